@@ -1,0 +1,46 @@
+import { Command } from "commander";
+import { installedVersion } from "../support/installation.js";
+import { buildCommand } from "./build.js";
+import { collectCommand } from "./collect.js";
+import { completionCommand } from "./completion.js";
+import { explainCommand } from "./explain.js";
+import { forkCommand } from "./fork.js";
+import { initCommand } from "./init.js";
+import type { Io } from "./io.js";
+import { withExamples } from "./options.js";
+import { pushCommand } from "./push.js";
+import { sandboxCommand } from "./sandbox.js";
+import { serveCommand } from "./serve.js";
+import { validateCommand } from "./validate.js";
+
+const COMMANDS = [
+  initCommand,
+  validateCommand,
+  explainCommand,
+  buildCommand,
+  pushCommand,
+  forkCommand,
+  serveCommand,
+  collectCommand,
+  sandboxCommand,
+  completionCommand,
+];
+
+function inheritSettings(command: Command): Command {
+  command.exitOverride().configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "Error:")) });
+  command.commands.forEach(inheritSettings);
+  return command;
+}
+
+export function createProgram(io: Io): Command {
+  const program = new Command("openenv")
+    .description("Scaffold, validate and publish environments for reinforcement learning")
+    .version(installedVersion())
+    .enablePositionalOptions();
+  for (const create of COMMANDS) program.addCommand(create(io));
+  return withExamples(inheritSettings(program), {
+    "openenv init my-env": "Scaffold an environment",
+    "openenv validate my-env --strict": "Prove it sound in a container",
+    "openenv push my-env": "Publish it as a Hugging Face Space",
+  });
+}

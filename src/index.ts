@@ -1,0 +1,1 @@
+export { OpenEnvError } from "./support/errors.js";

@@ -1,0 +1,66 @@
+import type { JsonObject } from "../support/json.js";
+
+export type Signature = "openenv.yaml" | "task.toml";
+
+export interface ServedExecution {
+  kind: "openenv_ws";
+  probe_path: string;
+  dockerfile: string;
+  context: string;
+  agent_boundary: "api";
+  requires_credentials: boolean;
+}
+
+export interface TaskExecution {
+  kind: "harbor_task";
+  agent_boundary: "process";
+  requires_credentials: boolean;
+}
+
+/** What a package declares, whatever its format, with defaults filled in. The keys are those of the report. */
+export interface Manifest {
+  manifest_schema_version: "1" | "2";
+  name: string;
+  version: string | null;
+  signature: Signature;
+  reward: {
+    range: [number, number];
+    oracle_tolerance: number;
+    floor_margin: number;
+    variance_tolerance: number | null;
+  };
+  judge: { model: string; version: string; params: JsonObject } | null;
+  resources: {
+    cpu: number;
+    memory_mb: number;
+    disk_mb: number;
+    episode_timeout_s: number;
+    gpus: number;
+    gpu_types: string[];
+  };
+  task_distribution: {
+    generator_seed: number | null;
+    dataset_version: string | null;
+    generator_model: string | null;
+  } | null;
+  network: { mode: "public" | "no-network" | "allowlist"; allowed_hosts: string[] };
+  capabilities: {
+    oracle: { form: "injected_state" | "script"; location: string } | null;
+    verifier: { kind: "reward_channel" | "script"; entry: string | null };
+    set_state: boolean;
+    llm_judged: boolean;
+    rubric_tree: boolean;
+    task_api: boolean;
+    canaries: string | null;
+    /** Left out and empty differ: an empty list declares that there are no tools. */
+    declared_tools?: string[];
+    declared_task_count?: Record<string, number>;
+  };
+  types: { tags: string[] };
+  /** Only in version 2. */
+  execution?: ServedExecution | TaskExecution;
+}
+
+export const isTask = (manifest: Manifest): boolean => manifest.execution?.kind === "harbor_task";
+
+export const isServed = (manifest: Manifest): boolean => !isTask(manifest);

@@ -1,0 +1,37 @@
+import type { Finding, Place } from "../support/finding.js";
+import type { JsonObject } from "../support/json.js";
+import type { HarborTask } from "./harbor/task.js";
+import type { Manifest, Signature } from "./manifest.js";
+
+/** Where a package's image comes from. */
+export type ImageSource =
+  /** Both paths are relative to the root, with `/`. `origin` says how the Dockerfile was chosen. */
+  | { kind: "dockerfile"; dockerfile: string; context: string; origin: string }
+  | { kind: "prebuilt"; reference: string; at: Place }
+  | { kind: "missing"; finding: Finding };
+
+/** What a format's reader makes of a package. Reading runs none of its code. */
+export interface PackageContents {
+  /**
+   * `valid`: `manifest` is what the package declares.
+   * `absent` (no `validation:` block) and `invalid`: `manifest` holds the name and version where they could be read,
+   * and assumptions roomy enough to start the package.
+   */
+  declaration: "valid" | "absent" | "invalid";
+  manifest: Manifest;
+  /** Why `static.manifest` fails: all that is wrong with the declaration, misspelt keys included. */
+  problems: Finding[];
+  /** The manifest file as plain data, the author's own keys included; undefined if it does not parse. */
+  document: JsonObject | undefined;
+  imageSource: ImageSource;
+  /** Where a manifest field, such as `resources.cpu`, is written; failing that, the nearest place above it. */
+  placeOf(field: string): Place;
+  /** How to run it, when `manifest.execution.kind` is `harbor_task`. */
+  task?: HarborTask | undefined;
+}
+
+export interface Package extends PackageContents {
+  /** Absolute, with links resolved. */
+  root: string;
+  signature: Signature;
+}

@@ -1,0 +1,94 @@
+import type { Manifest } from "../package/manifest.js";
+import type { Package } from "../package/package.js";
+import type { BuildSettings } from "../sandbox/provider.js";
+import type { Finding } from "../support/finding.js";
+import type { JsonObject } from "../support/json.js";
+import type { WorkOptions } from "../support/progress.js";
+import type { Policy } from "./policy.js";
+
+export type Status = "pass" | "fail" | "skip" | "error";
+
+/** What a check saw. How much it matters is the policy's business. */
+export interface Outcome {
+  status: Status;
+  findings: Finding[];
+  measured: JsonObject;
+}
+
+/** One validation run, as its checks see it. */
+export interface CheckContext extends WorkOptions {
+  readonly package: Package;
+  /** Assumed in part, unless `package.declaration` is `valid`. */
+  readonly manifest: Manifest;
+  readonly policy: Policy;
+  readonly signal: AbortSignal;
+  readonly skipBuild: boolean;
+  /** `noCache` asks to repeat work that is remembered between runs. */
+  readonly build: BuildSettings;
+  /** Adds a file to the artifacts bundle. Anything but text is written as JSON. */
+  addArtifact(name: string, content: unknown): void;
+  /** Runs when the run ends, however it ends. */
+  defer(cleanup: () => Promise<void>): void;
+}
+
+export interface Check {
+  readonly id: string;
+  /** Checks that must pass first. */
+  readonly dependsOn?: readonly string[];
+  /** A check that does not apply has no row. */
+  appliesTo?(manifest: Manifest): boolean;
+  run(context: CheckContext): Outcome | Promise<Outcome>;
+  /** Takes the place of `run` for a Harbor task. */
+  runOnTask?(context: CheckContext): Outcome | Promise<Outcome>;
+}
+
+export const defineCheck = (check: Check): Check => check;
+
+/** `seen` says what the pass rests on; `notes` are worth knowing but are no faults. */
+export const pass = (seen: string, measured: JsonObject = {}, notes: Finding[] = []): Outcome => ({
+  status: "pass",
+  findings: [{ message: seen }, ...notes],
+  measured,
+});
+
+export const fail = (findings: Finding | Finding[], measured: JsonObject = {}): Outcome => ({
+  status: "fail",
+  findings: [findings].flat(),
+  measured,
+});
+
+/** `fix` says how to make the check run. */
+export const skip = (reason: string, fix?: string, measured: JsonObject = {}): Outcome => ({
+  status: "skip",
+  findings: [{ message: reason, fix }],
+  measured,
+});
+
+export const passUnless = (findings: Finding[], seen: string, measured: JsonObject = {}): Outcome =>
+  findings.length > 0 ? fail(findings, measured) : pass(seen, measured);
+
+/** Ends a check with an outcome from deep inside shared code: `throw new Settled(skip(…))`. */
+export class Settled extends Error {
+  constructor(readonly outcome: Outcome) {
+    super(outcome.findings[0]?.message);
+  }
+}
+
+/** Evidence that several checks read: gathered on first use, once in a run. A failure is shared too. */
+export function perRun<T>(gather: (context: CheckContext) => T): (context: CheckContext) => T {
+  const gathered = new WeakMap<CheckContext, T>();
+  return (context) => {
+    if (!gathered.has(context)) gathered.set(context, gather(context));
+    return gathered.get(context) as T;
+  };
+}
+
+/** The manifest, for a check that would be meaningless against assumptions. Skips the check otherwise. */
+export function declaredManifest({ package: { declaration }, manifest }: CheckContext): Manifest {
+  if (declaration === "valid") return manifest;
+  throw new Settled(
+    declaration === "absent"
+      ? skip("The package has no `validation:` block to check against.", "Run `openenv validate --fix` to write one.")
+      : skip("The manifest is not valid.", "Mend what static.manifest reports."),
+  );
+}

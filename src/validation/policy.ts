@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { OpenEnvError } from "../support/errors.js";
+import { installedPath } from "../support/installation.js";
+
+export const LEVELS = ["static", "runtime", "semantic"] as const;
+export type Level = (typeof LEVELS)[number];
+
+export type Severity = "fail" | "warn" | "advisory";
+
+export interface PolicyEntry {
+  check_id: string;
+  /** 1 is static, 2 runtime and 3 semantic. */
+  level: number;
+  lane: "local" | "hub";
+  severity: Severity;
+}
+
+/** Which checks count, how much, and the bounds on what a package may declare. */
+export interface Policy {
+  policy_version: string;
+  bounds: {
+    max_oracle_tolerance: number;
+    min_floor_margin: number;
+    max_variance_tolerance: number;
+    max_episode_timeout_s: number;
+  };
+  entries: PolicyEntry[];
+}
+
+/** A request that validation cannot carry out. Its exit code, 3, is the reference's. */
+export class ValidationSetupError extends OpenEnvError {
+  constructor(message: string, fix: string) {
+    super(message, { fix, exitCode: 3 });
+  }
+}
+
+export function loadPolicy(version: string): Policy {
+  if (version !== "v1" && version !== "v2") {
+    throw new ValidationSetupError(`There is no policy "${version}".`, "Choose v1 or v2.");
+  }
+  return JSON.parse(readFileSync(installedPath("schemas", `severity-${version}.json`), "utf8"));
+}
+
+export function levelNumber(level: string): number {
+  const index = LEVELS.indexOf(level.toLowerCase() as Level);
+  if (index < 0) throw new ValidationSetupError(`There is no level "${level}".`, "Choose static, runtime or semantic.");
+  return index + 1;
+}
+
+export const localEntries = (policy: Policy): PolicyEntry[] => policy.entries.filter(({ lane }) => lane === "local");
+
+export const severityOf = (policy: Policy, checkId: string): Severity =>
+  policy.entries.find((entry) => entry.check_id === checkId)?.severity ?? "fail";
