@@ -1,6 +1,7 @@
 // The command and the library, split so that a command loads only the code that it runs.
 import { readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { compiledSchemas } from "./compiled-schemas.mjs";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -21,5 +22,6 @@ await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
+  plugins: [compiledSchemas],
   logLevel: "warning",
 });

@@ -64,3 +64,26 @@ export interface Manifest {
 export const isTask = (manifest: Manifest): boolean => manifest.execution?.kind === "harbor_task";
 
 export const isServed = (manifest: Manifest): boolean => !isTask(manifest);
+
+/** Stands in for a declaration that is missing or broken, so that the package can still be built and started. */
+export const assumedManifest = (signature: Signature, name: string, version: string | null): Manifest => ({
+  manifest_schema_version: "1",
+  name,
+  version,
+  signature,
+  reward: { range: [0, 1], oracle_tolerance: 0, floor_margin: 0.5, variance_tolerance: null },
+  judge: null,
+  resources: { cpu: 1, memory_mb: 2048, disk_mb: 1024, episode_timeout_s: 60, gpus: 0, gpu_types: [] },
+  task_distribution: null,
+  network: { mode: "public", allowed_hosts: [] },
+  capabilities: {
+    oracle: null,
+    verifier: { kind: "reward_channel", entry: null },
+    set_state: false,
+    llm_judged: false,
+    rubric_tree: false,
+    task_api: false,
+    canaries: null,
+  },
+  types: { tags: [] },
+});

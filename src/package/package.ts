@@ -21,6 +21,8 @@ export interface PackageContents {
   manifest: Manifest;
   /** Why `static.manifest` fails: all that is wrong with the declaration, misspelt keys included. */
   problems: Finding[];
+  /** Worth telling the author, but no fault. */
+  notes?: Finding[] | undefined;
   /** The manifest file as plain data, the author's own keys included; undefined if it does not parse. */
   document: JsonObject | undefined;
   imageSource: ImageSource;

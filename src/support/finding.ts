@@ -21,3 +21,16 @@ export interface Finding {
 export const formatPlace = ({ file, line }: Place): string => (line === undefined ? file : `${file}:${line}`);
 
 export const formatFinding = ({ at, message }: Finding): string => (at ? `${formatPlace(at)}: ${message}` : message);
+
+const MAX_EXCERPT = 400;
+
+/** The place of `length` characters at `offset` in a text with `\n` line ends. */
+export function placeInText(file: string, text: string, offset: number, length = 1): Place {
+  const start = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+  const next = text.indexOf("\n", offset);
+  const end = next < 0 ? text.length : next;
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < start; at = text.indexOf("\n", at + 1)) line++;
+  const place = { file, line, column: offset - start + 1, length: Math.max(1, Math.min(length, end - offset)) };
+  return end - start > MAX_EXCERPT ? place : { ...place, excerpt: text.slice(start, end) };
+}

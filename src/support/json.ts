@@ -1,3 +1,5 @@
+import { truncate } from "./text.js";
+
 export type JsonObject = Record<string, unknown>;
 
 export const isObject = (value: unknown): value is JsonObject =>
@@ -12,3 +14,9 @@ export const pointerKeys = (pointer: string): string[] =>
     .split("/")
     .slice(1)
     .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+/** A value as a message quotes it. */
+export function showValue(value: unknown, length = 120): string {
+  if (value === undefined) return "nothing";
+  return truncate(typeof value === "number" ? String(value) : JSON.stringify(value), length);
+}
