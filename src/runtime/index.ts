@@ -1,1 +1,11 @@
-export {};
+export { connectSync } from "./client/blocking.js";
+export { connect } from "./client/connect.js";
+export type { BlockingClient, Client, ConnectOptions } from "./client/types.js";
+export type { Environment } from "./definition.js";
+export { defineEnvironment } from "./environment.js";
+export { EnvironmentError } from "./errors.js";
+export type { Random } from "./random.js";
+export type { Rubric, ScoredStep } from "./rubric-types.js";
+export type { ServeOptions, Server } from "./server/options.js";
+export { serve } from "./server/serve.js";
+export type { StepResult, ToolDescription } from "./types.js";

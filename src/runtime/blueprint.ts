@@ -1,0 +1,86 @@
+import type { Definition, Environment } from "./definition.js";
+import { publishedSchemas, type Shapes } from "./published-schemas.js";
+import { buildRubric, type RubricTree } from "./rubrics.js";
+import { propertiesOf, shapeOf } from "./schema.js";
+import { Tasks } from "./tasks.js";
+import { Toolbox } from "./tools.js";
+import type { EnvironmentMetadata, EnvironmentSchemas, Schema } from "./types.js";
+import { isObject, quote } from "./values.js";
+
+type AnyDefinition = Definition<Schema, Schema, Schema, Schema, unknown, unknown, Record<string, Schema>>;
+
+/** A checked definition, with all that can be worked out before the first session. */
+export interface Blueprint {
+  readonly name: string;
+  readonly definition: AnyDefinition;
+  readonly shapes: Shapes;
+  readonly tools: Toolbox | undefined;
+  readonly tasks: Tasks | undefined;
+  readonly rubric: RubricTree | undefined;
+  readonly metadata: EnvironmentMetadata;
+  readonly schemas: Required<EnvironmentSchemas>;
+}
+
+function checkParts({ name, action, observation, reset, step, tools }: AnyDefinition): void {
+  if (typeof name !== "string" || name.trim() === "") throw new TypeError("An environment needs a name.");
+  if (!step && Object.keys(tools ?? {}).length === 0) throw new TypeError(`${name} needs a step function, or tools.`);
+  if (action && !step) throw new TypeError(`${name} has an action schema, so it needs a step function.`);
+  if (step && !(action && observation)) {
+    throw new TypeError(`${name} has a step function, so it needs an action schema and an observation schema.`);
+  }
+  if (observation && !reset) throw new TypeError(`${name} needs a reset function that gives the first observation.`);
+}
+
+function shapesOf(definition: AnyDefinition): Shapes {
+  const shape = (key: keyof Shapes, side: "input" | "output", reserved: string[] = []) => {
+    const schema = definition[key];
+    if (schema === undefined) return undefined;
+    const place = `The ${key} schema of ${definition.name}`;
+    const result = shapeOf(schema, place, side);
+    const taken = reserved.find((field) => field in propertiesOf(result.json));
+    if (taken)
+      throw new TypeError(`${place} has a field "${taken}", which the protocol has already. Remove or rename it.`);
+    return result;
+  };
+  return {
+    action: shape("action", "input"),
+    observation: shape("observation", "output", ["reward", "done"]),
+    resetOptions: shape("resetOptions", "input", [
+      "seed",
+      "episode_id",
+      ...(definition.tasks ? ["split", "index"] : []),
+    ]),
+    publicState: shape("publicState", "output", ["episode_id", "step_count"]),
+    publicTask: shape("publicTask", "output"),
+  };
+}
+
+export function compile(definition: AnyDefinition): Blueprint {
+  checkParts(definition);
+  const { name } = definition;
+  const shapes = shapesOf(definition);
+  const toolNames = Object.keys(definition.tools ?? {});
+  const tasks = definition.tasks && new Tasks(definition.tasks, shapes.publicTask);
+  return {
+    name,
+    definition,
+    shapes,
+    tools: toolNames.length > 0 ? new Toolbox(definition.tools ?? {}) : undefined,
+    tasks,
+    rubric: definition.rubric && buildRubric(definition.rubric as Parameters<typeof buildRubric>[0]),
+    metadata: {
+      name,
+      description: definition.description ?? `${name} environment`,
+      version: definition.version ?? "1.0.0",
+      author: definition.author ?? null,
+      documentation_url: definition.documentationUrl ?? null,
+      readme_content: definition.readme ?? null,
+    },
+    schemas: publishedSchemas(shapes, toolNames, tasks?.splits ?? []),
+  };
+}
+
+export function blueprintOf(environment: Environment): Blueprint {
+  if (isObject(environment) && "definition" in environment) return environment as unknown as Blueprint;
+  throw new TypeError(`Expected what defineEnvironment returns, got ${quote(environment)}.`);
+}
