@@ -66,7 +66,12 @@ export interface SandboxSpec {
   env?: Record<string, string> | undefined;
   /** Replaces the image's entry point and command. */
   command?: string[] | undefined;
-  /** In place before anything starts, and readable by the sandbox's user. */
+  /** Starts nothing of the image: the sandbox only waits for `exec` and `spawn`. Takes the place of `command`. */
+  idle?: boolean | undefined;
+  /**
+   * In place before anything starts, and readable by the sandbox's user. In a `served` sandbox they need a folder
+   * of their own, such as `/openenv`: not `/` or `/tmp` itself.
+   */
   files?: SandboxFile[] | undefined;
   /** The provider ends the sandbox after this long, where it can. */
   lifetimeMs?: number | undefined;
@@ -133,6 +138,10 @@ export interface Sandbox extends AsyncDisposable {
   /** Undefined while the main process runs. */
   exitStatus(): Promise<ExitStatus | undefined>;
   usage?(): Promise<Usage>;
+  /** Takes the network from a running sandbox for good. Loopback and commands still work; `url` may not. */
+  cutNetwork?(): Promise<void>;
+  /** Where a sandbox has no file system of its own: the real place of one of `SandboxSpec.files`. */
+  hostPath?(path: string): string;
   /** Removes the sandbox and all that was made for it. Safe to repeat. */
   stop(): Promise<void>;
 }
@@ -143,6 +152,11 @@ export interface SandboxRecord {
   image: string;
   createdAt: Date;
   labels: Record<string, string>;
+}
+
+export interface ProviderOptions extends WorkOptions {
+  /** For images that the provider builds for itself. Only `network` is used. */
+  build?: BuildSettings | undefined;
 }
 
 export interface Provider {

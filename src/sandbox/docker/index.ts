@@ -1,7 +1,60 @@
 import type { WorkOptions } from "../../support/progress.js";
-import { ProviderUnavailable } from "../errors.js";
-import type { Provider } from "../provider.js";
+import { newSandboxId, sandboxLabels } from "../ownership.js";
+import type { BuildRequest, Provider, ProviderFeature, ProviderOptions, SandboxRecord, SandboxSpec } from "../provider.js";
+import { listSandboxes, removeSandbox } from "./containers.js";
+import { type Engine, openEngine, tolerate } from "./engine.js";
+import { wordEngineError } from "./engine-errors.js";
+import { type LaunchOptions, launch } from "./launch.js";
+import { ensureProbeImage } from "./probe-image.js";
+import type { DockerSandbox } from "./sandbox.js";
 
-export async function openDockerProvider(_options: WorkOptions = {}): Promise<Provider> {
-  throw new ProviderUnavailable("The docker provider is not built yet.");
+export class DockerProvider implements Provider {
+  readonly name = "docker-local";
+  readonly features = new Set<ProviderFeature>(["image", "confinement", "no-network", "allowlist", "usage"]);
+  #probeImage: Promise<string> | undefined;
+
+  constructor(
+    readonly engine: Engine,
+    private readonly buildNetwork: string | undefined,
+  ) {}
+
+  readonly #rethrow = (error: unknown): never => {
+    throw wordEngineError(this.engine, error);
+  };
+
+  async build(request: BuildRequest, options?: WorkOptions): Promise<string> {
+    return (await import("./build.js")).buildImage(this.engine, request, options);
+  }
+
+  /** Our own image, built on first use. Throws `UnsupportedSpec` where it cannot be had. */
+  readonly probeImage = (options: WorkOptions = {}): Promise<string> => {
+    this.#probeImage ??= ensureProbeImage(this.engine, this.buildNetwork, options).catch((error) => {
+      if (options.signal?.aborted) this.#probeImage = undefined;
+      return this.#rethrow(error);
+    });
+    return this.#probeImage;
+  };
+
+  create(spec: SandboxSpec, options: LaunchOptions = {}): Promise<DockerSandbox> {
+    const labels = sandboxLabels(newSandboxId(), spec);
+    return launch({ engine: this.engine, labels, probeImage: this.probeImage }, spec, options);
+  }
+
+  list(): Promise<SandboxRecord[]> {
+    return listSandboxes(this.engine).catch(this.#rethrow);
+  }
+
+  remove(id: string): Promise<void> {
+    return removeSandbox(this.engine, id).catch(this.#rethrow);
+  }
+
+  /** An image that is in use, or known by several names, stays. */
+  async removeImage(image: string): Promise<void> {
+    await this.engine.api.getImage(image).remove().catch(tolerate(404, 409)).catch(this.#rethrow);
+  }
+}
+
+export async function openDockerProvider(options: ProviderOptions = {}): Promise<DockerProvider> {
+  const buildNetwork = options.build?.network ?? (process.env.OPENENV_BUILD_NETWORK || undefined);
+  return new DockerProvider(await openEngine(options), buildNetwork);
 }

@@ -1,0 +1,135 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { DockerfileParser } from "dockerfile-ast";
+import { redactSecrets } from "../../package/secrets.js";
+import type { OpenEnvError } from "../../support/errors.js";
+import type { Place } from "../../support/finding.js";
+import { lastLines, printable, truncate } from "../../support/text.js";
+import { BuildFailed, ProviderUnavailable } from "../errors.js";
+import { type ContextSource, withheldAs } from "./context.js";
+import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
+
+export interface FailedBuild extends ContextSource {
+  recipe: string;
+  buildArgs?: Record<string, string> | undefined;
+}
+
+const LOG_LINES = 25;
+const ENGINE_GONE =
+  /Cannot connect to the Docker daemon|error during connect|failed to connect to the docker API|code = Unavailable|error reading from server: (EOF|read)|^unexpected EOF$/im;
+const NO_SUCH_IMAGE = /not found|manifest unknown|access denied|does not exist|unauthorized|no match(ing manifest)? for/i;
+const OFFLINE_STEP =
+  /Temporary failure (in name resolution|resolving)|EAI_AGAIN|ENETUNREACH|Network is unreachable|Could not resolve host/i;
+const STEP_EXIT = /(?:exit code|non-zero code): (\d+)/;
+const MISSING_SOURCE = /"\/?([^"]+)":? not found|stat (.+): file does not exist|lstat \S*buildkit-mount\d+\/(.+): no such file/;
+
+export const frontendIsUnreachable = (log: string): boolean =>
+  /resolve image config for .*docker\/dockerfile/.test(log) && !/load metadata for/.test(log) && NO_ANSWER.test(log);
+
+/** The builder's own last word, which a step's output cannot imitate. */
+function verdictOf(log: string): string {
+  const lines = log.split("\n").filter((line) => line.trim() && !/^View build details|^\s*$/.test(line));
+  const verdict = lines.findLast((line) => /^(ERROR|error): /.test(line)) ?? lines.at(-1) ?? "no output";
+  return verdict.replace(/^((ERROR|error|failed to (build|solve)|rpc error|Error response from daemon): |code = \w+ desc = )+/, "");
+}
+
+/** The failed step as the builder names it, and what it printed. */
+function failedStep(log: string): { instruction: string | undefined; output: string } {
+  const lines = log.split("\n");
+  const number = /^#(\d+) ERROR/m.exec(log)?.[1];
+  if (number === undefined) {
+    const start = lines.findLastIndex((line) => /^Step \d+\/\d+ : /.test(line));
+    const output = lines.slice(start + 1).filter((line) => !/^( --->|Removing intermediate)/.test(line));
+    return { instruction: lines[start]?.replace(/^.*? : /, ""), output: output.join("\n") };
+  }
+  const own = lines.filter((line) => line.startsWith(`#${number} `)).map((line) => line.slice(number.length + 2));
+  const output = own.flatMap((line) => /^\d+\.\d+ (.*)/.exec(line)?.[1] ?? []);
+  return { instruction: own[0]?.replace(/^\[.*?\] /, ""), output: output.join("\n") };
+}
+
+const squeezed = (text: string): string => text.replace(/\\\s*\n|\s+/g, "").toLowerCase();
+
+function placeOf(log: string, step: string | undefined, { recipe, dockerfile }: FailedBuild): Place {
+  const instructions = DockerfileParser.parse(recipe).getInstructions();
+  const stated = /^Dockerfile:(\d+)$/m.exec(log) ?? /parse error (?:on )?line (\d+)/i.exec(log);
+  const base = /^load metadata for (?:docker\.io\/)?(?:library\/)?(\S+?)(?::latest)?$/.exec(step ?? "")?.[1];
+  const matching = instructions.find((instruction) => {
+    const text = squeezed(instruction.getTextContent());
+    if (base) return instruction.getKeyword() === "FROM" && text.includes(base.toLowerCase());
+    // BuildKit prints a step with its variables filled in.
+    const pattern = text.replace(/[.*+?^()|[\]\\]/g, "\\$&").replace(/\$(\{[^}]*\}|\w+)/g, ".*");
+    return step !== undefined && new RegExp(`^${pattern.replace(/[{}$]/g, "\\$&")}$`).test(squeezed(step));
+  });
+  const line = stated ? Number(stated[1]) : matching && matching.getRange().start.line + 1;
+  if (line === undefined) return { file: dockerfile };
+  return { file: dockerfile, line, excerpt: redactSecrets(recipe.split("\n")[line - 1] ?? "") };
+}
+
+function missingSource(path: string, { root, context }: FailedBuild): { message: string; fix: string } {
+  const where = context === "." ? "the package's folder" : `${context}/`;
+  const message = `The build copies ${path}, which is not in the build context (${where}).`;
+  const withheld = path.split("/").find(withheldAs);
+  if (withheld) {
+    const fix = `${withheld} is kept out of every build as ${withheldAs(withheld)}. Rename it, or make it during the build.`;
+    return { message, fix };
+  }
+  if (existsSync(join(root, context, path))) return { message, fix: ".dockerignore leaves it out: remove that rule." };
+  return { message, fix: `Add ${posix.join(context, path)}, or correct the path: it is relative to the context.` };
+}
+
+function withoutValues(log: string, buildArgs: Record<string, string> = {}): string {
+  const secrets = Object.entries(buildArgs).filter(([name, value]) => /token|secret|pass|key/i.test(name) && value);
+  return redactSecrets(secrets.reduce((text, [, value]) => text.replaceAll(value, "[redacted]"), log));
+}
+
+/** Words a failed build, and decides whether the package or the machine is at fault. */
+export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError {
+  const log = printable(withoutValues(rawLog, build.buildArgs));
+  const verdict = verdictOf(log);
+  const { instruction, output } = failedStep(log);
+  const exitCode = STEP_EXIT.exec(verdict)?.[1];
+  const stepEnd = lastLines(output, LOG_LINES);
+  const full = diskIsFull(`${verdict}\n${stepEnd}`);
+  if (full) return full;
+  const at = placeOf(log, instruction, build);
+
+  if (exitCode !== undefined) {
+    const step = instruction ? `\`${truncate(instruction.replace(/\s+/g, " "), 100)}\`` : "A build step";
+    if (OFFLINE_STEP.test(stepEnd)) {
+      const sign = stepEnd.split("\n").findLast((line) => OFFLINE_STEP.test(line)) ?? "";
+      return new ProviderUnavailable(`${step} could not reach the network: ${truncate(sign.trim(), 200)}`, {
+        fix: "Check this machine's connection. Behind a proxy or VPN, try --build-network host.",
+      });
+    }
+    const fix = "Mend what the step's output shows.";
+    return new BuildFailed(`${step} exited with code ${exitCode}.`, { at, log: stepEnd, fix });
+  }
+  if (ENGINE_GONE.test(verdict)) {
+    return new ProviderUnavailable("The Docker engine stopped answering during the build.", { fix: "Start Docker." });
+  }
+  if (NO_ANSWER.test(verdict) || /error getting credentials/.test(verdict)) {
+    return new ProviderUnavailable(`The build could not reach a registry: ${truncate(verdict, 300)}`, {
+      fix: "Check this machine's connection and `docker login`, or pull the base image beforehand.",
+    });
+  }
+  if (/requires BuildKit/i.test(verdict)) {
+    return new ProviderUnavailable("This Dockerfile needs BuildKit, which is not available.", {
+      fix: "Install the `docker` command with its buildx plugin.",
+    });
+  }
+  if (/network mode .* not supported|network \S+ not found|invalid (tag|argument) /i.test(log) && !instruction) {
+    return new ProviderUnavailable(`Docker refused the build's settings: ${truncate(verdict, 300)}`);
+  }
+  const missing = MISSING_SOURCE.exec(verdict)?.slice(1).find(Boolean);
+  if (missing && !/--from=/i.test(instruction ?? "")) {
+    const { message, fix } = missingSource(missing, build);
+    return new BuildFailed(message, { at, fix });
+  }
+  if (/^(load metadata for|FROM) /i.test(instruction ?? "") && NO_SUCH_IMAGE.test(verdict)) {
+    return new BuildFailed(`The base image cannot be pulled: ${truncate(verdict, 300)}`, {
+      at,
+      fix: "Correct its name and tag. For a private image, run `docker login` first.",
+    });
+  }
+  return new BuildFailed(`The build failed: ${truncate(verdict, 300)}`, { at, log: stepEnd, fix: "Mend the Dockerfile." });
+}

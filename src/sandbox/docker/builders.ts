@@ -1,0 +1,140 @@
+import { createReadStream } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { pipeline } from "node:stream/promises";
+import type { Pack } from "tar-stream";
+import { temporaryFolder } from "../../support/files.js";
+import { Tail } from "../output.js";
+import type { BuildSettings } from "../provider.js";
+import { DockerCommandMissing } from "./command.js";
+import { type BuildContext, copyContext } from "./context.js";
+import { type Engine, engineUnreachable, reasonOf, statusOf } from "./engine.js";
+
+export interface BuildJob extends BuildSettings {
+  /** The Dockerfile's text. */
+  recipe: string;
+  context: BuildContext;
+  tags?: string[] | undefined;
+  signal: AbortSignal;
+  onLine(line: string): void;
+}
+
+export interface BuildOutput {
+  /** Undefined if the build failed. */
+  imageId: string | undefined;
+  log: string;
+}
+
+const PACKED_DOCKERFILE = ".openenv.Dockerfile";
+const NO_BUILDKIT = /buildx component is missing|buildkit (is )?not supported by daemon|unknown flag: --progress/i;
+/** Variables that would steer the docker command itself if they were put in its environment. */
+const STEERS_DOCKER = /^(PATH|HOME|TMPDIR|USERPROFILE|(DOCKER|BUILDX|BUILDKIT|XDG|SSH|SSL|LD|DYLD)_.*)$/i;
+
+function commandLine({ buildArgs = {}, tags = [], network, platform, noCache }: BuildJob) {
+  const args = tags.map((tag) => `--tag=${tag}`);
+  const env: Record<string, string> = {};
+  for (const [name, value] of Object.entries(buildArgs)) {
+    // A value may be a token, and arguments show in the process list.
+    if (!STEERS_DOCKER.test(name)) env[name] = value;
+    args.push(`--build-arg=${name in env ? name : `${name}=${value}`}`);
+  }
+  if (network) args.push(`--network=${network}`);
+  if (platform) args.push(`--platform=${platform}`);
+  if (noCache) args.push("--no-cache");
+  return { args, env };
+}
+
+async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOutput> {
+  await using scratch = await temporaryFolder("build");
+  const context = join(scratch.path, "context");
+  const dockerfile = join(scratch.path, "Dockerfile");
+  const idFile = join(scratch.path, "id");
+  await copyContext(job.context, context, job.signal);
+  await writeFile(dockerfile, job.recipe);
+  await writeFile(`${dockerfile}.dockerignore`, "# The context is filtered already.\n");
+  const { args, env } = commandLine(job);
+
+  async function attempt(buildKit: boolean): Promise<BuildOutput> {
+    const log = new Tail();
+    const style = buildKit ? "--progress=plain" : "--force-rm";
+    const { exitCode } = await engine.docker(
+      ["build", style, `--iidfile=${idFile}`, `--file=${dockerfile}`, ...args, context],
+      {
+        // The engine's own builder leaves the image in the engine; attestations would give each build a new id.
+        env: { ...env, DOCKER_BUILDKIT: buildKit ? "1" : "0", BUILDX_BUILDER: undefined, BUILDX_NO_DEFAULT_ATTESTATIONS: "1" },
+        signal: job.signal,
+        onLine(line) {
+          log.add(Buffer.from(`${line}\n`));
+          job.onLine(line);
+        },
+      },
+    );
+    return { imageId: exitCode === 0 ? (await readFile(idFile, "utf8")).trim() : undefined, log: String(log) };
+  }
+
+  if (process.env.DOCKER_BUILDKIT === "0") return await attempt(false);
+  const output = await attempt(true);
+  return !output.imageId && NO_BUILDKIT.test(output.log) ? await attempt(false) : output;
+}
+
+async function packContext(archive: Pack, { context, recipe }: BuildJob): Promise<void> {
+  archive.entry({ name: PACKED_DOCKERFILE }, recipe);
+  // The engine drops the files that this one names, itself included, before it builds.
+  archive.entry({ name: ".dockerignore" }, `.dockerignore\n${PACKED_DOCKERFILE}\n`);
+  for (const entry of context.entries) {
+    if (entry.path === ".dockerignore") continue;
+    const header = { name: entry.path, mode: entry.mode, type: entry.type };
+    if (entry.type === "file") {
+      const content = createReadStream(join(context.folder, entry.path));
+      await pipeline(content, archive.entry({ ...header, size: entry.size }));
+    } else archive.entry({ ...header, linkname: entry.type === "symlink" ? entry.target : undefined }, "");
+  }
+  archive.finalize();
+}
+
+/** The classic builder over the engine's API. It reports failure inside a successful reply. */
+async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput> {
+  const archive = (await import("tar-stream")).pack();
+  packContext(archive, job).catch((error) => archive.destroy(error));
+  const log = new Tail();
+  let imageId: string | undefined;
+  let failed = false;
+  try {
+    const input = await engine.api.buildImage(archive, {
+      dockerfile: PACKED_DOCKERFILE,
+      forcerm: true,
+      abortSignal: job.signal,
+      ...(job.tags?.length && { t: job.tags as unknown as string }),
+      ...(job.buildArgs && { buildargs: job.buildArgs }),
+      ...(job.network && { networkmode: job.network }),
+      ...(job.platform && { platform: job.platform }),
+      ...(job.noCache && { nocache: true }),
+    });
+    for await (const line of createInterface({ input })) {
+      const event: { stream?: string; error?: string; aux?: { ID?: string } } = line.trim() ? JSON.parse(line) : {};
+      const text = event.stream ?? (event.error ? `${event.error}\n` : "");
+      log.add(Buffer.from(text));
+      job.onLine(text.trim());
+      imageId = event.aux?.ID ?? imageId;
+      failed ||= event.error !== undefined;
+    }
+  } catch (error) {
+    job.signal.throwIfAborted();
+    if (statusOf(error) === undefined) throw engineUnreachable(engine.host, error);
+    return { imageId: undefined, log: reasonOf(error) };
+  }
+  job.signal.throwIfAborted();
+  // Each stage reports an id, so only the closing line tells a whole build from a cut one.
+  return { imageId: !failed && /^Successfully built /m.test(String(log)) ? imageId : undefined, log: String(log) };
+}
+
+/** Builds with BuildKit, else with the classic builder, else without the `docker` command. */
+export async function runBuilder(engine: Engine, job: BuildJob): Promise<BuildOutput> {
+  try {
+    return await buildWithCommand(engine, job);
+  } catch (error) {
+    if (error instanceof DockerCommandMissing) return buildWithApi(engine, job);
+    throw error;
+  }
+}

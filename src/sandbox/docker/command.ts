@@ -1,0 +1,53 @@
+import { createInterface } from "node:readline";
+import { codeOf } from "../../support/errors.js";
+import { ProviderUnavailable } from "../errors.js";
+import { Tail } from "../output.js";
+
+export class DockerCommandMissing extends ProviderUnavailable {}
+
+export interface DockerCommandOptions {
+  /** Added to this process's environment; `undefined` removes a variable. */
+  env?: Record<string, string | undefined> | undefined;
+  signal?: AbortSignal | undefined;
+  /** Gets each line of both streams as it comes. */
+  onLine?: ((line: string) => void) | undefined;
+}
+
+export interface DockerCommandResult {
+  exitCode: number | undefined;
+  /** The last MiB of each stream. */
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs the `docker` command to its end. Throws only when there is no such command, or on abort. */
+export async function runDocker(
+  args: string[],
+  { env, signal, onLine }: DockerCommandOptions = {},
+): Promise<DockerCommandResult> {
+  const { execa } = await import("execa");
+  signal?.throwIfAborted();
+  const docker = execa("docker", args, {
+    env: { DOCKER_CLI_HINTS: "false", ...env },
+    stdin: "ignore",
+    buffer: false,
+    reject: false,
+    cancelSignal: signal,
+    forceKillAfterDelay: 3000,
+  });
+  const [stdout, stderr] = [new Tail(), new Tail()];
+  docker.stdout?.on("data", stdout.add);
+  docker.stderr?.on("data", stderr.add);
+  for (const input of [docker.stdout, docker.stderr]) {
+    if (onLine && input) createInterface({ input }).on("line", onLine);
+  }
+  const result = await docker;
+  signal?.throwIfAborted();
+  // Windows looks the command up through its shell, which reports the absence in words.
+  if (codeOf(result) === "ENOENT" || (result.failed && /^'docker' is not recognized/.test(String(stderr)))) {
+    throw new DockerCommandMissing("The `docker` command is not installed.", {
+      fix: "Install Docker, or put `docker` on the PATH.",
+    });
+  }
+  return { exitCode: result.exitCode, stdout: String(stdout), stderr: String(stderr) };
+}

@@ -1,0 +1,103 @@
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { Agent } from "node:http";
+import { Duplex } from "node:stream";
+import type Dockerode from "dockerode";
+import { codeOf, messageOf } from "../../support/errors.js";
+import type { WorkOptions } from "../../support/progress.js";
+import { lastLines } from "../../support/text.js";
+import { ProviderUnavailable } from "../errors.js";
+import { Tail } from "../output.js";
+import { type DockerCommandOptions, type DockerCommandResult, runDocker } from "./command.js";
+import { type Endpoint, findEndpoint, socketPathOf } from "./endpoint.js";
+
+const ANSWER_TIMEOUT_MS = 30_000;
+
+/** A Docker engine that has answered. */
+export interface Engine {
+  /** As `DOCKER_HOST` spells it. */
+  readonly host: string;
+  readonly api: Dockerode;
+  readonly cpus: number;
+  /** Its published ports are on our loopback, which is not so when it is remote or we are in a container. */
+  readonly isLocal: boolean;
+  /** Runs the `docker` command against this engine. */
+  docker(args: string[], options?: DockerCommandOptions): Promise<DockerCommandResult>;
+}
+
+/** The HTTP status of an error from the engine; undefined if the engine did not answer. */
+export const statusOf = (error: unknown): number | undefined => (error as { statusCode?: number } | null)?.statusCode;
+
+/** The engine's own words in an error. */
+export const reasonOf = (error: unknown): string =>
+  messageOf(error)
+    .replace(/^\(HTTP code \d+\) .*? - /, "")
+    .trim();
+
+/** For `.catch`: these statuses mean that there is nothing left to do. */
+export const tolerate =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (!statuses.includes(statusOf(error) ?? 0)) throw error;
+  };
+
+export function engineUnreachable(host: string, cause: unknown): ProviderUnavailable {
+  const shown = host.replace(/\/\/[^/@]*@/, "//");
+  if (codeOf(cause) === "EACCES") {
+    return new ProviderUnavailable(`You are not allowed to use the Docker engine at ${shown}.`, {
+      fix: "Join the `docker` group and log in again, or run Docker rootless.",
+      cause,
+    });
+  }
+  const plain = ["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE", "ABORT_ERR"].includes(codeOf(cause) ?? "");
+  return new ProviderUnavailable(`No Docker engine answers at ${shown}${plain ? "." : `: ${reasonOf(cause)}`}`, {
+    fix: "Start Docker, or point DOCKER_HOST at an engine.",
+    cause,
+  });
+}
+
+/** Reaches an engine through the `docker` command, which knows the user's TLS and SSH settings. */
+function commandAgent({ env }: Endpoint): Agent {
+  const createConnection = (): Duplex => {
+    const docker = spawn("docker", ["system", "dial-stdio"], { env: { ...process.env, ...env }, windowsHide: true });
+    const complaint = new Tail(4096);
+    const socket = Duplex.from({ readable: docker.stdout, writable: docker.stdin });
+    docker.stderr.on("data", complaint.add);
+    docker.on("error", (error) => socket.destroy(new Error(`the \`docker\` command is needed (${error.message})`)));
+    docker.on("exit", (code) => code && socket.destroy(new Error(lastLines(String(complaint), 1))));
+    return socket.on("error", () => {}).on("close", () => docker.kill());
+  };
+  return Object.assign(new Agent(), { createConnection });
+}
+
+/** Finds the engine and makes sure that it answers. Throws `ProviderUnavailable` otherwise. */
+export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> {
+  const [endpoint, { default: Client }] = await Promise.all([findEndpoint(signal), import("dockerode")]);
+  const socketPath = socketPathOf(endpoint);
+  const deadline = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+  let api: Dockerode;
+  let info: { NCPU: number; OSType: string };
+  try {
+    // Whatever is not overridden here, the client takes from the environment.
+    const transport = { protocol: "http", key: undefined, cert: undefined, ca: undefined, port: undefined } as const;
+    const route = socketPath ? { host: undefined, socketPath } : { host: "docker", agent: commandAgent(endpoint) };
+    api = new Client({ ...transport, ...route });
+    const ask = api.info.bind(api) as (options: object) => Promise<typeof info>;
+    info = await ask({ abortSignal: signal ? AbortSignal.any([signal, deadline]) : deadline });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw engineUnreachable(endpoint.host, error);
+  }
+  if (info.OSType !== "linux") {
+    throw new ProviderUnavailable("The Docker engine does not run Linux containers.", {
+      fix: 'Choose "Switch to Linux containers" in Docker Desktop.',
+    });
+  }
+  return {
+    host: endpoint.host,
+    api,
+    cpus: info.NCPU,
+    isLocal: socketPath !== undefined && !["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path)),
+    docker: (args, options) => runDocker(args, { ...options, env: { ...options?.env, ...endpoint.env } }),
+  };
+}

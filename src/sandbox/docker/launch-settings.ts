@@ -1,0 +1,120 @@
+import { posix } from "node:path";
+import type { ContainerCreateOptions, HostConfig, MountSettings } from "dockerode";
+import { UnsupportedSpec } from "../errors.js";
+import { lifetimeSeconds } from "../ownership.js";
+import type { Resources, SandboxFile, SandboxSpec } from "../provider.js";
+
+export const MIB = 1024 * 1024;
+export const SERVED_USER = "65532:65532";
+export const PID_LIMITS = { served: 256, task: 4096 } as const;
+const MIN_MEMORY_MB = 6;
+
+/** What root needs to install packages and change user. None reaches past the container or its firewall. */
+export const TASK_CAPABILITIES = [
+  "AUDIT_WRITE",
+  "CHOWN",
+  "DAC_OVERRIDE",
+  "FOWNER",
+  "FSETID",
+  "KILL",
+  "NET_BIND_SERVICE",
+  "SETFCAP",
+  "SETGID",
+  "SETPCAP",
+  "SETUID",
+  "SYS_CHROOT",
+];
+
+/** Shared by sandboxes and their sidecars. */
+export const CONFINED = {
+  Init: true,
+  CapDrop: ["ALL"],
+  SecurityOpt: ["no-new-privileges"],
+  IpcMode: "private",
+  LogConfig: { Type: "json-file", Config: { "max-size": "1m", "max-file": "2" } },
+} satisfies HostConfig;
+
+export const environmentList = (env: Record<string, string> = {}): string[] =>
+  Object.entries(env).map(([name, value]) => `${name}=${value}`);
+
+/** The folders that hold these files, none inside another. */
+export function fileFolders(files: SandboxFile[] = []): string[] {
+  const folders = [...new Set(files.map(({ path }) => posix.dirname(posix.normalize(path))))];
+  return folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
+}
+
+export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpec): void {
+  if (resources.gpus) throw new UnsupportedSpec("The Docker provider gives sandboxes no GPU.");
+  if (!(resources.memoryMb >= MIN_MEMORY_MB && resources.cpu >= 0.01 && resources.diskMb > 0)) {
+    throw new UnsupportedSpec(`Docker cannot enforce under ${MIN_MEMORY_MB} MiB of memory, 0.01 CPUs or no disk.`, {
+      fix: "Raise the declared resources.",
+    });
+  }
+  const relative = files.find(({ path }) => !posix.isAbsolute(path));
+  if (relative) throw new UnsupportedSpec(`The path ${relative.path} in a sandbox must be absolute.`);
+  const shared = fileFolders(files).find((folder) => ["/", "/tmp", "/dev/shm"].includes(folder));
+  if (profile === "served" && shared) {
+    throw new UnsupportedSpec(`Files cannot be placed directly in ${shared} of a read-only sandbox.`, {
+      fix: "Give them a folder of their own, such as /openenv.",
+    });
+  }
+}
+
+/** The declared disk, shared between the only two places that a served sandbox can write to. */
+function scratchSpace({ diskMb }: Resources): HostConfig {
+  const pages = (bytes: number): number => Math.max(Math.floor(bytes / 4096), 1) * 4096;
+  const shared = pages(Math.min(64, diskMb / 2) * MIB);
+  return { ShmSize: shared, Tmpfs: { "/tmp": `rw,nosuid,nodev,mode=1777,size=${pages(diskMb * MIB - shared)}` } };
+}
+
+/** Has the engine pick a free port, on loopback only. */
+export const publishing = (port: number | undefined): ContainerCreateOptions =>
+  port === undefined
+    ? {}
+    : {
+        ExposedPorts: { [`${port}/tcp`]: {} },
+        HostConfig: { PortBindings: { [`${port}/tcp`]: [{ HostIp: "127.0.0.1", HostPort: "" }] } },
+      };
+
+export interface Placement {
+  labels: Record<string, string>;
+  /** As the engine's `NetworkMode`. */
+  network: string;
+  publishedPort: number | undefined;
+  engineCpus: number;
+}
+
+export function launchSettings(spec: SandboxSpec, placement: Placement): ContainerCreateOptions {
+  const { labels, network, publishedPort, engineCpus } = placement;
+  const served = spec.profile === "served";
+  const memory = Math.floor(spec.resources.memoryMb * MIB);
+  const { HostConfig: ports, ...exposed } = publishing(publishedPort);
+  // Nothing can be copied onto a read-only root, so files arrive in volumes that only root may write to.
+  const volumes = fileFolders(spec.files).map(
+    (Target) => ({ Type: "volume", Source: "", Target, VolumeOptions: { Labels: labels } }) as MountSettings,
+  );
+  return {
+    Image: spec.image,
+    Labels: labels,
+    ...exposed,
+    ...(spec.command && { Entrypoint: spec.command, Cmd: [] }),
+    ...(served && { User: SERVED_USER }),
+    Env: environmentList({ ...(served && { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" }), ...spec.env }),
+    StopTimeout: 0,
+    // The engine's only timer: its first health check falls due when the lifetime is over, and ends every process.
+    Healthcheck: { Test: ["CMD", "/bin/sh", "-c", "kill -9 -1"], Interval: lifetimeSeconds(spec) * 1e9, StartPeriod: 1e6 },
+    HostConfig: {
+      ...CONFINED,
+      ...ports,
+      NetworkMode: network,
+      Memory: memory,
+      MemorySwap: memory,
+      // The engine refuses a limit above what it has.
+      NanoCpus: Math.round(Math.min(spec.resources.cpu, engineCpus) * 1e9),
+      PidsLimit: PID_LIMITS[spec.profile],
+      ...(served
+        ? { ReadonlyRootfs: true, Mounts: volumes, ...scratchSpace(spec.resources) }
+        : { CapAdd: TASK_CAPABILITIES }),
+    },
+  };
+}

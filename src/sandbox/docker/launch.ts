@@ -1,0 +1,100 @@
+import type { Container, ContainerCreateOptions, ImageInspectInfo } from "dockerode";
+import type { WorkOptions } from "../../support/progress.js";
+import { StartFailed, UnsupportedSpec } from "../errors.js";
+import { LABELS, lifetimeSeconds } from "../ownership.js";
+import type { SandboxFile, SandboxSpec } from "../provider.js";
+import { getFile, hasPath, putFiles } from "./archive.js";
+import { createContainer, removeContainer, removeSandbox } from "./containers.js";
+import { reasonOf } from "./engine.js";
+import { wordEngineError } from "./engine-errors.js";
+import { fileFolders, launchSettings, MIB, refuseUnsupported } from "./launch-settings.js";
+import { type Network, prepareNetwork } from "./network.js";
+import { ensureImage } from "./pull.js";
+import { DockerSandbox } from "./sandbox.js";
+import { createSidecar, type Site } from "./sidecar.js";
+
+const LENT_SLEEP = "/.openenv/sleep";
+const IMAGE_FAULT = /unable to find (user|group)|no command specified|chdir to cwd|not a directory|executable file not found/i;
+
+export interface LaunchOptions extends WorkOptions {
+  /** Changes the container's settings. It exists to prove that the checks of confinement notice. */
+  adjust?: ((settings: ContainerCreateOptions) => void) | undefined;
+}
+
+function refuseVolumes({ Config }: ImageInspectInfo): void {
+  const volumes = Object.keys(Config?.Volumes ?? {});
+  if (volumes.length === 0) return;
+  throw new StartFailed(`The image declares a VOLUME (${volumes.join(", ")}), which no disk limit would cover.`, {
+    fix: "Remove the VOLUME instruction, and write to /tmp.",
+  });
+}
+
+/** A statically linked `sleep`, for an image that has none. */
+async function lendSleep(site: Site): Promise<SandboxFile> {
+  const donor = await createSidecar(site, { role: "donor", command: ["true"] });
+  const content = await getFile(donor, "/bin/busybox", 16 * MIB);
+  await removeContainer(donor);
+  if (!content) throw new UnsupportedSpec("The image has no `sleep` to keep it idle, and neither has the probe image.");
+  return { path: LENT_SLEEP, content, mode: 0o755 };
+}
+
+async function createMain(site: Site, spec: SandboxSpec, network: Network, options: LaunchOptions): Promise<Container> {
+  const { engine, labels } = site;
+  const create = async (variant: SandboxSpec): Promise<Container> => {
+    const publishedPort = network.holder ? undefined : spec.port;
+    const settings = launchSettings(variant, { labels, network: network.mode, publishedPort, engineCpus: engine.cpus });
+    options.adjust?.(settings);
+    const container = await createContainer(engine, labels[LABELS.sandbox] ?? "", settings);
+    const { files = [], profile } = variant;
+    for (const folder of profile === "served" ? fileFolders(files) : files.length > 0 ? ["/"] : []) {
+      const inside = files.filter(({ path }) => folder === "/" || path.startsWith(`${folder}/`));
+      await putFiles(container, inside, folder);
+    }
+    return container;
+  };
+  if (!spec.idle) return create(spec);
+  const seconds = String(lifetimeSeconds(spec));
+  const container = await create({ ...spec, command: ["/bin/sleep", seconds] });
+  if (await hasPath(container, "/bin/sleep")) return container;
+  await removeContainer(container);
+  await site.probeImage(options);
+  return create({ ...spec, command: [LENT_SLEEP, seconds], files: [...(spec.files ?? []), await lendSleep(site)] });
+}
+
+async function addressOf(container: Container, port: number, { relay, holder }: Network): Promise<string> {
+  if (relay) return `http://127.0.0.1:${relay.port}`;
+  const { NetworkSettings } = await (holder ?? container).inspect();
+  // A container that has already exited has no port. Nothing listens on 0, so the health wait reports the exit.
+  return `http://127.0.0.1:${NetworkSettings.Ports?.[`${port}/tcp`]?.[0]?.HostPort ?? 0}`;
+}
+
+/** Starts a sandbox. A cancellation is heeded between requests to the engine, so that all it made can be found. */
+export async function launch(site: Site, spec: SandboxSpec, options: LaunchOptions): Promise<DockerSandbox> {
+  const { signal } = options;
+  const id = site.labels[LABELS.sandbox] ?? "";
+  refuseUnsupported(spec);
+  signal?.throwIfAborted();
+  let network: Network | undefined;
+  try {
+    const image = await ensureImage(site.engine, spec.image, options);
+    if (spec.profile === "served") refuseVolumes(image);
+    signal?.throwIfAborted();
+    network = await prepareNetwork({ ...site, probeImage: () => site.probeImage(options) }, spec);
+    signal?.throwIfAborted();
+    const container = await createMain(site, spec, network, options);
+    signal?.throwIfAborted();
+    await container.start();
+    const url = spec.port === undefined ? undefined : await addressOf(container, spec.port, network);
+    signal?.throwIfAborted();
+    return new DockerSandbox({ id, url, spec, site, container, network });
+  } catch (error) {
+    network?.relay?.close();
+    // If the engine has gone, the first error says so, and `sandbox prune` finds what is left.
+    await removeSandbox(site.engine, id).catch(() => {});
+    signal?.throwIfAborted();
+    if (!IMAGE_FAULT.test(reasonOf(error))) throw wordEngineError(site.engine, error);
+    throw new StartFailed(`The image cannot be started: ${reasonOf(error)}`, {
+      fix: "Check CMD, USER and WORKDIR in the Dockerfile.",
+    });
+  }
+}

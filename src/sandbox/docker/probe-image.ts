@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { OpenEnvError } from "../../support/errors.js";
+import { installedPath } from "../../support/installation.js";
+import { type WorkOptions, withProgress } from "../../support/progress.js";
+import { UnsupportedSpec } from "../errors.js";
+import { type Engine, tolerate } from "./engine.js";
+
+const TASK = "Building the probe image (once)";
+
+function probeFolder(): string {
+  const source = installedPath("src", "sandbox", "docker", "probe");
+  return existsSync(source) ? source : installedPath("dist", "probe");
+}
+
+/** The command that runs one of our scripts in the probe image. */
+export function probeCommand(script: string, ...args: string[]): string[] {
+  return ["python", "-I", "-S", "-c", readFileSync(join(probeFolder(), `${script}.py`), "utf8"), ...args];
+}
+
+/** The name of our own image, which is built if the engine lacks it. Throws `UnsupportedSpec` if it cannot be. */
+export async function ensureProbeImage(
+  engine: Engine,
+  network: string | undefined,
+  options: WorkOptions,
+): Promise<string> {
+  const root = probeFolder();
+  const digest = createHash("sha256").update(readFileSync(join(root, "Dockerfile")));
+  const tag = `openenv-probe:${digest.digest("hex").slice(0, 12)}`;
+  if (await engine.api.getImage(tag).inspect().catch(tolerate(404))) return tag;
+  const { buildImage } = await import("./build.js");
+  const request = { root, dockerfile: "Dockerfile", context: ".", tags: [tag], network };
+  try {
+    await withProgress(options, TASK, () => buildImage(engine, request, { signal: options.signal }));
+    return tag;
+  } catch (error) {
+    if (!(error instanceof OpenEnvError)) throw error;
+    throw new UnsupportedSpec(`The probe image, which enforces and tests confinement, cannot be built. ${error.message}`, {
+      fix: "It needs python:3.12-slim and Debian's packages, once. Behind a proxy or VPN, try --build-network host.",
+      cause: error,
+    });
+  }
+}

@@ -1,0 +1,163 @@
+import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Container, Exec } from "dockerode";
+import { OpenEnvError } from "../../support/errors.js";
+import { UnsupportedSpec } from "../errors.js";
+import { runToEnd } from "../output.js";
+import type {
+  CommandOptions,
+  ExecOptions,
+  ExecResult,
+  ExitStatus,
+  RunningCommand,
+  Sandbox,
+  SandboxFile,
+  SandboxSpec,
+  Usage,
+} from "../provider.js";
+import { getFile, putFiles } from "./archive.js";
+import { readLogs, removeContainer, removeSandbox } from "./containers.js";
+import { tolerate } from "./engine.js";
+import { wordEngineError } from "./engine-errors.js";
+import { splitOutputs } from "./frames.js";
+import { environmentList } from "./launch-settings.js";
+import type { Network } from "./network.js";
+import { probeCommand } from "./probe-image.js";
+import { type SidecarSettings, type Site, startSidecar } from "./sidecar.js";
+import { readUsage } from "./usage.js";
+
+const LOG_LINES = 1000;
+const COMMAND_MARK = "OPENENV_COMMAND_ID";
+
+export interface SandboxParts {
+  id: string;
+  url: string | undefined;
+  spec: SandboxSpec;
+  site: Site;
+  container: Container;
+  network: Network;
+}
+
+/** A command may close its output before it ends, and the engine records the code a moment later still. */
+async function exitCodeOf(exec: Exec): Promise<number | null> {
+  for (let pause = 5; ; pause = Math.min(pause * 2, 500)) {
+    const { Running, ExitCode } = await exec.inspect();
+    if (!Running) return ExitCode;
+    await sleep(pause);
+  }
+}
+
+export class DockerSandbox implements Sandbox {
+  readonly id: string;
+  readonly url: string | undefined;
+  readonly container: Container;
+  readonly #parts: SandboxParts;
+  readonly #streams = new Set<Duplex>();
+  #stopping: Promise<void> | undefined;
+
+  constructor(parts: SandboxParts) {
+    ({ id: this.id, url: this.url, container: this.container } = parts);
+    this.#parts = parts;
+  }
+
+  #worded<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error) => {
+      throw wordEngineError(this.#parts.site.engine, error);
+    });
+  }
+
+  async exec(command: string[], options: ExecOptions = {}): Promise<ExecResult> {
+    const mark = randomUUID();
+    const running = await this.spawn(command, { ...options, env: { ...options.env, [COMMAND_MARK]: mark } });
+    return runToEnd(running, () => this.#kill(`${COMMAND_MARK}=${mark}`), options);
+  }
+
+  async spawn(command: string[], { user, workdir, env, signal }: CommandOptions = {}): Promise<RunningCommand> {
+    signal?.throwIfAborted();
+    const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+    const settings = { Cmd: command, User: user, WorkingDir: workdir, Env: environmentList(env), ...streams };
+    const exec = await this.#worded(this.container.exec(settings).catch(tolerate(404, 409)));
+    if (!exec) throw new OpenEnvError(`The sandbox has ended, so it cannot run ${command[0]}.`);
+    const stdin = await this.#worded(exec.start({ hijack: true, stdin: true }));
+    this.#streams.add(stdin.on("error", () => {}).on("close", () => this.#streams.delete(stdin)));
+    const { stdout, stderr, ended } = splitOutputs(stdin);
+    return { stdin, stdout, stderr, exited: ended.then(() => exitCodeOf(exec)).catch(() => null) };
+  }
+
+  /** The engine cannot end a command. A sidecar can; failing that, the whole sandbox ends rather than let it run. */
+  async #kill(mark: string): Promise<void> {
+    const settings = { role: "kill", command: probeCommand("kill", mark), capabilities: ["KILL"] };
+    const result = await this.runBeside(settings, { timeoutMs: 60_000 }).catch(() => undefined);
+    if (result?.exitCode !== 0) await this.#worded(this.container.kill().catch(tolerate(404, 409)));
+  }
+
+  /** Runs a command of the probe image, as root, in sight of the sandbox's processes and inside its network. */
+  async runBeside(
+    { capabilities, ...settings }: SidecarSettings & { capabilities: string[] },
+    options: ExecOptions,
+  ): Promise<ExecResult> {
+    const { site, network } = this.#parts;
+    await site.probeImage({ signal: options.signal });
+    const HostConfig = {
+      PidMode: `container:${this.container.id}`,
+      NetworkMode: `container:${(network.holder ?? this.container).id}`,
+      CapAdd: ["SYS_PTRACE", "DAC_READ_SEARCH", ...capabilities],
+    };
+    const sidecar = await this.#worded(startSidecar(site, { ...settings, User: "0:0", HostConfig }));
+    const exited = sidecar.container.wait().then(
+      ({ StatusCode }): number => StatusCode,
+      () => null,
+    );
+    try {
+      return await runToEnd({ ...sidecar, exited }, async () => {}, options);
+    } finally {
+      await this.#worded(removeContainer(sidecar.container));
+    }
+  }
+
+  async upload(files: SandboxFile[]): Promise<void> {
+    if (this.#parts.spec.profile !== "task") throw new UnsupportedSpec("A served sandbox's root is read-only.");
+    await this.#worded(putFiles(this.container, files));
+  }
+
+  download(path: string, maxBytes: number): Promise<Buffer | undefined> {
+    return this.#worded(getFile(this.container, path, maxBytes));
+  }
+
+  async logs(): Promise<string> {
+    return (await this.#worded(readLogs(this.container, LOG_LINES).catch(tolerate(404, 409)))) ?? "";
+  }
+
+  async exitStatus(): Promise<ExitStatus | undefined> {
+    const state = (await this.#worded(this.container.inspect().catch(tolerate(404))))?.State;
+    return state?.Running ? undefined : { exitCode: state?.ExitCode ?? null, outOfMemory: state?.OOMKilled ?? false };
+  }
+
+  usage(): Promise<Usage> {
+    return this.#worded(readUsage(this.container, this.#parts.spec.profile));
+  }
+
+  async cutNetwork(): Promise<void> {
+    const { site, network } = this.#parts;
+    const holder = network.holder ?? this.container;
+    const { NetworkSettings } = await this.#worded(holder.inspect());
+    for (const name of Object.keys(NetworkSettings.Networks).filter((name) => name !== "none")) {
+      await this.#worded(site.engine.api.getNetwork(name).disconnect({ Container: holder.id }));
+    }
+  }
+
+  stop(): Promise<void> {
+    this.#parts.network.relay?.close();
+    for (const stream of this.#streams) stream.destroy();
+    this.#stopping ??= this.#worded(removeSandbox(this.#parts.site.engine, this.id)).catch((error) => {
+      this.#stopping = undefined;
+      throw error;
+    });
+    return this.#stopping;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+}

@@ -1,0 +1,32 @@
+import type { Container } from "dockerode";
+import type { SandboxSpec, Usage } from "../provider.js";
+
+export interface EngineStats {
+  cpu_stats?: { cpu_usage?: { total_usage?: number } };
+  memory_stats?: { stats?: Record<string, number | undefined> };
+}
+
+/** Reads the engine's figures, whose names differ between cgroup v1 and v2. Its disk is the memory-backed one. */
+export function usageFromStats({ cpu_stats, memory_stats }: EngineStats): Usage {
+  const nanoseconds = cpu_stats?.cpu_usage?.total_usage;
+  const memory = memory_stats?.stats ?? {};
+  return {
+    // A stopped container reports zero.
+    cpuSeconds: nanoseconds ? nanoseconds / 1e9 : undefined,
+    memoryBytes: memory.anon ?? memory.total_rss,
+    diskBytes: memory.total_shmem ?? memory.shmem,
+  };
+}
+
+export async function writtenBytes(container: Container): Promise<number | undefined> {
+  return ((await container.inspect({ size: true } as object)) as { SizeRw?: number }).SizeRw;
+}
+
+export async function readUsage(container: Container, profile: SandboxSpec["profile"]): Promise<Usage> {
+  const [stats, written] = await Promise.all([
+    container.stats({ stream: false, "one-shot": true }),
+    profile === "task" ? writtenBytes(container) : undefined,
+  ]);
+  const usage = usageFromStats(stats as unknown as EngineStats);
+  return written === undefined ? usage : { ...usage, diskBytes: written + (usage.diskBytes ?? 0) };
+}
