@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { DockerfileParser } from "dockerfile-ast";
+import { type Instruction, parseDockerfile } from "../../package/dockerfile.js";
 import { redactSecrets } from "../../package/secrets.js";
 import type { OpenEnvError } from "../../support/errors.js";
 import type { Place } from "../../support/finding.js";
@@ -17,11 +17,13 @@ export interface FailedBuild extends ContextSource {
 const LOG_LINES = 25;
 const ENGINE_GONE =
   /Cannot connect to the Docker daemon|error during connect|failed to connect to the docker API|code = Unavailable|error reading from server: (EOF|read)|^unexpected EOF$/im;
-const NO_SUCH_IMAGE = /not found|manifest unknown|access denied|does not exist|unauthorized|no match(ing manifest)? for/i;
+const NO_SUCH_IMAGE =
+  /not found|manifest unknown|access denied|does not exist|unauthorized|no match(ing manifest)? for/i;
 const OFFLINE_STEP =
   /Temporary failure (in name resolution|resolving)|EAI_AGAIN|ENETUNREACH|Network is unreachable|Could not resolve host/i;
 const STEP_EXIT = /(?:exit code|non-zero code): (\d+)/;
-const MISSING_SOURCE = /"\/?([^"]+)":? not found|stat (.+): file does not exist|lstat \S*buildkit-mount\d+\/(.+): no such file/;
+const MISSING_SOURCE =
+  /"\/?([^"]+)":? not found|stat (.+): file does not exist|lstat \S*buildkit-mount\d+\/(.+): no such file/;
 
 export const frontendIsUnreachable = (log: string): boolean =>
   /resolve image config for .*docker\/dockerfile/.test(log) && !/load metadata for/.test(log) && NO_ANSWER.test(log);
@@ -30,7 +32,10 @@ export const frontendIsUnreachable = (log: string): boolean =>
 function verdictOf(log: string): string {
   const lines = log.split("\n").filter((line) => line.trim() && !/^View build details|^\s*$/.test(line));
   const verdict = lines.findLast((line) => /^(ERROR|error): /.test(line)) ?? lines.at(-1) ?? "no output";
-  return verdict.replace(/^((ERROR|error|failed to (build|solve)|rpc error|Error response from daemon): |code = \w+ desc = )+/, "");
+  return verdict.replace(
+    /^((ERROR|error|failed to (build|solve)|rpc error|Error response from daemon): |code = \w+ desc = )+/,
+    "",
+  );
 }
 
 /** The failed step as the builder names it, and what it printed. */
@@ -47,22 +52,22 @@ function failedStep(log: string): { instruction: string | undefined; output: str
   return { instruction: own[0]?.replace(/^\[.*?\] /, ""), output: output.join("\n") };
 }
 
-const squeezed = (text: string): string => text.replace(/\\\s*\n|\s+/g, "").toLowerCase();
+const squeezed = (text: string): string => text.replace(/[\s"']+/g, "").toLowerCase();
 
-function placeOf(log: string, step: string | undefined, { recipe, dockerfile }: FailedBuild): Place {
-  const instructions = DockerfileParser.parse(recipe).getInstructions();
+/** Current builders state the line. Older ones only name the step, with or without its variables filled in. */
+function placeOf(log: string, step: string | undefined, { recipe, dockerfile, buildArgs }: FailedBuild): Place {
+  const { instructions, stages } = parseDockerfile(recipe, dockerfile, buildArgs);
   const stated = /^Dockerfile:(\d+)$/m.exec(log) ?? /parse error (?:on )?line (\d+)/i.exec(log);
   const base = /^load metadata for (?:docker\.io\/)?(?:library\/)?(\S+?)(?::latest)?$/.exec(step ?? "")?.[1];
-  const matching = instructions.find((instruction) => {
-    const text = squeezed(instruction.getTextContent());
-    if (base) return instruction.getKeyword() === "FROM" && text.includes(base.toLowerCase());
-    // BuildKit prints a step with its variables filled in.
-    const pattern = text.replace(/[.*+?^()|[\]\\]/g, "\\$&").replace(/\$(\{[^}]*\}|\w+)/g, ".*");
-    return step !== undefined && new RegExp(`^${pattern.replace(/[{}$]/g, "\\$&")}$`).test(squeezed(step));
-  });
-  const line = stated ? Number(stated[1]) : matching && matching.getRange().start.line + 1;
+  const isStep = ({ keyword, flags, text, words }: Instruction): boolean => {
+    const shown = squeezed((step ?? "").replace(/^\w+\s+(--\S+\s+)*/, ""));
+    const sameKind = step?.toUpperCase().startsWith(`${keyword} `) && flags.every(({ name }) => step.includes(name));
+    return Boolean(sameKind) && [text, words.join("")].some((form) => squeezed(form) === shown);
+  };
+  const matching = base ? stages.find((stage) => stage.base.includes(base))?.from : instructions.find(isStep);
+  const line = stated ? Number(stated[1]) : matching?.at.line;
   if (line === undefined) return { file: dockerfile };
-  return { file: dockerfile, line, excerpt: redactSecrets(recipe.split("\n")[line - 1] ?? "") };
+  return { file: dockerfile, line, excerpt: redactSecrets(truncate(recipe.split("\n")[line - 1] ?? "", 400)) };
 }
 
 function missingSource(path: string, { root, context }: FailedBuild): { message: string; fix: string } {
@@ -131,5 +136,9 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
       fix: "Correct its name and tag. For a private image, run `docker login` first.",
     });
   }
-  return new BuildFailed(`The build failed: ${truncate(verdict, 300)}`, { at, log: stepEnd, fix: "Mend the Dockerfile." });
+  return new BuildFailed(`The build failed: ${truncate(verdict, 300)}`, {
+    at,
+    log: stepEnd,
+    fix: "Mend the Dockerfile.",
+  });
 }

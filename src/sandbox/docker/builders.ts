@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Pack } from "tar-stream";
 import { temporaryFolder } from "../../support/files.js";
@@ -62,7 +63,12 @@ async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOut
       ["build", style, `--iidfile=${idFile}`, `--file=${dockerfile}`, ...args, context],
       {
         // The engine's own builder leaves the image in the engine; attestations would give each build a new id.
-        env: { ...env, DOCKER_BUILDKIT: buildKit ? "1" : "0", BUILDX_BUILDER: undefined, BUILDX_NO_DEFAULT_ATTESTATIONS: "1" },
+        env: {
+          ...env,
+          DOCKER_BUILDKIT: buildKit ? "1" : "0",
+          BUILDX_BUILDER: undefined,
+          BUILDX_NO_DEFAULT_ATTESTATIONS: "1",
+        },
         signal: job.signal,
         onLine(line) {
           log.add(Buffer.from(`${line}\n`));
@@ -101,7 +107,7 @@ async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput>
   let imageId: string | undefined;
   let failed = false;
   try {
-    const input = await engine.api.buildImage(archive, {
+    const input = await engine.api.buildImage(Readable.from(archive, { objectMode: false }), {
       dockerfile: PACKED_DOCKERFILE,
       forcerm: true,
       abortSignal: job.signal,

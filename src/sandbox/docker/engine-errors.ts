@@ -3,7 +3,8 @@ import { ProviderUnavailable, RetryableError } from "../errors.js";
 import { type Engine, engineUnreachable, reasonOf, statusOf } from "./engine.js";
 
 const DISK_FULL = /no space left on device|disk quota exceeded/i;
-const PASSING = /address already in use|port is already allocated|no available IPv4|temporarily unavailable|deadline exceeded/i;
+const PASSING =
+  /address already in use|port is already allocated|no available IPv4|temporarily unavailable|deadline exceeded/i;
 
 /** A registry did not answer, as opposed to answering no. */
 export const NO_ANSWER =
@@ -19,7 +20,8 @@ export const diskIsFull = (message: string): ProviderUnavailable | undefined =>
 /** Words what the engine or the connection to it threw. Anything else is returned as it is. */
 export function wordEngineError({ host }: Engine, error: unknown): unknown {
   if (error instanceof OpenEnvError) return error;
-  if (statusOf(error) === undefined) return /^E[A-Z]+$/.test(codeOf(error) ?? "") ? engineUnreachable(host, error) : error;
+  if (statusOf(error) === undefined)
+    return /^E[A-Z]+$/.test(codeOf(error) ?? "") ? engineUnreachable(host, error) : error;
   const reason = reasonOf(error);
   const Refusal = PASSING.test(reason) ? RetryableError : ProviderUnavailable;
   return diskIsFull(reason) ?? new Refusal(`The Docker engine refused: ${reason}`, { cause: error });

@@ -1,6 +1,13 @@
 import type { WorkOptions } from "../../support/progress.js";
 import { newSandboxId, sandboxLabels } from "../ownership.js";
-import type { BuildRequest, Provider, ProviderFeature, ProviderOptions, SandboxRecord, SandboxSpec } from "../provider.js";
+import type {
+  BuildRequest,
+  Provider,
+  ProviderFeature,
+  ProviderOptions,
+  SandboxRecord,
+  SandboxSpec,
+} from "../provider.js";
 import { listSandboxes, removeSandbox } from "./containers.js";
 import { type Engine, openEngine, tolerate } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";

@@ -102,7 +102,11 @@ export function launchSettings(spec: SandboxSpec, placement: Placement): Contain
     Env: environmentList({ ...(served && { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" }), ...spec.env }),
     StopTimeout: 0,
     // The engine's only timer: its first health check falls due when the lifetime is over, and ends every process.
-    Healthcheck: { Test: ["CMD", "/bin/sh", "-c", "kill -9 -1"], Interval: lifetimeSeconds(spec) * 1e9, StartPeriod: 1e6 },
+    Healthcheck: {
+      Test: ["CMD", "/bin/sh", "-c", "kill -9 -1"],
+      Interval: lifetimeSeconds(spec) * 1e9,
+      StartPeriod: 1e6,
+    },
     HostConfig: {
       ...CONFINED,
       ...ports,

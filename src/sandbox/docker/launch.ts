@@ -14,7 +14,8 @@ import { DockerSandbox } from "./sandbox.js";
 import { createSidecar, type Site } from "./sidecar.js";
 
 const LENT_SLEEP = "/.openenv/sleep";
-const IMAGE_FAULT = /unable to find (user|group)|no command specified|chdir to cwd|not a directory|executable file not found/i;
+const IMAGE_FAULT =
+  /unable to find (user|group)|no command specified|chdir to cwd|not a directory|executable file not found/i;
 
 export interface LaunchOptions extends WorkOptions {
   /** Changes the container's settings. It exists to prove that the checks of confinement notice. */

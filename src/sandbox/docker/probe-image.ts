@@ -36,9 +36,12 @@ export async function ensureProbeImage(
     return tag;
   } catch (error) {
     if (!(error instanceof OpenEnvError)) throw error;
-    throw new UnsupportedSpec(`The probe image, which enforces and tests confinement, cannot be built. ${error.message}`, {
-      fix: "It needs python:3.12-slim and Debian's packages, once. Behind a proxy or VPN, try --build-network host.",
-      cause: error,
-    });
+    throw new UnsupportedSpec(
+      `The probe image, which enforces and tests confinement, cannot be built. ${error.message}`,
+      {
+        fix: "It needs python:3.12-slim and Debian's packages, once. Behind a proxy or VPN, try --build-network host.",
+        cause: error,
+      },
+    );
   }
 }

@@ -3,9 +3,9 @@ import type { ImageInspectInfo } from "dockerode";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
 import { ProviderUnavailable, StartFailed } from "../errors.js";
-import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
 import { DockerCommandMissing } from "./command.js";
 import { type Engine, reasonOf, tolerate } from "./engine.js";
+import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
 
 /** Returns the complaint, if there is one. */
 async function pull(engine: Engine, reference: string, signal: AbortSignal | undefined): Promise<string> {
