@@ -20,7 +20,7 @@ function lastingLine(event: Extract<ProgressEvent, { kind: "note" | "warning" }>
   return `${event.kind === "warning" ? colour.yellow("Warning: ") : ""}${printable(event.text)}\n`;
 }
 
-/** One line that names the oldest running task and rewrites itself. */
+/** One line that names the newest running task and rewrites itself. */
 function liveDisplay(stream: NodeJS.WriteStream): ProgressDisplay {
   const running = new Map<string, string>();
   let timer: NodeJS.Timeout | undefined;
@@ -31,7 +31,7 @@ function liveDisplay(stream: NodeJS.WriteStream): ProgressDisplay {
     timer = undefined;
   };
   const draw = () => {
-    const [[task, detail] = ["", ""]] = running;
+    const [task, detail] = [...running].at(-1) ?? ["", ""];
     const others = running.size > 1 ? ` (+${running.size - 1})` : "";
     const line = truncate(printable(`${task}${others}  ${detail}`).replace(/\s/g, " "), (stream.columns || 80) - 4);
     stream.write(`\r\u001b[2K${colour.cyan(FRAMES[frame++ % FRAMES.length])} ${line}`);

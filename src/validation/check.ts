@@ -1,6 +1,6 @@
 import type { Manifest } from "../package/manifest.js";
 import type { Package } from "../package/package.js";
-import type { BuildSettings } from "../sandbox/provider.js";
+import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import type { Finding } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
 import type { WorkOptions } from "../support/progress.js";
@@ -23,8 +23,13 @@ export interface CheckContext extends WorkOptions {
   readonly policy: Policy;
   readonly signal: AbortSignal;
   readonly skipBuild: boolean;
+  readonly cleanupImages: boolean;
+  /** How long a server may take to answer `/health`. */
+  readonly startTimeoutMs: number;
   /** `noCache` asks to repeat work that is remembered between runs. */
   readonly build: BuildSettings;
+  /** Skips the check if there is none to be had, or under `skipBuild`. */
+  provider(): Promise<Provider>;
   /** Adds a file to the artifacts bundle. Anything but text is written as JSON. */
   addArtifact(name: string, content: unknown): void;
   /** Runs when the run ends, however it ends. */

@@ -1,6 +1,17 @@
-import { defineCheck, skip } from "../../check.js";
+import { plural } from "../../../support/text.js";
+import { builtImage } from "../../built-image.js";
+import { defineCheck, pass } from "../../check.js";
+import { measuredEpisode } from "../../episode.js";
+import { portOf } from "../../subject.js";
+import { stepsOf } from "../../wire/episode.js";
 
 export const startup = defineCheck({
   id: "runtime.startup",
-  run: () => skip("This check is not built yet."),
+  async run(context) {
+    const steps = stepsOf((await measuredEpisode(context)).exchanges).length;
+    const { name } = await context.provider();
+    const { port, origin } = portOf(context);
+    const measured = { provider: name, image_ref: await builtImage(context), port: { value: port, origin }, steps };
+    return pass(`The server started, and answered a reset and ${plural(steps, "step")}.`, measured);
+  },
 });

@@ -1,6 +1,58 @@
-import { defineCheck, skip } from "../../check.js";
+import type { Manifest } from "../../../package/manifest.js";
+import type { Package } from "../../../package/package.js";
+import { findPort } from "../../../package/port.js";
+import type { Finding } from "../../../support/finding.js";
+import type { JsonObject } from "../../../support/json.js";
+import { type CheckContext, defineCheck, fail, pass } from "../../check.js";
+import type { Policy } from "../../policy.js";
+
+function outOfBounds({ reward, resources }: Manifest, bounds: Policy["bounds"], { placeOf }: Package): Finding[] {
+  const limits = [
+    ["reward.oracle_tolerance", reward.oracle_tolerance, "maximum", bounds.max_oracle_tolerance],
+    ["reward.floor_margin", reward.floor_margin, "minimum", bounds.min_floor_margin],
+    ["reward.variance_tolerance", reward.variance_tolerance, "maximum", bounds.max_variance_tolerance],
+    ["resources.episode_timeout_s", resources.episode_timeout_s, "maximum", bounds.max_episode_timeout_s],
+  ] as const;
+  return limits
+    .filter(([, value, side, bound]) => value !== null && (side === "maximum" ? value > bound : value < bound))
+    .map(([field, value, side, bound]) => ({
+      at: placeOf(field),
+      message: `${field}: ${value} is ${side === "maximum" ? "above" : "below"} the policy's ${side}, ${bound}`,
+      fix: `Declare ${bound} or ${side === "maximum" ? "less" : "more"}.`,
+    }));
+}
+
+/** What was worked out about the package, and from where. */
+function origins({ package: source, build }: CheckContext): JsonObject {
+  if (source.task) return {};
+  const { imageSource } = source;
+  const { port, origin } = findPort(source, build.buildArgs);
+  return {
+    ...(imageSource.kind === "dockerfile" && {
+      dockerfile: { value: imageSource.dockerfile, origin: imageSource.origin },
+    }),
+    port: { value: port, origin },
+  };
+}
 
 export const manifest = defineCheck({
   id: "static.manifest",
-  run: () => skip("This check is not built yet."),
+  run(context) {
+    const { package: source, policy } = context;
+    if (source.declaration !== "valid")
+      return fail(source.problems, { schema_errors: source.problems.length, ...origins(context) });
+    const { reward, resources } = source.manifest;
+    const measured = {
+      oracle_tolerance: reward.oracle_tolerance,
+      floor_margin: reward.floor_margin,
+      variance_tolerance: reward.variance_tolerance,
+      episode_timeout_s: resources.episode_timeout_s,
+      bounds: policy.bounds,
+      ...origins(context),
+    };
+    const problems = [...source.problems, ...outOfBounds(source.manifest, policy.bounds, source)];
+    return problems.length > 0
+      ? fail(problems, measured)
+      : pass("The manifest is valid and within the policy's bounds.", measured, source.notes);
+  },
 });

@@ -1,0 +1,61 @@
+import { describe, expect, it } from "vitest";
+import { validate } from "../../src/validation/validate.js";
+import { folderWith } from "../support/folders.js";
+import { describeWith, engine } from "../support/peers.js";
+import { loadCatalogue } from "./catalogue.js";
+
+export const catalogue = await loadCatalogue();
+
+/** Validates these files, under the process provider unless the options say otherwise. */
+export function validateFiles(files, options = {}) {
+  const build = { network: process.env.OPENENV_BUILD_NETWORK, ...options.build };
+  return validate(folderWith(files), { provider: "process", ...options, build });
+}
+
+/** The row of one check, run alone. */
+export async function resultOf(id, files, options = {}) {
+  const { report } = await validateFiles(files, { only: [id], ...options });
+  return report.results.find(({ check_id }) => check_id === id);
+}
+
+async function optionsOf(entry) {
+  const own = typeof entry.options === "function" ? await entry.options() : entry.options;
+  return { provider: entry.engine ? "docker" : "process", ...own };
+}
+
+function describeCases(title, cases, test) {
+  const suite = (some) => () => {
+    for (const entry of some) it(entry.name, () => test(entry));
+  };
+  const [contained, plain] = [cases.filter((entry) => entry.engine), cases.filter((entry) => !entry.engine)];
+  if (plain.length > 0) describe(title, suite(plain));
+  if (contained.length > 0) describeWith([engine], `${title}, in a container`, suite(contained));
+}
+
+/** A test for each package of the catalogue that must fail this check. */
+export function describeFaults(id) {
+  describeCases(
+    `${id} fails`,
+    catalogue.filter(({ fails }) => fails === id),
+    async (entry) => {
+      const { report } = await validateFiles(entry.files(), { only: [id], ...(await optionsOf(entry)) });
+      const result = report.results.find(({ check_id }) => check_id === id);
+      expect(result.status, JSON.stringify(report.results, null, 2)).toBe("fail");
+      if (entry.sees) expect(result.evidence.join("\n")).toMatch(entry.sees);
+      expect(result.remediation).toBeTruthy();
+    },
+  );
+}
+
+/** A test for each sound package among these cases: no check may fail or err. */
+export function describeSound(title, cases) {
+  describeCases(
+    title,
+    cases.filter(({ fails }) => !fails),
+    async (entry) => {
+      const { report } = await validateFiles(entry.files(), await optionsOf(entry));
+      expect(report.results.filter(({ status }) => status === "fail" || status === "error")).toEqual([]);
+      expect(report.results.find(({ check_id }) => check_id === "runtime.startup")?.status ?? "pass").toBe("pass");
+    },
+  );
+}
