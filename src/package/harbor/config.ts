@@ -8,7 +8,10 @@ const TASK_NAME = /^(?!.*\.\.)[a-z0-9][\w.-]*\/[a-z0-9][\w.-]*$/i;
 
 // Harbor takes a number in quotes, too.
 const unquoted = <T extends z.ZodType>(number: T) =>
-  z.preprocess((value) => (typeof value === "string" && /^\s*-?\d+\.?\d*\s*$/.test(value) ? Number(value) : value), number);
+  z.preprocess(
+    (value) => (typeof value === "string" && /^\s*-?\d+\.?\d*\s*$/.test(value) ? Number(value) : value),
+    number,
+  );
 const positive = unquoted(z.number().positive("above 0"));
 const notNegative = unquoted(z.number().nonnegative("0 or more"));
 const whole = (least: number) => unquoted(z.int().min(least, `${least} or more`));

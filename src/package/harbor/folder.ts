@@ -39,7 +39,8 @@ export function readTaskFolder(root: string, folder: string): TaskFile[] {
     if (!stats.isDirectory()) return;
     const prefix = path && `${path}/`;
     const patterns = readText(root, `${folder}/${prefix}${IGNORE_FILE}`)?.text;
-    const own = patterns === undefined ? undefined : ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+    const own =
+      patterns === undefined ? undefined : ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
     const inherited = own ? [...rules, (below: string) => own.ignores(below.slice(prefix.length))] : rules;
     for (const name of readdirSync(real).sort()) if (name !== IGNORE_FILE) walk(prefix + name, depth + 1, inherited);
   }

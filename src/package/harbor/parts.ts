@@ -39,7 +39,12 @@ export function readInstruction(root: string): string {
     return undefined;
   });
   const start = lines.findIndex((line) => !(/canary/i.test(line) && CANARY_COMMENT.test(line.trim())));
-  return start < 0 ? "" : lines.slice(start).join("\n").replace(/^\s*\n/, "");
+  return start < 0
+    ? ""
+    : lines
+        .slice(start)
+        .join("\n")
+        .replace(/^\s*\n/, "");
 }
 
 function instructionProblem(root: string, file: string): Finding | undefined {

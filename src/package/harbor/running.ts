@@ -74,7 +74,9 @@ export function statedBudgets({ environment }: TaskConfig, { placeOf }: LocatedD
     const key = keys[field].find((candidate) => environment[candidate] !== undefined);
     const value = key && environment[key];
     if (!key || value === undefined) return [];
-    return [{ field, value: typeof value === "string" ? megabytesIn(value) : value, at: placeOf(["environment", key]) }];
+    return [
+      { field, value: typeof value === "string" ? megabytesIn(value) : value, at: placeOf(["environment", key]) },
+    ];
   });
 }
 

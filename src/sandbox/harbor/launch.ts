@@ -38,7 +38,12 @@ export function taskSpec({ manifest, task }: TaskPackage, image: string): Sandbo
 }
 
 /** Runs a command line in the task's working directory: by bash as in Harbor, or by `sh` where there is none. */
-export function runInTask(sandbox: Sandbox, task: HarborTask, line: string, options?: ExecOptions): Promise<ExecResult> {
+export function runInTask(
+  sandbox: Sandbox,
+  task: HarborTask,
+  line: string,
+  options?: ExecOptions,
+): Promise<ExecResult> {
   const shell = 'command -v bash >/dev/null 2>&1 && exec bash -c "$1"; exec sh -c "$1"';
   return sandbox.exec(["sh", "-c", shell, "sh", line], { workdir: task.workdir, ...options });
 }
@@ -49,7 +54,11 @@ export const placedAt = (folder: string, files: TaskFile[]): SandboxFile[] =>
 /** Makes the folders that Harbor provides, and returns the working directory. */
 async function prepare(sandbox: Sandbox, { workdir }: HarborTask, signal?: AbortSignal): Promise<string> {
   const script = `mkdir -p ${LOG_FOLDERS} "\${1:-.}" && chmod 777 ${LOG_FOLDERS} && cd "\${1:-.}" && pwd`;
-  const run = sandbox.exec(["sh", "-c", script, "sh", workdir ?? ""], { user: "0", timeoutMs: SETUP_TIMEOUT_MS, signal });
+  const run = sandbox.exec(["sh", "-c", script, "sh", workdir ?? ""], {
+    user: "0",
+    timeoutMs: SETUP_TIMEOUT_MS,
+    signal,
+  });
   const result = await run.catch((error: unknown) => ({ error }));
   if ("exitCode" in result && result.exitCode === 0) return result.stdout.trim();
   const exit = await sandbox.exitStatus();

@@ -84,9 +84,17 @@ export async function runVerifier(
   ]);
   if (cleared.exitCode !== 0) {
     const problem = "the reward files could not be cleared before the tests";
-    return { exitCode: cleared.exitCode, output: cleared.stderr, problem, fix: "Leave /logs/verifier to the verifier." };
+    return {
+      exitCode: cleared.exitCode,
+      output: cleared.stderr,
+      problem,
+      fix: "Leave /logs/verifier to the verifier.",
+    };
   }
-  const run = await runScript(sandbox, pkg, "/tests/test.sh", "/logs/verifier/test-stdout.txt", { ...verifier, signal });
+  const run = await runScript(sandbox, pkg, "/tests/test.sh", "/logs/verifier/test-stdout.txt", {
+    ...verifier,
+    signal,
+  });
   if (run.exitCode !== null) return { ...run, ...(await readRewards(sandbox, rewardKey)) };
   const fix = "Make the tests quicker, or raise [verifier].timeout_sec.";
   return { ...run, problem: `the verifier did not end within ${verifier.timeoutSeconds} s`, fix };

@@ -25,11 +25,16 @@ function parseJson(text: string): Record<string, number> | string {
 
 function parseText(text: string): Record<string, number> | string {
   const reward = Number(text);
-  return NUMBER.test(text) && Number.isFinite(reward) ? { reward } : `holds ${showValue(text, 60)}, not a finite number`;
+  return NUMBER.test(text) && Number.isFinite(reward)
+    ? { reward }
+    : `holds ${showValue(text, 60)}, not a finite number`;
 }
 
 /** Reads the reward files' contents. `reward.json` wins. Without `key`, the entry `reward` counts, or the only one. */
-export function parseRewards(files: { json?: string | undefined; text?: string | undefined }, key?: string): RewardReading {
+export function parseRewards(
+  files: { json?: string | undefined; text?: string | undefined },
+  key?: string,
+): RewardReading {
   const isJson = files.json !== undefined;
   const content = (files.json ?? files.text)?.trim();
   const fix = `Write one number to ${REWARD_TEXT}, or {"reward": 1} to ${REWARD_JSON}, however the tests end.`;
