@@ -125,11 +125,15 @@ docker_image = "org/image:1"`,
     ['[[steps]]\nname = "a"', { "steps/a/instruction.md": "x" }, /several steps/],
     ["", { "environment/docker-compose.yaml": "", "environment/Dockerfile": undefined }, /Compose/],
   ])("names what we cannot run: %s", (toml, files, what) => {
-    expect(read(toml, files)).toMatchObject({ problems: [], task: { obstacles: [{ message: what }] } });
+    expect(read(toml, files)).toMatchObject({
+      problems: [],
+      task: { obstacles: [{ message: expect.stringMatching(what) }] },
+    });
   });
 
   it("takes declarations from validation/openenv.json", () => {
-    const contract = '{\n\t"reward": {"range": [-1, 0]},\n\t"resources": {"cpu": 4}, "reward_key": "a", "canaries": "c"}';
+    const contract =
+      '{\n\t"reward": {"range": [-1, 0]},\n\t"resources": {"cpu": 4}, "reward_key": "a", "canaries": "c"}';
     const { manifest, task, placeOf } = read(NEW, { "validation/openenv.json": contract });
     expect(manifest).toMatchObject({ reward: { range: [-1, 0] }, resources: { cpu: 4, memory_mb: 1536 } });
     expect(task.rewardKey).toBe("a");
@@ -175,9 +179,15 @@ describe("a verifier's reward", () => {
     [{ json: '{"a": 1, "b": -2}' }, "b", -2],
   ])("is read from %j", (files, key, reward) => expect(parseRewards(files, key).reward).toBe(reward));
 
-  it.each([{}, { text: "\n" }, { text: "nan" }, { text: "0x1" }, { json: "1", text: "1" }, { json: '{"a": 1, "b": 1}' }])(
-    "is never made up from %j",
-    (files) => expect(parseRewards(files)).toEqual({ problem: expect.any(String), fix: expect.any(String) }),
+  it.each([
+    {},
+    { text: "\n" },
+    { text: "nan" },
+    { text: "0x1" },
+    { json: "1", text: "1" },
+    { json: '{"a": 1, "b": 1}' },
+  ])("is never made up from %j", (files) =>
+    expect(parseRewards(files)).toEqual({ problem: expect.any(String), fix: expect.any(String) }),
   );
 });
 
@@ -205,7 +215,9 @@ describeWith([harbor], "Harbor's own loader", () => {
 
 describeWith([harbor, sharedFiles], "real task files", () => {
   it("are read as Harbor reads them", async () => {
-    const steps = Object.fromEntries(["scaffold", "implement", "document"].map((n) => [`steps/${n}/instruction.md`, "x"]));
+    const steps = Object.fromEntries(
+      ["scaffold", "implement", "document"].map((n) => [`steps/${n}/instruction.md`, "x"]),
+    );
     const corpus = sharedPath("corpus", "harbor");
     const tasks = readdirSync(corpus).map((name) => taskWith(readFileSync(join(corpus, name, "task.toml")), steps));
     await expectAgreement([...tasks, sharedPath("conformance", "packages", "harbor_task_min")]);
