@@ -1,0 +1,67 @@
+import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, toNamespacedPath } from "node:path";
+import { UsageError } from "../support/errors.js";
+import type { WorkOptions } from "../support/progress.js";
+import { DEFAULT_TEMPLATE, TEMPLATE_NAMES, TEMPLATES, type TemplateName } from "./catalogue.js";
+import { type Destination, findDestination } from "./destination.js";
+import { renderTemplate } from "./render.js";
+
+export interface ScaffoldOptions extends WorkOptions {
+  /** The package's name, or a path that ends in it. */
+  name: string;
+  template?: TemplateName | undefined;
+  /** The folder to make the package's folder in; the current one by default. */
+  outputDir?: string | undefined;
+  /** Whether to install its dependencies; true by default. */
+  install?: boolean | undefined;
+}
+
+export interface Scaffold extends Destination {
+  template: TemplateName;
+  /** Whether its dependencies are still to be installed. */
+  needsInstall: boolean;
+}
+
+/** Makes the folder, and returns what puts everything back as it was. */
+function claim(folder: string): () => void {
+  const firstMade = mkdirSync(folder, { recursive: true });
+  const before = new Set(readdirSync(folder));
+  return () => {
+    for (const entry of readdirSync(folder)) {
+      if (!before.has(entry)) rmSync(join(folder, entry), { recursive: true, force: true, maxRetries: 3 });
+    }
+    if (firstMade === undefined) return;
+    // A parent made here stays if something else has moved into it meanwhile.
+    for (let made = folder; readdirSync(made).length === 0; made = dirname(made)) {
+      rmdirSync(made);
+      if (toNamespacedPath(made) === toNamespacedPath(firstMade)) break;
+    }
+  };
+}
+
+/** Writes a new package from a template. It overwrites nothing, and leaves nothing when it fails or is aborted. */
+export async function scaffold(options: ScaffoldOptions): Promise<Scaffold> {
+  const { template = DEFAULT_TEMPLATE, install = true, signal } = options;
+  if (!TEMPLATE_NAMES.includes(template)) {
+    throw new UsageError(`There is no template "${template}".`, `Choose one of ${TEMPLATE_NAMES.join(", ")}.`);
+  }
+  const { name, folder } = findDestination(options.name, options.outputDir);
+  const { toolchain } = TEMPLATES[template];
+  const files = renderTemplate(template, name);
+  signal?.throwIfAborted();
+
+  const undo = claim(folder);
+  try {
+    for (const [file, text] of files) {
+      const path = join(folder, file);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text, { flag: "wx", mode: text.startsWith("#!") ? 0o777 : 0o666 });
+    }
+    if (install && toolchain) await (await import("./install.js")).installDependencies(toolchain, folder, options);
+    signal?.throwIfAborted();
+  } catch (error) {
+    undo();
+    throw error;
+  }
+  return { name, folder, template, needsInstall: toolchain !== null && !install };
+}

@@ -1,0 +1,36 @@
+# yaml-language-server: $schema=validation/openenv-yaml.schema.json
+spec_version: 1
+name: "my-env"
+version: "0.1.0"
+type: space
+runtime: node
+port: 8000
+
+# What `openenv validate` holds this environment to. `openenv explain` describes each check.
+validation:
+  reward:
+    range: [0.0, 1.0]
+    # Both are fractions of the range: how far the oracle may fall short, and by how much it must beat doing no work.
+    oracle_tolerance: 0.0
+    floor_margin: 0.5
+  resources:
+    cpu: 1.0
+    memory_mb: 256
+    disk_mb: 128
+    episode_timeout_s: 60
+  # Tasks are generated from the seed of each reset.
+  task_distribution:
+    generator_seed: 0
+  capabilities:
+    verifier:
+      kind: reward_channel
+    oracle:
+      form: script
+      location: validation/oracle.mjs
+    canaries: validation/canaries
+    rubric_tree: true
+    declared_tools: [read_question, list_orders, get_order, submit_answer]
+  types:
+    tags: [tool-use]
+  execution:
+    probe_path: validation/runtime.json
