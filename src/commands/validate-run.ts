@@ -1,0 +1,86 @@
+import { UsageError } from "../support/errors.js";
+import type { WorkOptions } from "../support/progress.js";
+import { levelNumber, loadPolicy } from "../validation/policy.js";
+import { type Assessment, assessPackage, assessRefusal, overallVerdict } from "../validation/reporters/assessment.js";
+import { type Format, render } from "../validation/reporters/formats.js";
+import type { Io } from "./io.js";
+import { buildSettings } from "./options.js";
+import type { ValidateFlags } from "./validate.js";
+import { type Selection, selectTargets } from "./validate-targets.js";
+
+function chosenFormat({ json, format }: ValidateFlags): Format {
+  if (json && format !== "text" && format !== "json") {
+    throw new UsageError(`--json and --format ${format} ask for different output.`, "Give one of them.");
+  }
+  return json ? "json" : format;
+}
+
+async function assess(
+  target: string,
+  { isLive, only }: Selection,
+  flags: ValidateFlags,
+  { signal, onProgress }: WorkOptions,
+): Promise<Assessment> {
+  if (isLive(target)) {
+    const { validateServer } = await import("../validation/live/index.js");
+    const token = flags.tokenEnv === undefined ? undefined : tokenIn(flags.tokenEnv);
+    return validateServer(target, { timeoutMs: flags.timeout * 1000, token, signal, onProgress });
+  }
+  const { validate } = await import("../validation/validate.js");
+  const { level, policy, provider, skipBuild, cleanupImages } = flags;
+  const build = { ...buildSettings(flags), noCache: !flags.cache };
+  return assessPackage(
+    await validate(target, { level, policy, provider, skipBuild, only, build, cleanupImages, signal, onProgress }),
+  );
+}
+
+function tokenIn(variable: string): string {
+  const token = process.env[variable]?.trim();
+  if (token) return token;
+  // The name is not repeated: it may be the token itself, given by mistake.
+  throw new UsageError("The variable that --token-env names is not set.", "Give a variable's name, such as HF_TOKEN.");
+}
+
+async function assessAll(
+  selection: Selection,
+  flags: ValidateFlags,
+  io: Io,
+): Promise<{ assessments: Assessment[]; refusalCode: number }> {
+  const assessOne = (target: string, work: WorkOptions) => assess(target, selection, flags, work);
+  if (!selection.many) return { assessments: [await assessOne(selection.targets[0] ?? ".", io)], refusalCode: 0 };
+  const { validateMany } = await import("../validation/many.js");
+  const { signal, onProgress } = io;
+  const attempts = await validateMany(selection.targets, assessOne, { jobs: flags.jobs, signal, onProgress });
+  return {
+    assessments: attempts.map((one) => ("error" in one ? assessRefusal(one.target, one.error) : one.result)),
+    refusalCode: attempts.reduce((worst, one) => ("error" in one ? Math.max(worst, one.error.exitCode) : worst), 0),
+  };
+}
+
+export async function runValidate(operands: string[], flags: ValidateFlags, io: Io): Promise<void> {
+  const format = chosenFormat(flags);
+  const selection = selectTargets(operands, flags, io);
+  const hasPackages = !selection.targets.every(selection.isLive);
+  if (hasPackages) {
+    // Said once here, not once for each target.
+    levelNumber(flags.level);
+    if (flags.policy !== undefined) loadPolicy(flags.policy);
+  }
+  const saving = flags.output && (await import("../validation/reporters/outputs.js"));
+  const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);
+
+  const { assessments, refusalCode } = await assessAll(selection, flags, io);
+
+  const options = { base: process.cwd(), many: selection.many, strict: flags.strict };
+  const columns = process.stdout.isTTY ? process.stdout.columns : undefined;
+  try {
+    // A reader of stdout may look for the files as soon as it has the verdict.
+    if (outputs) await saving?.writeOutputs(outputs, assessments, options);
+  } finally {
+    io.print(await render(outputs?.stdout ?? format, assessments, { ...options, columns }));
+  }
+  for (const { path } of outputs?.files ?? []) io.onProgress({ kind: "note", text: `Saved ${path}` });
+  const verdict = overallVerdict(assessments);
+  const verdictCode = verdict === "fail" || (flags.strict && verdict !== "pass") ? 1 : 0;
+  io.setExitCode(io.signal.aborted ? 1 : Math.max(verdictCode, refusalCode));
+}

@@ -1,0 +1,108 @@
+import type { Finding } from "../../support/finding.js";
+import { isObject, type JsonObject, showValue } from "../../support/json.js";
+import { plural } from "../../support/text.js";
+import { fail, type Outcome, pass, skip } from "../check.js";
+import type { Transcript } from "../report.js";
+import { Connection, type Exchange, nameOfExchange } from "../wire/connection.js";
+import { stepsOf, transcriptOf } from "../wire/episode.js";
+import { orFault, WireFault } from "../wire/fault.js";
+import { quote } from "./criteria.js";
+import { answered, ask, type Endpoint, wireOptions } from "./http.js";
+
+const SEED = 0;
+const MAX_STEPS = 5;
+const MAX_ACTIONS = 8;
+/** An episode may take this many times what one HTTP answer may. */
+const PATIENCE = 12;
+
+/** With no manifest to go by, only what every trainer relies on can be asked of a result. */
+function malformed(exchange: Exchange): Finding[] {
+  const { observation, reward = null, done } = exchange.data;
+  const problems = [
+    !isObject(observation) && `the observation is ${showValue(observation)}, not an object`,
+    reward !== null && !Number.isFinite(reward) && `the reward is ${showValue(reward)}, not a finite number`,
+    typeof done !== "boolean" && `done is ${showValue(done)}, not true or false`,
+  ];
+  const fix = 'Answer each reset and step with `{"observation": {…}, "reward": 0, "done": false}`.';
+  return problems.flatMap((problem) =>
+    problem ? { message: `At ${nameOfExchange(exchange)}, ${problem}.`, fix } : [],
+  );
+}
+
+/**
+ * Repeats one action from a fresh reset; `exchanges` keeps what was played before any fault. A made-up action may well
+ * be against the rules, so a refused step is returned, not thrown.
+ */
+async function play(
+  endpoint: Endpoint,
+  action: JsonObject | undefined,
+  exchanges: Exchange[],
+): Promise<{ declined?: WireFault }> {
+  const timeoutMs = endpoint.timeoutMs * PATIENCE;
+  const options = { ...wireOptions(endpoint), timeoutMs, capacityWaitMs: endpoint.timeoutMs };
+  await using connection = await Connection.open(endpoint.url, options);
+  exchanges.push(await connection.reset({ seed: SEED }));
+  await connection.state();
+  while (action && exchanges.length <= MAX_STEPS && exchanges.at(-1)?.data.done !== true) {
+    const step = await orFault(connection.step(action));
+    if (!(step instanceof WireFault)) exchanges.push(step);
+    else if (step.kind === "refused") return { declined: step };
+    else throw step;
+  }
+  return {};
+}
+
+async function withoutSocket(endpoint: Endpoint, fault: WireFault): Promise<Outcome> {
+  const reset = await ask(endpoint, "/reset", {});
+  const seen = answered(reset) ? `POST /reset answered ${reset.status}` : `POST /reset failed: ${reset.failure}`;
+  return fail({
+    message: `The server is up, but speaks only HTTP: the upgrade to /ws was answered with ${fault.code} (${seen}). Plain HTTP keeps no state between calls, so trainers play episodes over /ws.`,
+    detail: answered(reset) && reset.status !== 200 ? quote(reset) : undefined,
+    fix: "Serve the WebSocket protocol at /ws, as the servers that `openenv init` makes do, and let any proxy pass it on.",
+  });
+}
+
+function judgeFault(fault: WireFault, exchanges: Exchange[]): Outcome {
+  if (fault.code === "CAPACITY_REACHED") {
+    return skip(`The server has no free session. ${fault.message}`, "Try again later, or raise its limit of sessions.");
+  }
+  const fix = fault.kind === "timeout" ? "Find what the server waits for, or raise --timeout." : fault.fix;
+  return fail([{ message: fault.message, fix }, ...exchanges.flatMap(malformed)]);
+}
+
+function judgePlay(exchanges: Exchange[], refusal: WireFault | undefined): Outcome {
+  const problems = exchanges.flatMap(malformed);
+  if (problems.length > 0) return fail(problems.slice(0, 3));
+  const steps = stepsOf(exchanges).length;
+  const { done, reward } = exchanges.at(-1)?.data ?? {};
+  if (steps === 0 && !done) {
+    return skip(
+      `The reset works, but ${refusal ? `no action made from the schema was accepted. ${refusal.message}` : "no action could be made from the schema."}`,
+      "Give the action schema a default or an example that the server accepts.",
+    );
+  }
+  const ending = done ? "to its end" : "without reaching its end";
+  return pass(
+    `Played a reset and ${plural(steps, "step")} over /ws, ${ending}; the last reward was ${showValue(reward)}.`,
+  );
+}
+
+/** Plays a short episode with the first of `actions` that the server accepts. */
+export async function playEpisode(
+  endpoint: Endpoint,
+  actions: JsonObject[],
+): Promise<{ outcome: Outcome; transcript: Transcript }> {
+  let exchanges: Exchange[] = [];
+  let refusal: WireFault | undefined;
+  const ending = (outcome: Outcome) => ({ outcome, transcript: transcriptOf("constant action", SEED, exchanges) });
+  for (const action of actions.length > 0 ? actions.slice(0, MAX_ACTIONS) : [undefined]) {
+    exchanges = [];
+    const played = await orFault(play(endpoint, action, exchanges));
+    if (played instanceof WireFault) {
+      return ending(played.kind === "status" ? await withoutSocket(endpoint, played) : judgeFault(played, exchanges));
+    }
+    refusal ??= played.declined;
+    if (!played.declined || exchanges.length > 1) break;
+  }
+  return ending(judgePlay(exchanges, refusal));
+}

@@ -1,0 +1,23 @@
+import type { Finding, Place } from "../../support/finding.js";
+import { printable } from "../../support/text.js";
+import { type Assessment, pathFrom } from "./assessment.js";
+import { caretsUnder, excerptOf, linkTo } from "./excerpt.js";
+import type { RenderOptions } from "./formats.js";
+
+/** The source line with its carets, if there is one to show. */
+export function plainExcerpt(at: Place | undefined): string | undefined {
+  const excerpt = at && excerptOf(at);
+  if (!excerpt) return undefined;
+  const line = excerpt.before + excerpt.marked + excerpt.after;
+  return at.column === undefined ? line : `${line}\n${caretsUnder(excerpt)}`;
+}
+
+/** A finding in words. It names its file, since a message may go on from it: "is not a regular file". */
+export const plainFinding = ({ message, at, detail, fix }: Finding): string =>
+  printable([at ? `${at.file}: ${message}` : message, detail, fix && `Fix: ${fix}`].filter(Boolean).join("\n"));
+
+export const placeText = (base: string, assessment: Assessment, at: Place): string =>
+  linkTo(pathFrom(base, assessment, at.file), at);
+
+/** GitHub reads paths from the top of the checkout, wherever the command ran. */
+export const repositoryRoot = ({ base }: RenderOptions): string => process.env.GITHUB_WORKSPACE || base;
