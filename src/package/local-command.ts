@@ -172,6 +172,12 @@ export function localCommand(source: Package, { port, host = "127.0.0.1" }: Loca
       fix: "Add a `start` script to package.json, `app: module:attribute` to openenv.yaml, or a one-command CMD.",
     });
   }
-  const env = { PYTHONUNBUFFERED: "1", ...start.env, ...address, PATH: localPath(source.root) };
+  const env = {
+    PYTHONUNBUFFERED: "1",
+    PYTHONDONTWRITEBYTECODE: "1",
+    ...start.env,
+    ...address,
+    PATH: localPath(source.root),
+  };
   return { args: [], shell: false, cwd: source.root, ...start, env };
 }

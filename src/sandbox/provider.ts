@@ -29,6 +29,7 @@ export interface BuildRequest extends BuildSettings {
   /** Relative to `root`, with `/`. */
   context: string;
   tags?: string[] | undefined;
+  labels?: Record<string, string> | undefined;
   timeoutMs?: number | undefined;
 }
 
@@ -66,6 +67,8 @@ export interface SandboxSpec {
   env?: Record<string, string> | undefined;
   /** Replaces the image's entry point and command. */
   command?: string[] | undefined;
+  /** Replaces the image's command and keeps its entry point. */
+  args?: string[] | undefined;
   /** Starts nothing of the image: the sandbox only waits for `exec` and `spawn`. Takes the place of `command`. */
   idle?: boolean | undefined;
   /**

@@ -17,6 +17,7 @@ export interface BuildJob extends BuildSettings {
   recipe: string;
   context: BuildContext;
   tags?: string[] | undefined;
+  labels?: Record<string, string> | undefined;
   signal: AbortSignal;
   onLine(line: string): void;
 }
@@ -32,7 +33,7 @@ const NO_BUILDKIT = /buildx component is missing|buildkit (is )?not supported by
 /** Variables that would steer the docker command itself if they were put in its environment. */
 const STEERS_DOCKER = /^(PATH|HOME|TMPDIR|USERPROFILE|(DOCKER|BUILDX|BUILDKIT|XDG|SSH|SSL|LD|DYLD)_.*)$/i;
 
-function commandLine({ buildArgs = {}, tags = [], network, platform, noCache }: BuildJob) {
+function commandLine({ buildArgs = {}, tags = [], labels = {}, network, platform, noCache }: BuildJob) {
   const args = tags.map((tag) => `--tag=${tag}`);
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(buildArgs)) {
@@ -40,6 +41,7 @@ function commandLine({ buildArgs = {}, tags = [], network, platform, noCache }: 
     if (!STEERS_DOCKER.test(name)) env[name] = value;
     args.push(`--build-arg=${name in env ? name : `${name}=${value}`}`);
   }
+  for (const [name, value] of Object.entries(labels)) args.push(`--label=${name}=${value}`);
   if (network) args.push(`--network=${network}`);
   if (platform) args.push(`--platform=${platform}`);
   if (noCache) args.push("--no-cache");
@@ -113,6 +115,7 @@ async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput>
       abortSignal: job.signal,
       ...(job.tags?.length && { t: job.tags as unknown as string }),
       ...(job.buildArgs && { buildargs: job.buildArgs }),
+      ...(job.labels && { labels: job.labels }),
       ...(job.network && { networkmode: job.network }),
       ...(job.platform && { platform: job.platform }),
       ...(job.noCache && { nocache: true }),

@@ -71,7 +71,7 @@ export async function removeSandbox(engine: Engine, id: string): Promise<void> {
 }
 
 /** One record for each sandbox of which any part is left. */
-export async function listSandboxes(engine: Engine): Promise<SandboxRecord[]> {
+export async function sandboxRecords(engine: Engine): Promise<SandboxRecord[]> {
   const { containers, volumes } = await labelled(engine, LABELS.sandbox);
   const records = new Map<string, SandboxRecord>();
   const add = (labels: Record<string, string>, image: string, createdAt: Date, isMain: boolean): void => {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { Agent } from "node:http";
+import { hostname } from "node:os";
 import { Duplex } from "node:stream";
 import type Dockerode from "dockerode";
 import { codeOf, messageOf } from "../../support/errors.js";
@@ -19,7 +20,7 @@ export interface Engine {
   readonly host: string;
   readonly api: Dockerode;
   readonly cpus: number;
-  /** Its published ports are on our loopback, which is not so when it is remote or we are in a container. */
+  /** Its published ports are on our loopback, unless it is remote or we run in one of its containers. */
   readonly isLocal: boolean;
   /** Runs the `docker` command against this engine. */
   docker(args: string[], options?: DockerCommandOptions): Promise<DockerCommandResult>;
@@ -70,13 +71,15 @@ function commandAgent({ env }: Endpoint): Agent {
   return Object.assign(new Agent(), { createConnection });
 }
 
+const inContainer = (): boolean => ["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path));
+
 /** Finds the engine and makes sure that it answers. Throws `ProviderUnavailable` otherwise. */
 export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> {
   const [endpoint, { default: Client }] = await Promise.all([findEndpoint(signal), import("dockerode")]);
   const socketPath = socketPathOf(endpoint);
   const deadline = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
   let api: Dockerode;
-  let info: { NCPU: number; OSType: string };
+  let info: { Name: string; NCPU: number; OSType: string };
   try {
     // Whatever is not overridden here, the client takes from the environment.
     const transport = { protocol: "http", key: undefined, cert: undefined, ca: undefined, port: undefined } as const;
@@ -97,7 +100,7 @@ export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> 
     host: endpoint.host,
     api,
     cpus: info.NCPU,
-    isLocal: socketPath !== undefined && !["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path)),
+    isLocal: socketPath !== undefined && (info.Name === hostname() || !inContainer()),
     docker: (args, options) => runDocker(args, { ...options, env: { ...options?.env, ...endpoint.env } }),
   };
 }

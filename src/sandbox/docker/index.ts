@@ -8,7 +8,7 @@ import type {
   SandboxRecord,
   SandboxSpec,
 } from "../provider.js";
-import { listSandboxes, removeSandbox } from "./containers.js";
+import { removeSandbox, sandboxRecords } from "./containers.js";
 import { type Engine, openEngine, tolerate } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
 import { type LaunchOptions, launch } from "./launch.js";
@@ -48,16 +48,19 @@ export class DockerProvider implements Provider {
   }
 
   list(): Promise<SandboxRecord[]> {
-    return listSandboxes(this.engine).catch(this.#rethrow);
+    return sandboxRecords(this.engine).catch(this.#rethrow);
   }
 
   remove(id: string): Promise<void> {
     return removeSandbox(this.engine, id).catch(this.#rethrow);
   }
 
-  /** An image that is in use, or known by several names, stays. */
+  /** Takes untagged parents too. An image in use stays, as does one that is given by id and that someone has named. */
   async removeImage(image: string): Promise<void> {
-    await this.engine.api.getImage(image).remove().catch(tolerate(404, 409)).catch(this.#rethrow);
+    const handle = this.engine.api.getImage(image);
+    const found = await handle.inspect().catch(tolerate(404)).catch(this.#rethrow);
+    if (!found || (found.Id === image && found.RepoTags?.length)) return;
+    await handle.remove().catch(tolerate(404, 409)).catch(this.#rethrow);
   }
 }
 

@@ -54,12 +54,12 @@ async function createMain(site: Site, spec: SandboxSpec, network: Network, optio
     return container;
   };
   if (!spec.idle) return create(spec);
-  const seconds = String(lifetimeSeconds(spec));
-  const container = await create({ ...spec, command: ["/bin/sleep", seconds] });
+  const args = [String(lifetimeSeconds(spec))];
+  const container = await create({ ...spec, command: ["/bin/sleep"], args });
   if (await hasPath(container, "/bin/sleep")) return container;
   await removeContainer(container);
   await site.probeImage(options);
-  return create({ ...spec, command: [LENT_SLEEP, seconds], files: [...(spec.files ?? []), await lendSleep(site)] });
+  return create({ ...spec, command: [LENT_SLEEP], args, files: [...(spec.files ?? []), await lendSleep(site)] });
 }
 
 async function addressOf(container: Container, port: number, { relay, holder }: Network): Promise<string> {

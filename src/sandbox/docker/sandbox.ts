@@ -70,7 +70,10 @@ export class DockerSandbox implements Sandbox {
   async exec(command: string[], options: ExecOptions = {}): Promise<ExecResult> {
     const mark = randomUUID();
     const running = await this.spawn(command, { ...options, env: { ...options.env, [COMMAND_MARK]: mark } });
-    return runToEnd(running, () => this.#kill(`${COMMAND_MARK}=${mark}`), options);
+    const result = await runToEnd(running, () => this.#kill(`${COMMAND_MARK}=${mark}`), options);
+    // The engine reports a command that it cannot start as that command's output.
+    if (!result.exitCode || !result.stdout.startsWith("OCI runtime exec failed")) return result;
+    return { exitCode: /not found|no such file/.test(result.stdout) ? 127 : 126, stdout: "", stderr: result.stdout };
   }
 
   async spawn(command: string[], { user, workdir, env, signal }: CommandOptions = {}): Promise<RunningCommand> {

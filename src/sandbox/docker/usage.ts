@@ -6,6 +6,12 @@ export interface EngineStats {
   memory_stats?: { stats?: Record<string, number | undefined> };
 }
 
+/** Under v1 the engine leaves it out. The kernel lists those pages as anonymous, but not as resident. */
+function sharedMemoryV1(memory: Record<string, number | undefined>): number | undefined {
+  const { total_active_anon: active = 0, total_inactive_anon: inactive = 0, total_rss: resident } = memory;
+  return resident === undefined ? undefined : Math.max(active + inactive - resident, 0);
+}
+
 /** Reads the engine's figures, whose names differ between cgroup v1 and v2. Its disk is the memory-backed one. */
 export function usageFromStats({ cpu_stats, memory_stats }: EngineStats): Usage {
   const nanoseconds = cpu_stats?.cpu_usage?.total_usage;
@@ -14,7 +20,7 @@ export function usageFromStats({ cpu_stats, memory_stats }: EngineStats): Usage 
     // A stopped container reports zero.
     cpuSeconds: nanoseconds ? nanoseconds / 1e9 : undefined,
     memoryBytes: memory.anon ?? memory.total_rss,
-    diskBytes: memory.total_shmem ?? memory.shmem,
+    diskBytes: memory.shmem ?? sharedMemoryV1(memory),
   };
 }
 

@@ -75,13 +75,13 @@ export class ProcessProvider implements Provider {
     const port = await promisePort();
     let sandbox: ProcessSandbox | undefined;
     try {
-      const [file, ...args] = spec.command ?? [];
+      const [file, ...args] = [...(spec.command ?? []), ...(spec.args ?? [])];
       const given = file ? { file, args, shell: false, cwd: source.root, env: {} } : undefined;
       const main = spec.idle ? undefined : (given ?? startOf(source, port));
       signal?.throwIfAborted();
       const id = newSandboxId();
       const scratch = join(makeFolder(id), "tmp");
-      const own = { TMPDIR: scratch, TEMP: scratch, TMP: scratch, PYTHONDONTWRITEBYTECODE: "1" };
+      const own = { TMPDIR: scratch, TEMP: scratch, TMP: scratch };
       const address = { HOST: "127.0.0.1", PORT: String(port) };
       const env = sandboxEnvironment({ PATH: localPath(source.root) }, own, main?.env, spec.env, address);
       const record = { id, image: spec.image, createdAt: new Date(), labels: sandboxLabels(id, spec), leaders: [] };

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isRunning, processTable } from "../process-table.js";
 
-/** A process that was started as the leader of its own group. */
+/** A process that we started, best as the leader of its own group. `started` is its `startMark`. */
 export interface Leader {
   pid: number;
   started: string | undefined;
@@ -20,7 +20,7 @@ function signalQuietly(pid: number, signal: NodeJS.Signals): void {
 function familyOf({ pid, started }: Leader): number[] {
   const table = processTable().filter(({ zombie }) => !zombie);
   if (table.some((entry) => entry.pid === pid && entry.started !== started)) return [];
-  const family = new Set(table.filter(({ group }) => group === pid).map((entry) => entry.pid));
+  const family = new Set(table.filter((entry) => entry.group === pid || entry.pid === pid).map((entry) => entry.pid));
   for (const member of family) {
     for (const entry of table) if (entry.parent === member || entry.group === member) family.add(entry.pid);
   }
