@@ -21,6 +21,37 @@ export interface Blueprint {
   readonly schemas: Required<EnvironmentSchemas>;
 }
 
+const KEYS: Record<keyof AnyDefinition, true> = {
+  name: true,
+  description: true,
+  version: true,
+  author: true,
+  documentationUrl: true,
+  readme: true,
+  action: true,
+  observation: true,
+  resetOptions: true,
+  publicState: true,
+  tasks: true,
+  publicTask: true,
+  maxSessions: true,
+  stepTimeoutMs: true,
+  reset: true,
+  step: true,
+  tools: true,
+  rubric: true,
+};
+
+/** What the types say, for authors who write JavaScript. */
+function checkKeys(definition: AnyDefinition): void {
+  const unknown = Object.keys(definition).find((key) => !Object.hasOwn(KEYS, key));
+  if (unknown)
+    throw new TypeError(`The definition has an unknown key "${unknown}". It takes ${Object.keys(KEYS).join(", ")}.`);
+  const { maxSessions = 1, stepTimeoutMs = 0 } = definition;
+  if (!(maxSessions >= 1)) throw new TypeError(`maxSessions must be at least 1, not ${quote(maxSessions)}.`);
+  if (!(stepTimeoutMs >= 0)) throw new TypeError(`stepTimeoutMs must be at least 0, not ${quote(stepTimeoutMs)}.`);
+}
+
 function checkParts({ name, action, observation, reset, step, tools }: AnyDefinition): void {
   if (typeof name !== "string" || name.trim() === "") throw new TypeError("An environment needs a name.");
   if (!step && Object.keys(tools ?? {}).length === 0) throw new TypeError(`${name} needs a step function, or tools.`);
@@ -56,6 +87,7 @@ function shapesOf(definition: AnyDefinition): Shapes {
 }
 
 export function compile(definition: AnyDefinition): Blueprint {
+  checkKeys(definition);
   checkParts(definition);
   const { name } = definition;
   const shapes = shapesOf(definition);

@@ -1,7 +1,7 @@
 import type { Blueprint } from "./blueprint.js";
 import { Call } from "./call.js";
 import { Episode, episodeStopped, type ReportFault } from "./episode.js";
-import { EnvironmentError } from "./errors.js";
+import { EnvironmentError, messageOf } from "./errors.js";
 import { parseAction, parseReset } from "./requests.js";
 import { expectObject, type Shape } from "./schema.js";
 import { isToolAction, parseToolAction, type Toolbox, toolFailure } from "./tools.js";
@@ -113,7 +113,17 @@ export class Session {
   /** The protocol lets a caller go without a reset, and MCP agents have none. */
   #current(call: Call): MaybePromise<Episode> {
     call.throwIfAborted();
-    return this.#episode ?? after(this.#begin(call, {}), () => this.#episode as Episode);
+    if (this.#episode) return this.#episode;
+    return attempt(
+      () => after(this.#begin(call, {}), () => this.#episode as Episode),
+      (error) => {
+        call.throwIfAborted();
+        // This caller may have no reset to send, so its next call tries again.
+        void this.#endEpisode("The last reset failed.");
+        this.#episode = undefined;
+        throw error;
+      },
+    );
   }
 
   #playable(call: Call): MaybePromise<Episode> {
@@ -139,7 +149,7 @@ export class Session {
     return attempt(work, (error) => {
       call.throwIfAborted();
       this.#settings.report(operation, error);
-      throw error;
+      throw new EnvironmentError("EXECUTION_ERROR", messageOf(error));
     });
   }
 

@@ -48,3 +48,14 @@ export const tally = defineEnvironment({
     },
   },
 });
+
+/** An environment that takes any action, with these parts of its own. */
+export const scripted = (parts = {}) =>
+  defineEnvironment({
+    name: "scripted",
+    action: z.looseObject({}),
+    observation: z.looseObject({}),
+    reset: () => ({ observation: {} }),
+    step: ({ action }) => ({ observation: action }),
+    ...parts,
+  });

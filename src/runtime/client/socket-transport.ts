@@ -115,13 +115,11 @@ export class SocketTransport implements Transport {
 
   #receive(text: string): void {
     const caller = this.#waiting.shift();
-    // The server sends nothing after these errors, so they are also the answer to every later call.
-    const final = !caller || text.includes('"CAPACITY_REACHED"') || text.includes('"FACTORY_ERROR"');
     clearTimeout(this.#replyTimer);
     this.#missedPings = 0;
-    caller?.resolve(text);
-    if (final && (!caller || /^\s*\{\s*"type":\s*"error"/.test(text))) this.#fail(unpromptedError(text));
+    if (!caller) this.#fail(unpromptedError(text));
     else if (this.#waiting.length > 0) this.#awaitReply();
+    caller?.resolve(text);
   }
 
   #ping(): void {

@@ -25,7 +25,6 @@ const FRAME_KEYS = ["type", "data"];
 
 const frame = (type: string, data: unknown): string => JSON.stringify({ type, data });
 const errorFrame = (error: unknown): string => frame("error", errorData(error));
-const observationFrame = (result: unknown): string => frame("observation", result);
 
 function parseFrame(text: string): JsonObject {
   let value: unknown;
@@ -101,10 +100,19 @@ class EpisodeDialogue implements Dialogue, McpCaller {
     }
     refuseUnknownKeys("message", message, FRAME_KEYS);
     this.#played = true;
-    if (type === "step") return after(session.step(data), observationFrame);
-    if (type === "reset") return after(session.reset(data ?? {}), observationFrame);
+    if (type === "step") return after(session.step(data), this.#observationFrame);
+    if (type === "reset") return after(session.reset(data ?? {}), this.#observationFrame);
     return after(session.state(), (state) => frame("state", state));
   }
+
+  readonly #observationFrame = (result: unknown): string => {
+    try {
+      return frame("observation", result);
+    } catch (error) {
+      this.#sessions.settings.report("writing an observation as JSON", error);
+      throw error;
+    }
+  };
 
   #openTelemetry(request: unknown): Telemetry {
     const token = this.#sessions.settings.validationToken;
