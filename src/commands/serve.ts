@@ -1,4 +1,40 @@
-import { Command } from "commander";
+import chalk from "chalk";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { READY_MADE } from "../package/ready-made.js";
+import type { ServePackageOptions } from "../serve/serve-package.js";
+import { printable } from "../support/text.js";
 import type { Io } from "./io.js";
+import { integerBetween, withExamples } from "./options.js";
 
-export const serveCommand = (_io: Io): Command => new Command("serve");
+type ServeFlags = Pick<ServePackageOptions, "host" | "port" | "reload" | "mode" | "maxSessions">;
+
+// An empty host, as from an unset shell variable, would mean every address.
+function hostName(text: string): string {
+  if (!text.trim()) throw new InvalidArgumentError("Give an address, such as 127.0.0.1.");
+  return text.trim().replace(/^\[(.+)\]$/, "$1");
+}
+
+export const serveCommand = (io: Io): Command =>
+  withExamples(new Command("serve"), {
+    "openenv serve --reload": "Serve this folder, and restart when its code changes",
+    "openenv serve wordle -p 0": "Serve a ready-made environment on any free port",
+    "openenv serve my-env --mode production": "Give callers the tools only",
+  })
+    .description("Run an environment on this machine, outside any container")
+    .argument("[target]", `a package's folder, or a ready-made environment: ${READY_MADE.join(", ")}`, ".")
+    .option("--host <address>", "the address to listen on", hostName, "127.0.0.1")
+    .option("-p, --port <port>", "the port; 0 takes a free one (default: the package's own)", integerBetween(0, 65_535))
+    .option("--reload", "restart when the code changes")
+    .addOption(
+      new Option("--mode <mode>", "production hides reset, step and state").choices(["simulation", "production"]),
+    )
+    .option("--max-sessions <count>", "how many episodes may run at once", integerBetween(1))
+    .action(async (target: string, flags: ServeFlags) => {
+      const { servePackage } = await import("../serve/serve-package.js");
+      await servePackage(target, {
+        ...flags,
+        signal: io.signal,
+        onProgress: io.onProgress,
+        onListening: (name, url) => io.print(`Serving ${printable(name)} at ${chalk.cyan(url)} (Ctrl-C stops it)`),
+      });
+    });

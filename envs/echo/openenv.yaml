@@ -1,0 +1,24 @@
+spec_version: 1
+name: echo
+version: "0.1.0"
+type: space
+runtime: node
+port: 8000
+
+validation:
+  reward:
+    range: [0.0, 1.0]
+    floor_margin: 0.5
+  resources:
+    cpu: 1.0
+    memory_mb: 256
+    disk_mb: 128
+    episode_timeout_s: 60
+  capabilities:
+    verifier:
+      kind: reward_channel
+    declared_tools: [echo_message, echo_with_length]
+  types:
+    tags: [tool-use]
+  execution:
+    probe_path: validation/runtime.json

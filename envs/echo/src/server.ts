@@ -1,0 +1,4 @@
+import { serve } from "openenv-cli/runtime";
+import { environment } from "./environment.js";
+
+await serve(environment);

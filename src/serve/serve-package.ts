@@ -1,0 +1,87 @@
+import { EventEmitter, once } from "node:events";
+import { localCommand } from "../package/local-command.js";
+import type { Package } from "../package/package.js";
+import { readPackage } from "../package/read.js";
+import { resolveTarget } from "../package/ready-made.js";
+import { OpenEnvError } from "../support/errors.js";
+import { formatFinding } from "../support/finding.js";
+import type { WorkOptions } from "../support/progress.js";
+import { type Address, freeAddress, ownPort } from "./address.js";
+import { startServer } from "./server-process.js";
+import { watchSources } from "./watch.js";
+
+export interface ServePackageOptions extends WorkOptions {
+  /** Stops the server. */
+  signal: AbortSignal;
+  /** Default: 127.0.0.1. */
+  host?: string | undefined;
+  /** Default: the package's own. With 0, a free one is taken. */
+  port?: number | undefined;
+  /** Restarts the server when its code changes, and outlives its crashes. */
+  reload?: boolean | undefined;
+  mode?: "simulation" | "production" | undefined;
+  maxSessions?: number | undefined;
+  /** Called each time the server starts to take connections. */
+  onListening?: ((name: string, url: string) => void) | undefined;
+}
+
+const whenAborted = async (signal: AbortSignal): Promise<void> =>
+  void (signal.aborted || (await once(signal, "abort")));
+
+/** Flaws in the `validation:` block do not keep a package from being served; a manifest that cannot be read does. */
+async function readServable(folder: string): Promise<Package> {
+  const source = await readPackage(folder);
+  const [problem] = source.problems;
+  if (!source.document && problem) throw new OpenEnvError(formatFinding(problem), { fix: problem.fix });
+  return source;
+}
+
+/** Runs the server until `stop` is aborted. Throws if it ends sooner. */
+async function runOnce(source: Package, address: Address, options: ServePackageOptions, stop: AbortSignal) {
+  const { mode, maxSessions, onListening } = options;
+  const command = localCommand(source, address);
+  const settings = {
+    ...(mode && { OPENENV_MODE: mode }),
+    ...(maxSessions && { MAX_CONCURRENT_ENVS: `${maxSessions}` }),
+  };
+  await using server = startServer({ ...command, env: { ...command.env, ...settings } });
+  void server.listening(address).then((up) => up && !stop.aborted && onListening?.(source.manifest.name, address.url));
+  const ending = await Promise.race([server.ended, whenAborted(stop)]);
+  if (ending) {
+    throw new OpenEnvError(`The server ${ending}.`, { fix: `See its output above. It was run by ${command.origin}.` });
+  }
+}
+
+async function runWithReload(root: string, address: Address, options: ServePackageOptions): Promise<void> {
+  const { signal, onProgress } = options;
+  const changes = new EventEmitter();
+  using _watch = watchSources(root, (file) => changes.emit("change", file));
+  while (!signal.aborted) {
+    const round = new AbortController();
+    const stop = AbortSignal.any([signal, round.signal]);
+    changes.once("change", (file) => {
+      onProgress?.({ kind: "note", text: `${file} changed. Restarting.` });
+      round.abort();
+    });
+    try {
+      await runOnce(await readServable(root), address, options, stop);
+    } catch (error) {
+      if (!(error instanceof OpenEnvError)) throw error;
+      onProgress?.({ kind: "warning", text: `${error.message} Waiting for a change.` });
+      await whenAborted(stop);
+    }
+  }
+}
+
+/** Serves a package's folder, or a ready-made environment, on this machine and unconfined, until it is aborted. */
+export async function servePackage(target: string, options: ServePackageOptions): Promise<void> {
+  const source = await readServable(resolveTarget(target));
+  const address = await freeAddress(options.host ?? "127.0.0.1", options.port ?? ownPort(source));
+  if (!address.isLoopback) {
+    options.onProgress?.({ kind: "warning", text: `Other machines can reach this server, on ${address.host}.` });
+  }
+  if (!options.reload) return runOnce(source, address, options, options.signal);
+  // No edit to the code would mend a missing install, so that is not waited out.
+  localCommand(source, address);
+  await runWithReload(source.root, address, options);
+}
