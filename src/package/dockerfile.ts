@@ -112,12 +112,13 @@ function readInstruction(
   lines: string[],
   escapeWith: string,
   variables: Variables,
+  isScopeKnown: boolean,
 ): Instruction {
   const { start, end } = parsed.getRange();
   const own = lines.slice(start.line, end.line + 1);
   const { logical, heredocs } = unfold(own, start.line + 1, escapeWith);
   const keyword = parsed.getKeyword();
-  const options = { escapeWith, keepUnknown: keyword !== "FROM" };
+  const options = { escapeWith, keepUnknown: !isScopeKnown };
   const expand = (text: string): string => expandWord(text, variables, options);
 
   let text = logical.replace(/^\S+\s*/, "");
@@ -152,8 +153,16 @@ function readInstruction(
   };
 }
 
-/** Parses a Dockerfile with `\n` line ends, following `ARG` and `ENV` as a build with `buildArgs` would. */
-export function parseDockerfile(text: string, file = "Dockerfile", buildArgs: Record<string, string> = {}): Dockerfile {
+/**
+ * Parses a Dockerfile with `\n` line ends, following `ARG` and `ENV` as a build with `buildArgs` would. Given the base
+ * image's variables in `baseEnv`, a name that nothing sets is empty.
+ */
+export function parseDockerfile(
+  text: string,
+  file = "Dockerfile",
+  buildArgs: Record<string, string> = {},
+  baseEnv?: Variables,
+): Dockerfile {
   const parsed = DockerfileParser.parse(text);
   const escapeWith = parsed.getEscapeCharacter();
   const lines = text.split("\n");
@@ -161,15 +170,27 @@ export function parseDockerfile(text: string, file = "Dockerfile", buildArgs: Re
   const stages: Stage[] = [];
   let globals: Variables = new Map();
   let scope = globals;
+  const finalScopes = new Map<Stage, Variables>();
 
   for (const node of parsed.getInstructions()) {
     const isFrom = node.getKeyword() === "FROM";
-    const instruction = readInstruction(node, file, lines, escapeWith, isFrom ? globals : scope);
+    const instruction = readInstruction(
+      node,
+      file,
+      lines,
+      escapeWith,
+      isFrom ? globals : scope,
+      isFrom || baseEnv !== undefined,
+    );
     instructions.push(instruction);
     if (isFrom) {
       const [base = "", as, name] = instruction.words;
       const parent = stages.findLast((earlier) => earlier.name === base.toLowerCase());
-      scope = parent?.env ?? new Map();
+      // BuildKit lets a stage inherit its parent's arguments too.
+      const previous = stages.at(-1);
+      if (previous) finalScopes.set(previous, scope);
+      const env = parent?.env ?? baseEnv ?? new Map();
+      scope = (parent && finalScopes.get(parent)) ?? env;
       stages.push({
         index: stages.length,
         name: as?.toUpperCase() === "AS" ? name?.toLowerCase() : undefined,
@@ -177,7 +198,7 @@ export function parseDockerfile(text: string, file = "Dockerfile", buildArgs: Re
         base,
         parent,
         instructions: [],
-        env: scope,
+        env,
       });
       continue;
     }

@@ -7,7 +7,7 @@ import { lastLines } from "../support/text.js";
 import { builtImage } from "./built-image.js";
 import { type CheckContext, perRun, Settled, skip } from "./check.js";
 import { TELEMETRY_TOKEN_PREFIX } from "./redaction.js";
-import { Connection, type ConnectionOptions } from "./wire/connection.js";
+import { Connection, type ConnectionOptions, MAX_EPISODE_BYTES } from "./wire/connection.js";
 import { WireFault } from "./wire/fault.js";
 import type { WireOptions } from "./wire/http.js";
 
@@ -20,8 +20,8 @@ export interface Server extends AsyncDisposable {
   readonly url: string;
   /** Opens its telemetry. */
   readonly token: string;
-  /** A session that may last as long as an episode. */
-  connect(options?: Partial<ConnectionOptions>): Promise<Connection>;
+  /** A session with the time and the room for this many episodes: by default, one. */
+  connect(options?: Partial<ConnectionOptions>, episodes?: number): Promise<Connection>;
 }
 
 /** The limits of one episode or request. */
@@ -88,7 +88,15 @@ export async function launch(context: CheckContext, changes: Partial<SandboxSpec
     spec,
     url,
     token,
-    connect: (options) => Connection.open(url, { ...wireOptions(context), ...options }),
+    connect(options, episodes = 1) {
+      const { timeoutMs, signal } = wireOptions(context);
+      return Connection.open(url, {
+        signal,
+        timeoutMs: timeoutMs * episodes,
+        maxBytes: MAX_EPISODE_BYTES * episodes,
+        ...options,
+      });
+    },
     [Symbol.asyncDispose]: () => sandbox.stop(),
   };
 }

@@ -7,6 +7,7 @@ import { WireFault } from "./fault.js";
 import { MAX_REPLY_BYTES, type WireOptions } from "./http.js";
 import { parseWireJson } from "./json.js";
 
+export const MAX_EPISODE_BYTES = 8 * 1024 * 1024;
 const MAX_UNASKED_FRAMES = 16;
 const CLOSE_WAIT_MS = 1000;
 
@@ -127,7 +128,7 @@ export class Connection implements AsyncDisposable {
   }
 
   async #connect(): Promise<void> {
-    const { headers, maxBytes = 8 * 1024 * 1024, maxReplyBytes = MAX_REPLY_BYTES } = this.options;
+    const { headers, maxBytes = MAX_EPISODE_BYTES, maxReplyBytes = MAX_REPLY_BYTES } = this.options;
     const socket = new WebSocket(`${this.baseUrl.replace(/^http/i, "ws")}/ws`, {
       headers,
       maxPayload: maxReplyBytes,

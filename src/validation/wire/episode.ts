@@ -2,23 +2,30 @@ import type { JsonObject } from "../../support/json.js";
 import type { Transcript } from "../report.js";
 import type { Connection, Exchange } from "./connection.js";
 
-/** Plays actions until `done`, asking for the state after the reset and after each step. `exchanges` grows as it goes. */
+/** Goes on with an episode until `done`, asking for the state after each step. `exchanges` grows as it goes. */
+export async function playSteps(
+  connection: Connection,
+  actions: unknown[],
+  exchanges: Exchange[],
+): Promise<Exchange[]> {
+  for (const action of actions) {
+    if (resultsOf(exchanges).at(-1)?.data.done === true) break;
+    exchanges.push(await connection.step(action));
+    exchanges.push(await connection.state());
+  }
+  return exchanges;
+}
+
+/** The same from a reset, whose state is asked for too. */
 export async function playActions(
   connection: Connection,
   reset: JsonObject,
   actions: unknown[],
   exchanges: Exchange[] = [],
 ): Promise<Exchange[]> {
-  let result = await connection.reset(reset);
-  exchanges.push(result);
+  exchanges.push(await connection.reset(reset));
   exchanges.push(await connection.state());
-  for (const action of actions) {
-    if (result.data.done === true) break;
-    result = await connection.step(action);
-    exchanges.push(result);
-    exchanges.push(await connection.state());
-  }
-  return exchanges;
+  return playSteps(connection, actions, exchanges);
 }
 
 /** The resets and steps of an episode, without its states. */

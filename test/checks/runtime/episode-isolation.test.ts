@@ -1,0 +1,22 @@
+import { expect, it } from "vitest";
+import { describeFaults, resultOf } from "../../catalogue/run.js";
+import { servedPackage } from "../../catalogue/served-package.js";
+
+const ID = "runtime.episode_isolation";
+
+describeFaults(ID);
+
+it.each([
+  [true, "{}"],
+  [false, "{ maxSessions: 1 }"],
+])("passes, with concurrent sessions %s, for the server %s", async (concurrent_sessions, environment) => {
+  expect(await resultOf(ID, servedPackage({ environment }))).toMatchObject({
+    status: "pass",
+    measured: { concurrent_sessions },
+  });
+});
+
+it("skips when fresh episodes already differ", async () => {
+  const environment = "{ state: () => ({ ...base.state(), noise: Math.random() }) }";
+  expect((await resultOf(ID, servedPackage({ environment }))).status).toBe("skip");
+});

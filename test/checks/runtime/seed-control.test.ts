@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { FIXED_TASK } from "../../catalogue/cases/runtime.js";
+import { describeFaults, resultOf } from "../../catalogue/run.js";
+import { servedPackage } from "../../catalogue/served-package.js";
+
+const ID = "runtime.seed_control";
+
+describeFaults(ID);
+
+it("judges a generated task by its behaviour, without telemetry", async () => {
+  const result = await resultOf(ID, servedPackage({ environment: "{ telemetry: false }" }));
+  expect(result).toMatchObject({ status: "pass", measured: { judged_by: "behaviour" } });
+});
+
+it.each([
+  ["pass", "base.telemetry"],
+  ["skip", "false"],
+])("gives %s for a fixed task whose telemetry is %s", async (status, telemetry) => {
+  const files = servedPackage({
+    validation: { task_distribution: undefined },
+    environment: `{ ${FIXED_TASK}, telemetry: ${telemetry} }`,
+  });
+  expect((await resultOf(ID, files)).status).toBe(status);
+});
