@@ -29,7 +29,9 @@ function describe({ keyword, params, instancePath, message }: ErrorObject, data:
   const path = pointerKeys(instancePath);
   const schema = path.reduce<Schema | undefined>(childSchema, root);
   const value = valueAt(data, path);
-  const mustBe = (what: string, fix = schema?.description): FieldProblem => ({
+  const correctIt =
+    `Correct \`${path.findLast((key) => !/^\d+$/.test(key)) ?? "it"}\`. ${schema?.description ?? ""}`.trim();
+  const mustBe = (what: string, fix = correctIt): FieldProblem => ({
     path,
     message: `must be ${what}, not ${showValue(value, 60)}`,
     fix,
@@ -56,7 +58,7 @@ function describe({ keyword, params, instancePath, message }: ErrorObject, data:
       const meant = closestWord(String(value), params.allowedValues);
       return mustBe(
         params.allowedValues.map((allowed: string) => `"${allowed}"`).join(" or "),
-        meant && `Did you mean \`${meant}\`?`,
+        meant && `Write \`${meant}\`.`,
       );
     }
     case "type":
@@ -70,12 +72,12 @@ function describe({ keyword, params, instancePath, message }: ErrorObject, data:
     case "minItems":
     case "maxItems": {
       const bound = `${keyword === "minItems" ? "at least" : "at most"} ${plural(params.limit, "item")}`;
-      return { path, message: `must hold ${bound}, not ${(value as unknown[]).length}`, fix: schema?.description };
+      return { path, message: `must hold ${bound}, not ${(value as unknown[]).length}`, fix: correctIt };
     }
     case "false schema":
       return { path, message: "is not allowed here", fix: "Remove it.", onKey: true };
     default:
-      return { path, message: message ?? "is not valid", fix: schema?.description };
+      return { path, message: message ?? "is not valid", fix: correctIt };
   }
 }
 

@@ -73,7 +73,7 @@ export function parseYaml(file: string, text: string, start = 0, end = text.leng
     customTags: pythonTags,
     uniqueKeys: false,
     prettyErrors: false,
-    logLevel: "silent",
+    logLevel: "error",
   });
   const [error] = document.errors;
   if (error?.code === "RESOURCE_EXHAUSTION") tooDeep(error.pos);

@@ -1,17 +1,16 @@
-import type { WorkOptions } from "../support/progress.js";
-import type { Provider } from "./provider.js";
+import type { Provider, ProviderOptions } from "./provider.js";
 
 const OPENERS = {
   docker: async (options) => (await import("./docker/index.js")).openDockerProvider(options),
   process: async (options) => (await import("./process/index.js")).openProcessProvider(options),
   kubernetes: async (options) => (await import("./kubernetes/index.js")).openKubernetesProvider(options),
   novita: async (options) => (await import("./novita/index.js")).openNovitaProvider(options),
-} satisfies Record<string, (options: WorkOptions) => Promise<Provider>>;
+} satisfies Record<string, (options: ProviderOptions) => Promise<Provider>>;
 
 export type ProviderKind = keyof typeof OPENERS;
 
 export const PROVIDER_KINDS = Object.keys(OPENERS) as ProviderKind[];
 
 /** Loads a provider and makes sure that it answers. Throws `ProviderUnavailable` otherwise. */
-export const openProvider = (kind: ProviderKind, options: WorkOptions = {}): Promise<Provider> =>
+export const openProvider = (kind: ProviderKind, options: ProviderOptions = {}): Promise<Provider> =>
   OPENERS[kind](options);

@@ -1,5 +1,6 @@
 import { BuildFailed } from "../sandbox/errors.js";
 import type { BuildRequest } from "../sandbox/provider.js";
+import { withProgress } from "../support/progress.js";
 import { type CheckContext, perRun, Settled, skip } from "./check.js";
 
 /** How the package is built; undefined if its image is prebuilt. */
@@ -21,7 +22,9 @@ export const builtImage = perRun(async (context): Promise<string> => {
   }
   const request = buildRequest(context);
   if (!request) return imageSource.kind === "prebuilt" ? imageSource.reference : "";
-  const image = await provider.build(request, context);
+  const image = await withProgress(provider.features.has("image") ? context : {}, "Building the image", () =>
+    provider.build(request, context),
+  );
   if (context.cleanupImages) context.defer(async () => provider.removeImage?.(image));
   return image;
 });

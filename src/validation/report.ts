@@ -83,6 +83,3 @@ export function verdictOf(results: CheckResult[], policy: Policy): Verdict {
   if (results.some((result) => isBlocking(result, policy))) return "fail";
   return results.every(({ status }) => status === "pass") ? "pass" : "warn";
 }
-
-export const exitCodeOf = ({ verdict }: Report, strict: boolean): number =>
-  verdict === "fail" || (strict && verdict !== "pass") ? 1 : 0;

@@ -29,12 +29,18 @@ export interface Run {
   cleanUp(): Promise<{ required: boolean; failures: string[] }>;
 }
 
-async function chosenProvider({ provider = "docker", skipBuild, signal, onProgress }: RunOptions): Promise<Provider> {
+async function chosenProvider({
+  provider = "docker",
+  skipBuild,
+  build,
+  signal,
+  onProgress,
+}: RunOptions): Promise<Provider> {
   if (skipBuild)
     throw new Settled(skip("Nothing is built or started under --skip-build.", "Run without --skip-build."));
   if (typeof provider !== "string") return provider;
   try {
-    return await openProvider(provider, { signal, onProgress });
+    return await openProvider(provider, { build, signal, onProgress });
   } catch (error) {
     if (!(error instanceof ProviderUnavailable) || error.fix?.includes("--provider process")) throw error;
     const fix = `${error.fix ?? ""} For code that you trust, --provider process runs the checks that need no container.`;

@@ -118,6 +118,14 @@ export async function validate(target: string, options: ValidateOptions = {}): P
     addError(outcomes, "static.manifest", { status: "error", findings: [digest], measured: {} });
   else if (level > 1 && !options.skipBuild && (await digestOrProblem(source.root)) !== digest) {
     const fix = "Leave the folder alone during a run, and send output elsewhere or into outputs/.";
+    // What was seen of the running package describes files that are gone.
+    for (const { check_id: id, level: idLevel } of policy.entries) {
+      if (idLevel > 1 && id !== STARTUP && outcomes.has(id))
+        outcomes.set(id, {
+          ...skip("The package changed during the run.", undefined, { blocked_by: STARTUP }),
+          seconds: 0,
+        });
+    }
     addRunError(outcomes, "The package's files changed during validation, so the results may not describe them.", fix);
   }
   for (const failure of new Set(cleanup.failures))

@@ -91,7 +91,8 @@ export function missingBlock(yaml: YamlFile): Finding {
 export function readDeclaration(
   yaml: YamlFile,
   block: YamlValue,
-): { manifest?: Manifest; problems: Finding[]; notes: Finding[] } {
+  assumed: Manifest,
+): { manifest: Manifest; problems: Finding[]; notes: Finding[] } {
   const written = block.children ?? new Map<string, YamlValue>();
   const version = written.has("execution") ? "2" : "1";
   const schema = readSchema(`manifest-v${version}`);
@@ -134,5 +135,17 @@ export function readDeclaration(
       }))
       .sort((a, b) => (a.at.line ?? 0) - (b.at.line ?? 0));
   const findings = { problems: toFindings(problems), notes: toFindings(notes) };
-  return problems.length > 0 ? findings : { ...findings, manifest: inSchemaOrder(candidate, schema) as Manifest };
+  if (problems.length === 0) return { ...findings, manifest: inSchemaOrder(candidate, schema) as Manifest };
+  // The sound numbers are kept, so that one run also tells which of them the policy refuses.
+  const soundFields = (section: "reward" | "resources"): JsonObject => {
+    const fields = Object.entries(isObject(candidate[section]) ? candidate[section] : {});
+    return Object.fromEntries(
+      fields.filter(([key]) => !problems.some(({ path }) => path[0] === section && path[1] === key)),
+    );
+  };
+  const [reward, resources] = [
+    { ...assumed.reward, ...soundFields("reward") },
+    { ...assumed.resources, ...soundFields("resources") },
+  ];
+  return { ...findings, manifest: { ...assumed, reward, resources } };
 }

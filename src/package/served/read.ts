@@ -71,8 +71,6 @@ export function readServedPackage(root: string): PackageContents {
       problems: [{ at: yaml.placeOf(["validation"]), message: "validation: must be a mapping", fix }],
     };
   }
-  const { manifest, problems, notes } = readDeclaration(yaml, block);
-  return manifest
-    ? { ...contents, declaration: "valid", manifest, problems, notes }
-    : { ...contents, declaration: "invalid", problems, notes };
+  const declared = readDeclaration(yaml, block, contents.manifest);
+  return { ...contents, ...declared, declaration: declared.problems.length > 0 ? "invalid" : "valid" };
 }

@@ -39,7 +39,8 @@ async function countTasks(url: string, options: WireOptions): Promise<Map<string
   const base = `/${encodeURIComponent(name)}`;
   const splits = await ask(`${base}/splits`, undefined, `up to ${MAX_SPLITS} splits with different names`, (reply) => {
     const names = Array.isArray(reply) && reply.length <= MAX_SPLITS && reply.map((split): unknown => split?.name);
-    return names && names.every((split) => typeof split === "string") && new Set(names).size === names.length && names;
+    if (!names || new Set(names).size < names.length) return false;
+    return names.every((split) => typeof split === "string") && names;
   });
   const counts = new Map<string, number>();
   for (const split of splits) {

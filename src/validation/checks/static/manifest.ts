@@ -39,8 +39,12 @@ export const manifest = defineCheck({
   id: "static.manifest",
   run(context) {
     const { package: source, policy } = context;
+    const problems = [
+      ...source.problems,
+      ...(source.declaration === "absent" ? [] : outOfBounds(source.manifest, policy.bounds, source)),
+    ];
     if (source.declaration !== "valid")
-      return fail(source.problems, { schema_errors: source.problems.length, ...origins(context) });
+      return fail(problems, { schema_errors: source.problems.length, ...origins(context) });
     const { reward, resources } = source.manifest;
     const measured = {
       oracle_tolerance: reward.oracle_tolerance,
@@ -50,7 +54,6 @@ export const manifest = defineCheck({
       bounds: policy.bounds,
       ...origins(context),
     };
-    const problems = [...source.problems, ...outOfBounds(source.manifest, policy.bounds, source)];
     return problems.length > 0
       ? fail(problems, measured)
       : pass("The manifest is valid and within the policy's bounds.", measured, source.notes);
