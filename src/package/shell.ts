@@ -4,8 +4,6 @@ export interface ShellCommand {
   words: string[];
   /** Counted from 0. */
   line: number;
-  /** The operator before it: `&&`, `||`, `|`, `;` or a bracket. */
-  after: string;
   /** The file that `>` or `>>` names. */
   output?: string;
   heredoc?: { text: string; line: number };
@@ -47,7 +45,7 @@ class Scanner {
 
   /** Reads commands up to `closer`, which ends a substitution, or to the end. */
   readList(closer?: string, depth = 0): void {
-    let command: ShellCommand = { words: [], line: this.line, after: ";" };
+    let command: ShellCommand = { words: [], line: this.line };
     let awaited: [command: ShellCommand, delimiter: string][] = [];
     let open = 0;
     while (this.position < this.text.length) {
@@ -75,7 +73,7 @@ class Scanner {
         if (command.words.length === 0) continue;
       }
       this.finish(command);
-      command = { words: [], line: this.line, after: operator === "\n" ? ";" : operator };
+      command = { words: [], line: this.line };
     }
     this.finish(command);
     this.advance(1);

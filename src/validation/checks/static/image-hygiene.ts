@@ -1,6 +1,21 @@
-import { defineCheck, skip } from "../../check.js";
+import { readDockerfile } from "../../../package/dockerfile.js";
+import { plural } from "../../../support/text.js";
+import { defineCheck, passUnless } from "../../check.js";
+import { clutterOf, secretsInRecipe } from "../../image/clutter.js";
+import { imageContents, judgeFilesAndImage } from "../../image/contents.js";
 
 export const imageHygiene = defineCheck({
   id: "static.image_hygiene",
-  run: () => skip("This check is not built yet."),
+  run(context) {
+    const dockerfile = readDockerfile(context.package, context.build.buildArgs);
+    return judgeFilesAndImage(dockerfile ? secretsInRecipe(context.package, dockerfile) : [], async () => {
+      const image = await imageContents(context);
+      const layers = image.ownSteps.flatMap(({ layer }) => layer ?? []);
+      const files = layers.reduce((count, layer) => count + layer.files.length, 0);
+      const seen = dockerfile
+        ? `No compiler, package cache, version-control folder or secret is in the ${plural(layers.length, "layer")} above the base.`
+        : "The package adds no layer to its prebuilt image.";
+      return passUnless(clutterOf(image), seen, { layers: layers.length, files });
+    });
+  },
 });

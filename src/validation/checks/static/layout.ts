@@ -1,6 +1,50 @@
-import { defineCheck, skip } from "../../check.js";
+import { readCard } from "../../../package/card.js";
+import { cardProblems } from "../../../package/card-problems.js";
+import { missingCopySources } from "../../../package/copy-sources.js";
+import { UnreadableFile } from "../../../package/files.js";
+import { isServed } from "../../../package/manifest.js";
+import { findPort } from "../../../package/port.js";
+import type { Finding } from "../../../support/finding.js";
+import { type CheckContext, defineCheck, passUnless } from "../../check.js";
+import { archivesOf } from "../../image/clutter.js";
+import { imageContents, judgeFilesAndImage } from "../../image/contents.js";
+
+function copyFindings({ package: source, build }: CheckContext): Finding[] {
+  return missingCopySources(source, build.buildArgs);
+}
+
+function portFindings({ package: source, build }: CheckContext): Finding[] {
+  const { port, origin, claims } = findPort(source, build.buildArgs);
+  return claims
+    .filter((claim) => claim.port !== port)
+    .map(({ at, by, port: claimed, source }) => ({
+      at,
+      message: `${by}${source === "card-default" ? ", means" : " gives"} port ${claimed}, but ${origin} gives ${port}`,
+      fix: source === "card-default" ? `Add \`app_port: ${port}\` to the card.` : "Use one port everywhere.",
+    }));
+}
+
+function cardFindings({ package: { root } }: CheckContext): Finding[] {
+  const card = readCard(root);
+  return card ? cardProblems(card).map(({ key: _, ...finding }) => finding) : [];
+}
 
 export const layout = defineCheck({
   id: "static.layout",
-  run: () => skip("This check is not built yet."),
+  run(context) {
+    const served = isServed(context.manifest);
+    const inFiles = (served ? [copyFindings, portFindings, cardFindings] : [copyFindings]).flatMap((find) => {
+      try {
+        return find(context);
+      } catch (error) {
+        if (error instanceof UnreadableFile) return error.finding;
+        throw error;
+      }
+    });
+    return judgeFilesAndImage(inFiles, async () => {
+      const archives = archivesOf(await imageContents(context));
+      const seen = `The build adds no archive and finds all that it copies${served ? "; the port and the Space card are in order" : ""}.`;
+      return passUnless(archives, seen, { archives: archives.length });
+    });
+  },
 });

@@ -1,6 +1,62 @@
-import { defineCheck, skip } from "../../check.js";
+import { isTask } from "../../../package/manifest.js";
+import type { Finding } from "../../../support/finding.js";
+import { declaredManifest, defineCheck, fail, pass, passUnless } from "../../check.js";
+import { hasMovingWord, isCommit } from "../../pinning/versions.js";
+
+const revisionOf = (name: string): string => name.split("@").at(-1) ?? "";
+
+const isFixedVersion = (version: string): boolean =>
+  isCommit(revisionOf(version)) ||
+  (/\d/.test(revisionOf(version)) &&
+    !hasMovingWord(revisionOf(version)) &&
+    !/^[~^<>]|[*<>]|\.x$/i.test(revisionOf(version)));
+
+/** A bare name such as `gpt-4o` is an alias that its maker moves. */
+const isFixedModel = (model: string): boolean =>
+  model.includes("@")
+    ? isFixedVersion(model)
+    : /\d{4}-?\d\d-?\d\d|[-:]\d{3,4}$|[-:]v\d+[.:]\d|[0-9a-f]{40}/.test(model);
 
 export const taskDistributionPinning = defineCheck({
   id: "static.task_distribution_pinning",
-  run: () => skip("This check is not built yet."),
+  appliesTo: (manifest) =>
+    isTask(manifest) ||
+    manifest.task_distribution !== null ||
+    manifest.capabilities.task_api ||
+    Object.keys(manifest.capabilities.declared_task_count ?? {}).length > 0,
+  run(context) {
+    const manifest = declaredManifest(context);
+    const { placeOf } = context.package;
+    if (isTask(manifest) && !manifest.task_distribution) return pass("The package's own files hold its one task.");
+    const { generator_seed = null, dataset_version = null, generator_model = null } = manifest.task_distribution ?? {};
+    const measured = { generator_seed, dataset_version, generator_model };
+    const pins = Object.entries(measured).filter(([, value]) => value !== null);
+    if (pins.length === 0) {
+      const declares = manifest.capabilities.task_api ? "capabilities.task_api" : "capabilities.declared_task_count";
+      const at = placeOf(manifest.task_distribution ? "task_distribution" : declares);
+      const fix =
+        "Under task_distribution, give generator_seed for generated tasks, or dataset_version for a list of them.";
+      return fail({ at, message: "tasks are declared, but task_distribution pins nothing", fix }, measured);
+    }
+    const findings: Finding[] = [];
+    if (dataset_version !== null && !isFixedVersion(dataset_version)) {
+      findings.push({
+        at: placeOf("task_distribution.dataset_version"),
+        message: `dataset_version ${JSON.stringify(dataset_version)} can come to mean other tasks`,
+        fix: "Give a commit, a checksum or a numbered release.",
+      });
+    }
+    // Once its output is a fixed data set, the model only says where that came from.
+    if (
+      generator_model !== null &&
+      (dataset_version === null ? !isFixedModel(generator_model) : hasMovingWord(generator_model))
+    ) {
+      findings.push({
+        at: placeOf("task_distribution.generator_model"),
+        message: `generator_model ${JSON.stringify(generator_model)} can come to mean another model`,
+        fix: "Name a dated snapshot, or add `@` and a commit.",
+      });
+    }
+    return passUnless(findings, `The tasks are pinned by ${pins.map((pin) => pin.join(" ")).join(" and ")}.`, measured);
+  },
 });

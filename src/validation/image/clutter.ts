@@ -1,0 +1,111 @@
+import { posix } from "node:path";
+import { openBuildContext } from "../../package/build-context.js";
+import { copySources } from "../../package/copy-sources.js";
+import { type Dockerfile, imageStages } from "../../package/dockerfile.js";
+import { readBytes } from "../../package/files.js";
+import type { Package } from "../../package/package.js";
+import { findSecrets, isSecretFileName } from "../../package/secrets.js";
+import { sourceFiles } from "../../package/tree.js";
+import type { Finding, Place } from "../../support/finding.js";
+import { formatBytes } from "../../support/text.js";
+import type { ImageContents } from "./contents.js";
+import { type ImageFile, secretIn } from "./layer.js";
+import type { OwnStep } from "./own-layers.js";
+import { compilerAt, isThirdParty, packageCacheAt, versionControlAt } from "./paths.js";
+
+const MAX_SECRET_FILE_BYTES = 64 * 1024;
+const SECRET_FIX = "Revoke it. Give secrets to the running container, or to a step with `RUN --mount=type=secret`.";
+
+const withoutExcerpt = ({ file, line }: Place): Place => ({ file, line });
+
+const stillThere = (image: ImageContents, { path, content }: ImageFile): string =>
+  image.files.get(path)?.content === content ? "" : "; a later step deletes or replaces it, but it stays in this layer";
+
+function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, command }: OwnStep): Finding[] {
+  const findings: Finding[] = [];
+  const compilers = new Map<string, string>();
+  const folders = new Map<string, { what: string; fix: string; bytes: number }>();
+  for (const file of layer?.files ?? []) {
+    const { path, secret, size, type } = file;
+    if (type === "folder") continue;
+    if (secret) {
+      const message = `${keyword} adds ${secret.kind} in ${path}, line ${secret.line}${stillThere(image, file)}`;
+      findings.push({ at: withoutExcerpt(at), message, fix: SECRET_FIX });
+    }
+    const compiler = file.mode & 0o111 ? compilerAt(path) : undefined;
+    if (compiler && !compilers.has(compiler)) compilers.set(compiler, path);
+    const cache = size > 0 ? packageCacheAt(path) : undefined;
+    const folder = cache?.folder ?? versionControlAt(path);
+    if (!folder) continue;
+    const entry = folders.get(folder) ?? {
+      what: cache ? `${cache.manager}'s cache` : "a version-control folder",
+      fix: cache?.fix ?? "Remove it in the same RUN, or list it in .dockerignore.",
+      bytes: 0,
+    };
+    folders.set(folder, { ...entry, bytes: entry.bytes + size });
+  }
+  if (compilers.size > 0) {
+    const fix = "Compile in an earlier stage, and copy only the result into the last one.";
+    findings.push({ at, message: `${keyword} adds a compiler: ${[...compilers.values()].join(", ")}`, fix });
+  }
+  for (const [folder, { what, fix, bytes }] of folders) {
+    findings.push({ at, message: `${keyword} leaves ${what} in ${folder} (${formatBytes(bytes)})`, fix });
+  }
+  const [recorded] = findSecrets(command);
+  if (recorded) {
+    const message = `the image's history records ${recorded.kind} for this step, from its command or a build argument`;
+    findings.push({ at: withoutExcerpt(at), message, fix: SECRET_FIX });
+  }
+  return findings;
+}
+
+/** The compilers, package caches, version-control folders and secrets that the layers above the base add. */
+export const clutterOf = (image: ImageContents): Finding[] => image.ownSteps.flatMap((step) => clutterIn(image, step));
+
+/** The archives that the layers above the base add, other than those that are part of an installed package. */
+export const archivesOf = (image: ImageContents): Finding[] =>
+  image.ownSteps.flatMap(({ instruction: { at, keyword }, layer }) =>
+    (layer?.files ?? [])
+      .filter(({ archive, path }) => archive && !isThirdParty(path) && !packageCacheAt(path))
+      .map((file) => ({
+        at,
+        message: `${keyword} adds the archive ${file.path} (${formatBytes(file.size)})${stillThere(image, file)}`,
+        fix: "Unpack and delete it in one RUN, mount it with `RUN --mount=type=bind`, or list it in .dockerignore.",
+      })),
+  );
+
+/** Secrets that `ENV` and `LABEL` write into the image's settings, and those that `docker build` would copy in. */
+export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Finding[] {
+  const instructions = imageStages(dockerfile).flatMap((stage) => stage.instructions);
+  const findings: Finding[] = instructions.flatMap(({ keyword, at, source: text, assignments }) => {
+    const settings = [...assignments].map((pair) => pair.join("=")).join(" ");
+    const [secret] = /^(?:ENV|LABEL)$/.test(keyword) ? findSecrets(`${settings} ${text.replaceAll("\n", " ")}`) : [];
+    const message = `${keyword} writes ${secret?.kind} into the image's settings`;
+    return secret ? { at: withoutExcerpt(at), message, fix: SECRET_FIX } : [];
+  });
+
+  // Our own builds hold these files back, so no layer shows them. Anyone else's build takes them.
+  const context = openBuildContext(source);
+  const copies = copySources(dockerfile).filter(
+    ({ instruction }) => instruction.keyword !== "RUN" && instructions.includes(instruction),
+  );
+  if (!context || copies.length === 0) return findings;
+  for (const { path, size } of sourceFiles(source.root)) {
+    if (
+      size > MAX_SECRET_FILE_BYTES ||
+      !(isSecretFileName(path) || /\.(?:pem|key)$/.test(path)) ||
+      isThirdParty(`/package/${path}`)
+    )
+      continue;
+    const inContext = posix.relative(context.folder, path);
+    if (inContext.startsWith("..") || context.isIgnored(inContext)) continue;
+    const copy = copies.find((each) =>
+      context.match(each.path).some((taken) => !posix.relative(taken, inContext).startsWith("..")),
+    );
+    const secret = copy && secretIn(path, readBytes(source.root, path) ?? Buffer.alloc(0));
+    if (!secret) continue;
+    const message = `with \`docker build\`, ${copy.instruction.keyword} adds ${secret.kind} in ${path}, line ${secret.line}`;
+    findings.push({ at: copy.at, message, fix: `List ${inContext} in ${context.ignoreFile}.` });
+  }
+  return findings;
+}

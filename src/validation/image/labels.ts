@@ -1,0 +1,26 @@
+import { type Dockerfile, type Instruction, imageStages } from "../../package/dockerfile.js";
+import type { Manifest } from "../../package/manifest.js";
+
+export const LABEL_NAMES = ["title", "version", "description"] as const;
+export type LabelName = (typeof LABEL_NAMES)[number];
+
+export const labelKey = (name: LabelName): string => `org.opencontainers.image.${name}`;
+
+/** The value that the manifest gives a label, if it gives one. */
+export const expectedLabel = (manifest: Manifest, name: LabelName): string | undefined =>
+  ({ title: manifest.name, version: manifest.version, description: undefined })[name] || undefined;
+
+/** The last instruction that sets a label in the image, and the value that it gives. */
+export function writtenLabel(
+  dockerfile: Dockerfile,
+  name: LabelName,
+): { value: string; instruction: Instruction } | undefined {
+  const instruction = imageStages(dockerfile)
+    .flatMap((stage) => stage.instructions)
+    .findLast(({ keyword, assignments }) => keyword === "LABEL" && assignments.has(labelKey(name)));
+  return instruction && { value: instruction.assignments.get(labelKey(name)) ?? "", instruction };
+}
+
+/** A value as a Dockerfile must spell it to mean just that text. */
+export const quoteLabel = (value: string, escapeWith = "\\"): string =>
+  `"${[...value.replace(/\s*[\r\n]\s*/g, " ")].map((character) => (`"$${escapeWith}`.includes(character) ? escapeWith + character : character)).join("")}"`;

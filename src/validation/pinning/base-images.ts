@@ -1,0 +1,43 @@
+import { builtStages, originsOf, placeOfWord, stageNamed } from "../../package/copy-sources.js";
+import type { Dockerfile, Instruction } from "../../package/dockerfile.js";
+import type { Place } from "../../support/finding.js";
+import type { Ledger } from "./ledger.js";
+import { pinOfImage } from "./versions.js";
+
+/** An image that a build starts from or copies out of. */
+export interface OutsideImage {
+  reference: string;
+  /** Where it is written: the `ARG` that holds it, if one does. */
+  instruction: Instruction;
+  at: Place;
+}
+
+export function outsideImages(dockerfile: Dockerfile): OutsideImage[] {
+  const written = (reference: string, user: Instruction): OutsideImage => {
+    const holder = dockerfile.instructions.find(
+      ({ keyword, assignments, source }) =>
+        keyword === "ARG" && source.includes(reference) && [...assignments.values()].includes(reference),
+    );
+    const instruction = user.source.includes(reference) ? user : (holder ?? user);
+    return { reference, instruction, at: placeOfWord(instruction, reference) };
+  };
+  return builtStages(dockerfile).flatMap(({ base, parent, from, instructions }) => [
+    ...(parent || base === "scratch" ? [] : [written(base, from)]),
+    ...instructions.flatMap((instruction) =>
+      originsOf(instruction).flatMap((name) => (stageNamed(dockerfile, name) ? [] : written(name, instruction))),
+    ),
+  ]);
+}
+
+export function judgeImage(ledger: Ledger, reference: string, at: Place): void {
+  const pin = pinOfImage(reference);
+  if (!reference) {
+    ledger.fault(at, "the base image is an argument with no value", "Give the ARG a default, or pass --build-arg.");
+  } else if (pin === "floating") {
+    const fix = "Give it a numbered tag or a digest; `openenv validate --fix` adds the digest.";
+    ledger.fault(at, `the image ${reference} has neither a digest nor a numbered tag`, fix);
+  } else {
+    ledger.pin(reference);
+    if (pin === "numbered") ledger.note(at, `the tag of ${reference} can move; a digest would hold it still`);
+  }
+}

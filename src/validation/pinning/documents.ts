@@ -1,0 +1,54 @@
+import { posix } from "node:path";
+import { UnreadableFile } from "../../package/files.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import type { BuildFile } from "./stage-files.js";
+import type { Step } from "./steps.js";
+
+/** The value at a path of keys, if it is a table; an empty table otherwise. */
+export function tableAt(value: unknown, ...keys: string[]): JsonObject {
+  const found = keys.reduce((table, key) => (isObject(table) ? table[key] : undefined), value);
+  return isObject(found) ? found : {};
+}
+
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+const PARSERS = {
+  JSON: async (text: string): Promise<unknown> => JSON.parse(text),
+  TOML: async (text: string): Promise<unknown> => (await import("smol-toml")).parse(text),
+  YAML: async (text: string): Promise<unknown> =>
+    (await import("yaml")).parseAllDocuments(text, { uniqueKeys: false, logLevel: "silent" }).at(-1)?.toJS(),
+};
+
+const parsed = new WeakMap<BuildFile, JsonObject>();
+
+/** Throws `UnreadableFile` if the file does not parse. */
+export async function readDocument(file: BuildFile, format: keyof typeof PARSERS): Promise<JsonObject> {
+  const text = file.read() ?? "";
+  try {
+    if (!parsed.has(file)) parsed.set(file, tableAt(await PARSERS[format](text)));
+  } catch {
+    const fix = "Mend it; if it is a lockfile, have the package manager write it again.";
+    throw new UnreadableFile({ at: file.placeOf(), message: `is not valid ${format}`, fix });
+  }
+  return parsed.get(file) ?? {};
+}
+
+/** The nearest file of a name in a folder or above it, as package managers look for a project. */
+export function findUpwards(step: Step, folder: string, name: string): BuildFile | undefined {
+  for (let at = posix.resolve(step.folder, folder); ; at = posix.dirname(at)) {
+    const file = step.find(posix.join(at, name));
+    if (file || at === "/") return file;
+  }
+}
+
+/** The first line of a file that holds a text, counted from 1. */
+export function lineWith(file: BuildFile, text: string): number | undefined {
+  const index = (file.read() ?? "").split("\n").findIndex((line) => line.includes(text));
+  return index < 0 ? undefined : index + 1;
+}
+
+/** Such as "a, b, c and 4 more". */
+export function someOf(names: readonly string[], shown = 5): string {
+  const rest = names.length - shown;
+  return rest > 1 ? `${names.slice(0, shown).join(", ")} and ${rest} more` : names.join(", ");
+}

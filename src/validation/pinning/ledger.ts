@@ -1,0 +1,40 @@
+import { redactSecrets } from "../../package/secrets.js";
+import type { Finding, Place } from "../../support/finding.js";
+
+/** What a build was found to install, and how firmly. A thing that is met twice is entered once. */
+export class Ledger {
+  /** What can differ from one build to the next. */
+  readonly faults: Finding[] = [];
+  /** What the files do not tell. */
+  readonly doubts: Finding[] = [];
+  readonly notes: Finding[] = [];
+  /** The images, lockfiles and exact versions that hold the build still. */
+  readonly pins = new Set<string>();
+  private readonly seen = new Set<string>();
+
+  private enter(list: Finding[], at: Place, message: string, fix?: string): void {
+    const key = `${at.file} ${message}`;
+    if (this.seen.has(key)) return;
+    this.seen.add(key);
+    // An address can hold a password.
+    const { excerpt, ...bare } = at;
+    const isSafe = excerpt !== undefined && redactSecrets(excerpt) === excerpt;
+    list.push({ at: isSafe ? at : bare, message: redactSecrets(message), fix });
+  }
+
+  pin(what: string): void {
+    this.pins.add(redactSecrets(what));
+  }
+
+  fault(at: Place, message: string, fix: string): void {
+    this.enter(this.faults, at, message, fix);
+  }
+
+  doubt(at: Place, message: string, fix: string): void {
+    this.enter(this.doubts, at, message, fix);
+  }
+
+  note(at: Place, message: string, fix?: string): void {
+    this.enter(this.notes, at, message, fix);
+  }
+}
