@@ -9,6 +9,7 @@ export interface RepoInfo {
   /** A Space's own address. */
   host?: string;
   subdomain?: string;
+  cardData?: { base_path?: string };
 }
 
 export interface RepoSettings {

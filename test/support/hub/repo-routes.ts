@@ -1,4 +1,4 @@
-import { cardErrors } from "./card.js";
+import { cardErrors, cardOf } from "./card.js";
 import { completeMultipart } from "./file-routes.js";
 import { checkHardware, listHardware, setValue } from "./space-routes.js";
 import { Refusal } from "./store.js";
@@ -55,7 +55,15 @@ function info({ repo, params: [revision = "main"] }) {
   const { sha, tree } = repo.at(revision);
   const siblings = [...tree.keys()].map((rfilename) => ({ rfilename }));
   const space = repo.runtime && { host: repo.host, runtime: repo.runtime.describe() };
-  return { _id: repo.id, id: repo.id, sha, private: repo.private, siblings, ...space };
+  return {
+    _id: repo.id,
+    id: repo.id,
+    sha,
+    private: repo.private,
+    siblings,
+    cardData: cardOf(repo.text("README.md")),
+    ...space,
+  };
 }
 
 function settings({ repo, json }) {

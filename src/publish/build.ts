@@ -1,0 +1,120 @@
+import { realpathSync } from "node:fs";
+import { basename, relative, resolve, sep } from "node:path";
+import { missingCopySources } from "../package/copy-sources.js";
+import { readDockerfile } from "../package/dockerfile.js";
+import { isInside, kindOf } from "../package/files.js";
+import type { Package } from "../package/package.js";
+import { BUILD_TASK } from "../sandbox/docker/build.js";
+import { type DockerProvider, openDockerProvider } from "../sandbox/docker/index.js";
+import { ensureImage } from "../sandbox/docker/pull.js";
+import { BuildFailed } from "../sandbox/errors.js";
+import type { BuildSettings } from "../sandbox/provider.js";
+import { UsageError } from "../support/errors.js";
+import { type WorkOptions, withProgress } from "../support/progress.js";
+import { spelledOut, stopOn } from "./faults.js";
+import { imageNameFor, isValidReference } from "./names.js";
+import { tagImage } from "./registry/docker.js";
+import { readBuildable } from "./release.js";
+
+export interface BuildOptions extends BuildSettings, WorkOptions {
+  /** Default: `openenv-` and the folder's name, less a final `_env`. */
+  tags?: string[] | undefined;
+  /** Inside the package; relative to it, or to the working directory. So is `context`. */
+  dockerfile?: string | undefined;
+  context?: string | undefined;
+}
+
+export interface BuiltImage {
+  image_id: string;
+  tags: string[];
+}
+
+const NOT_BUILT = "The image cannot be built.";
+/** Someone is watching a build that they asked for, so only a forgotten one is cut short. */
+const BUILD_TIMEOUT_MS = 6 * 60 * 60_000;
+
+const shortName = ({ root }: Package): string => basename(root).replace(/_env$/, "");
+
+/** Adds the two arguments that the reference's Dockerfiles expect of a build, where they are declared. */
+export function withReferenceArgs(source: Package, settings: BuildSettings = {}): BuildSettings {
+  const declared = readDockerfile(source)?.instructions.filter(({ keyword }) => keyword === "ARG") ?? [];
+  const expected = Object.entries({ ENV_NAME: shortName(source), BUILD_MODE: "standalone" }).filter(([name]) =>
+    declared.some(({ assignments }) => assignments.has(name)),
+  );
+  return { ...settings, buildArgs: { ...Object.fromEntries(expected), ...settings.buildArgs } };
+}
+
+export function checkPlatform(platform: string | undefined): void {
+  if (platform === undefined || /^\w+(?:\/[\w.]+){0,2}$/.test(platform)) return;
+  throw new UsageError(`--platform ${platform} is not one platform.`, "Name one, such as linux/amd64.");
+}
+
+/** Builds a package's image from `root`, its own folder or a staged copy, or pulls a prebuilt one. Returns its id. */
+export async function produceImage(
+  provider: DockerProvider,
+  { root, imageSource }: Pick<Package, "root" | "imageSource">,
+  settings: BuildSettings,
+  work: WorkOptions,
+): Promise<string> {
+  if (imageSource.kind === "prebuilt") return (await ensureImage(provider.engine, imageSource.reference, work)).Id;
+  if (imageSource.kind === "missing") throw new BuildFailed(imageSource.finding.message, imageSource.finding);
+  const { dockerfile, context } = imageSource;
+  return withProgress(work, BUILD_TASK, () =>
+    provider.build({ ...settings, root, dockerfile, context, timeoutMs: BUILD_TIMEOUT_MS }, work),
+  ).catch((error) => Promise.reject(spelledOut(error)));
+}
+
+/** Refuses build options for a task that names a ready image. */
+export function refuseForPrebuilt({ imageSource }: Package, flags: Record<string, unknown>): void {
+  const given = Object.keys(flags).find((flag) => flags[flag]);
+  if (imageSource.kind !== "prebuilt" || !given) return;
+  throw new UsageError(
+    `${given} has no effect: the task uses the ready image ${imageSource.reference}.`,
+    "Leave it out.",
+  );
+}
+
+function pathInPackage(root: string, flag: string, path: string, kind: "file" | "folder"): string {
+  const here = resolve(realpathSync.native("."), path);
+  const found = [resolve(root, path), here]
+    .filter((candidate) => isInside(root, candidate))
+    .map((candidate) => relative(root, candidate).replaceAll(sep, "/") || ".")
+    .find((candidate) => kindOf(root, candidate) === kind);
+  if (found) return found;
+  throw new UsageError(`${flag}: the package has no ${kind} ${path}.`, `Name a ${kind} inside ${root}.`);
+}
+
+function withChosenSource(source: Package, options: BuildOptions): Package {
+  const { root, imageSource } = source;
+  const own = imageSource.kind === "dockerfile" ? imageSource : undefined;
+  const dockerfile = options.dockerfile
+    ? pathInPackage(root, "--dockerfile", options.dockerfile, "file")
+    : own?.dockerfile;
+  const context = options.context ? pathInPackage(root, "--context", options.context, "folder") : own?.context;
+  if (!dockerfile) return source;
+  return { ...source, imageSource: { kind: "dockerfile", dockerfile, context: context ?? ".", origin: "the options" } };
+}
+
+/** Builds the image of the package in a folder, in the local Docker engine. */
+export async function build(folder: string, options: BuildOptions = {}): Promise<BuiltImage> {
+  const { buildArgs, network, platform, noCache, signal, onProgress } = options;
+  checkPlatform(platform);
+  const badTag = options.tags?.find((tag) => !isValidReference(tag));
+  if (badTag !== undefined) {
+    throw new UsageError(
+      `--tag "${badTag}" is not a name for an image.`,
+      "Write NAME or NAME:TAG, with NAME in lower case.",
+    );
+  }
+  const source = withChosenSource(await readBuildable(folder, NOT_BUILT), options);
+  if (source.imageSource.kind === "missing") stopOn([source.imageSource.finding], NOT_BUILT);
+  refuseForPrebuilt(source, { "--build-arg": buildArgs, "--platform": platform, "--context": options.context });
+  const settings = withReferenceArgs(source, { buildArgs, network, platform, noCache });
+  stopOn(missingCopySources(source, settings.buildArgs), NOT_BUILT);
+
+  const provider = await openDockerProvider({ signal });
+  const id = await produceImage(provider, source, settings, { signal, onProgress });
+  const tags = options.tags?.length ? options.tags : [`openenv-${imageNameFor(shortName(source))}`];
+  for (const tag of tags) await tagImage(provider.engine, id, tag);
+  return { image_id: id, tags };
+}

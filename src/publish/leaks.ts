@@ -1,0 +1,73 @@
+import { ALLOW_MARK, findSecrets, type SecretSighting } from "../package/secrets.js";
+import { UsageError } from "../support/errors.js";
+import type { Finding } from "../support/finding.js";
+import { type OutgoingFile, readChunks } from "./outgoing.js";
+
+/** A secret that lies across two chunks is seen whole in the second. */
+const OVERLAP = 8192;
+/** Shorter values, such as `postgres`, turn up in files by chance. */
+const MIN_KNOWN_LENGTH = 12;
+
+export interface LeakOptions {
+  /** Places, as `FILE:LINE`, to pass over. */
+  allowed?: string[] | undefined;
+  /** The values of this push's own secrets, by name, whatever they look like. */
+  known?: Record<string, string> | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+function countLineEnds(text: string, end: number): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+function knownIn(text: string, known: [string, string][]): SecretSighting[] {
+  return known.flatMap(([name, value]) => {
+    const index = text.indexOf(value);
+    return index < 0 ? [] : { kind: `the value of the secret ${name}`, line: countLineEnds(text, index) + 1 };
+  });
+}
+
+/** The kind of secret on each line that has one. Binary files are read too: databases and pickles hold tokens. */
+async function scan(file: OutgoingFile, known: [string, string][], signal?: AbortSignal): Promise<Map<number, string>> {
+  const kinds = new Map<number, string>();
+  let isWide: boolean | undefined;
+  let text = "";
+  let linesBefore = 0;
+  const take = (chunk: Buffer): void => {
+    const overlapStart = Math.max(text.length - OVERLAP, 0);
+    const dropped = text.indexOf("\n", overlapStart) + 1 || overlapStart;
+    const kept = text.length - dropped < OVERLAP / 2 ? overlapStart : dropped;
+    linesBefore += countLineEnds(text, kept);
+    // Tokens are ASCII, so any one-byte reading finds them; in UTF-16 they have a NUL beside each character.
+    isWide ??= chunk.subarray(0, 4).includes(0);
+    text = text.slice(kept) + (isWide ? chunk.toString("latin1").replaceAll("\0", "") : chunk.toString("latin1"));
+    for (const { kind, line } of [...knownIn(text, known), ...findSecrets(text)]) kinds.set(linesBefore + line, kind);
+  };
+  await readChunks(file, take, signal);
+  return kinds;
+}
+
+function checkPlace(place: string): string {
+  if (/.:\d+$/.test(place)) return place.replaceAll("\\", "/").replace(/^\.\//, "");
+  throw new UsageError("--allow-secret takes one line of one file.", "Write it as FILE:LINE, as the refusal shows it.");
+}
+
+/** The tokens and private keys in files that are about to go, by place. */
+export async function findLeaks(
+  files: OutgoingFile[],
+  { allowed = [], known = {}, signal }: LeakOptions,
+): Promise<Finding[]> {
+  const places = new Set(allowed.map(checkPlace));
+  const values = Object.entries(known).filter(([, value]) => value.length >= MIN_KNOWN_LENGTH);
+  const fix = `Take the secret out, or leave the file out with .gitignore. For a false alarm, add --allow-secret FILE:LINE, or write ${ALLOW_MARK} on that line.`;
+  const findings: Finding[] = [];
+  for (const file of files) {
+    for (const [line, kind] of await scan(file, values, signal)) {
+      if (!places.has(`${file.path}:${line}`))
+        findings.push({ at: { file: file.path, line }, message: `holds ${kind}`, fix });
+    }
+  }
+  return findings;
+}

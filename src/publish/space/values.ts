@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { readText } from "../../package/files.js";
+import type { Package } from "../../package/package.js";
+import { findSecrets } from "../../package/secrets.js";
+import { parseYaml, YAML_LIMITS } from "../../package/yaml.js";
+import { codeOf, messageOf, UsageError } from "../../support/errors.js";
+import type { Finding } from "../../support/finding.js";
+import { isObject } from "../../support/json.js";
+import { decodeText } from "../../support/text.js";
+import { stopOn } from "../faults.js";
+import type { SpaceSettings } from "../options.js";
+
+export interface SpaceValues {
+  variables: Record<string, string>;
+  secrets: Record<string, string>;
+}
+
+const NAME = /^[A-Za-z]\w*$/;
+const NAME_RULE = "Start a name with a letter, and go on with letters, digits and _.";
+/** A blank line, a comment, or a name and a value: in double quotes, in single quotes or bare. */
+const ENTRY =
+  /[ \t]*(?:(?:export[ \t]+)?([A-Za-z]\w*)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\[\s\S])*)"[ \t]*(?:#.*)?|'([^']*)'[ \t]*(?:#.*)?|(?!["' \t])([^\n]*))|#.*)?(?:\n|$)/y;
+
+/** Reads `KEY=VALUE` lines as in a `.env` file. An error names the line, and never shows it. */
+export function parseSecretsFile(text: string, file: string): Record<string, string> {
+  const secrets: Record<string, string> = {};
+  for (let position = 0; position < text.length; position = ENTRY.lastIndex) {
+    ENTRY.lastIndex = position;
+    const entry = ENTRY.exec(text);
+    if (!entry) {
+      const line = text.slice(0, position).split("\n").length;
+      throw new UsageError(`${file}:${line} is not KEY=VALUE, or leaves a quote open.`, NAME_RULE);
+    }
+    const [, name, doubleQuoted, singleQuoted, bare = ""] = entry;
+    const unescaped = doubleQuoted?.replace(/\\([n"\\])/g, (_, escaped) => (escaped === "n" ? "\n" : escaped));
+    if (name) secrets[name] = unescaped ?? singleQuoted ?? bare.replace(/\s#.*/, "").trim();
+  }
+  return secrets;
+}
+
+function readSecretsFile(file: string): Record<string, string> {
+  let text: string;
+  try {
+    text = decodeText(readFileSync(file)).text;
+  } catch (error) {
+    const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
+    throw new UsageError(`--secrets-file ${file}: ${cause}.`, "Name a UTF-8 file of KEY=VALUE lines.");
+  }
+  return parseSecretsFile(text, file);
+}
+
+/** The variables and secrets that the options give, once they are known to be ones that the Hub takes. */
+export function readValues({ variables = {}, secrets: given, secretsFile }: SpaceSettings): SpaceValues {
+  const secrets = { ...(secretsFile === undefined ? {} : readSecretsFile(secretsFile)), ...given };
+  // A secret's bad name may be its value, given in the wrong place.
+  if (!Object.keys(secrets).every((name) => NAME.test(name))) {
+    throw new UsageError("A secret has a name that the Hub does not accept.", NAME_RULE);
+  }
+  for (const [name, value] of Object.entries(variables)) {
+    if (!NAME.test(name)) throw new UsageError(`The Hub does not accept the variable name ${name}.`, NAME_RULE);
+    if (Object.hasOwn(secrets, name)) throw new UsageError(`${name} is both a variable and a secret.`, "Keep one.");
+    const [secret] = findSecrets(`${name}=${value}`);
+    if (secret) {
+      throw new UsageError(`The variable ${name} holds ${secret.kind}, and variables are public.`, "Use --secret.");
+    }
+  }
+  return { variables, secrets };
+}
+
+/** The manifest's `variables`, as text. Booleans are spelt as the reference sends them, which servers may compare. */
+export function manifestVariables({ root, signature, document }: Package): Record<string, string> {
+  if (signature !== "openenv.yaml" || document?.variables === undefined || document.variables === null) return {};
+  const yaml = parseYaml(signature, readText(root, signature, YAML_LIMITS.bytes)?.text ?? "");
+  const problem = (path: string[], message: string, fix: string): Finding[] => [
+    { at: yaml.placeOf(path), message: `${path.join(".")}: ${message}`, fix },
+  ];
+  if (!isObject(document.variables)) stopOn(problem(["variables"], "must be a mapping", "Write NAME: value lines."));
+  const entries = Object.entries(document.variables).map(([name, value]) => {
+    const path = ["variables", name];
+    if (!NAME.test(name)) stopOn(problem(path, "is not a name that the Hub accepts", NAME_RULE));
+    if (typeof value === "object") stopOn(problem(path, "must be a text, a number or a boolean", "Put it in quotes."));
+    if (typeof value === "boolean") return [name, value ? "True" : "False"];
+    return [name, typeof value === "number" ? (yaml.find(path)?.source ?? String(value)) : value];
+  });
+  return Object.fromEntries(entries);
+}
