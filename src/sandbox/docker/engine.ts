@@ -14,12 +14,25 @@ import { type Endpoint, findEndpoint, socketPathOf } from "./endpoint.js";
 
 const ANSWER_TIMEOUT_MS = 30_000;
 
+/** The part of `docker info` that we use. */
+export interface EngineInfo {
+  Name: string;
+  OSType: string;
+  NCPU: number;
+  CgroupVersion?: string;
+  MemoryLimit?: boolean;
+  SwapLimit?: boolean;
+  CpuCfsQuota?: boolean;
+  PidsLimit?: boolean;
+  SecurityOptions?: string[];
+}
+
 /** A Docker engine that has answered. */
 export interface Engine {
   /** As `DOCKER_HOST` spells it. */
   readonly host: string;
   readonly api: Dockerode;
-  readonly cpus: number;
+  readonly info: EngineInfo;
   /** Its published ports are on our loopback, unless it is remote or we run in one of its containers. */
   readonly isLocal: boolean;
   /** Runs the `docker` command against this engine. */
@@ -79,7 +92,7 @@ export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> 
   const socketPath = socketPathOf(endpoint);
   const deadline = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
   let api: Dockerode;
-  let info: { Name: string; NCPU: number; OSType: string };
+  let info: EngineInfo;
   try {
     // Whatever is not overridden here, the client takes from the environment.
     const transport = { protocol: "http", key: undefined, cert: undefined, ca: undefined, port: undefined } as const;
@@ -99,7 +112,7 @@ export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> 
   return {
     host: endpoint.host,
     api,
-    cpus: info.NCPU,
+    info,
     isLocal: socketPath !== undefined && (info.Name === hostname() || !inContainer()),
     docker: (args, options) => runDocker(args, { ...options, env: { ...options?.env, ...endpoint.env } }),
   };

@@ -3,6 +3,7 @@ import type { ContainerCreateOptions, HostConfig, MountSettings } from "dockerod
 import { UnsupportedSpec } from "../errors.js";
 import { lifetimeSeconds } from "../ownership.js";
 import type { Resources, SandboxFile, SandboxSpec } from "../provider.js";
+import type { EngineInfo } from "./engine.js";
 
 export const MIB = 1024 * 1024;
 export const SERVED_USER = "65532:65532";
@@ -43,7 +44,14 @@ export function fileFolders(files: SandboxFile[] = []): string[] {
   return folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
 }
 
-export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpec): void {
+export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpec, engine: EngineInfo): void {
+  const limits = { memory: engine.MemoryLimit, CPU: engine.CpuCfsQuota, processes: engine.PidsLimit };
+  const lacking = Object.entries(limits).flatMap(([name, isEnforced]) => (isEnforced === false ? name : []));
+  if (lacking.length > 0) {
+    throw new UnsupportedSpec(`This Docker engine cannot limit ${lacking.join(" or ")}.`, {
+      fix: "Turn on those cgroup controllers; a rootless engine needs cgroup v2 with them delegated.",
+    });
+  }
   if (resources.gpus) throw new UnsupportedSpec("The Docker provider gives sandboxes no GPU.");
   if (!(resources.memoryMb >= MIN_MEMORY_MB && resources.cpu >= 0.01 && resources.diskMb > 0)) {
     throw new UnsupportedSpec(`Docker cannot enforce under ${MIN_MEMORY_MB} MiB of memory, 0.01 CPUs or no disk.`, {
@@ -76,16 +84,25 @@ export const publishing = (port: number | undefined): ContainerCreateOptions =>
         HostConfig: { PortBindings: { [`${port}/tcp`]: [{ HostIp: "127.0.0.1", HostPort: "" }] } },
       };
 
+/** Settings that only some engines need, or accept. */
+function makingUpFor({ CgroupVersion, SwapLimit, SecurityOptions = [] }: EngineInfo): HostConfig {
+  const isUnfiltered = SecurityOptions.includes("name=seccomp,profile=unconfined");
+  return {
+    ...(isUnfiltered && { SecurityOpt: [...CONFINED.SecurityOpt, "seccomp=builtin"] }),
+    ...(CgroupVersion === "2" ? { CgroupnsMode: "private" } : SwapLimit === false && { MemorySwappiness: 0 }),
+  };
+}
+
 export interface Placement {
   labels: Record<string, string>;
   /** As the engine's `NetworkMode`. */
   network: string;
   publishedPort: number | undefined;
-  engineCpus: number;
+  engine: EngineInfo;
 }
 
 export function launchSettings(spec: SandboxSpec, placement: Placement): ContainerCreateOptions {
-  const { labels, network, publishedPort, engineCpus } = placement;
+  const { labels, network, publishedPort, engine } = placement;
   const served = spec.profile === "served";
   const memory = Math.floor(spec.resources.memoryMb * MIB);
   const { HostConfig: ports, ...exposed } = publishing(publishedPort);
@@ -111,11 +128,12 @@ export function launchSettings(spec: SandboxSpec, placement: Placement): Contain
     HostConfig: {
       ...CONFINED,
       ...ports,
+      ...makingUpFor(engine),
       NetworkMode: network,
       Memory: memory,
       MemorySwap: memory,
       // The engine refuses a limit above what it has.
-      NanoCpus: Math.round(Math.min(spec.resources.cpu, engineCpus) * 1e9),
+      NanoCpus: Math.round(Math.min(spec.resources.cpu, engine.NCPU) * 1e9),
       PidsLimit: PID_LIMITS[spec.profile],
       ...(served
         ? { ReadonlyRootfs: true, Mounts: volumes, ...scratchSpace(spec.resources) }

@@ -18,7 +18,7 @@ const IMAGE_FAULT =
   /unable to find (user|group)|no command specified|chdir to cwd|not a directory|executable file not found/i;
 
 export interface LaunchOptions extends WorkOptions {
-  /** Changes the container's settings. It exists to prove that the checks of confinement notice. */
+  /** Changes the container's settings just before it is made. For probes, and for proving that checks notice. */
   adjust?: ((settings: ContainerCreateOptions) => void) | undefined;
 }
 
@@ -43,7 +43,7 @@ async function createMain(site: Site, spec: SandboxSpec, network: Network, optio
   const { engine, labels } = site;
   const create = async (variant: SandboxSpec): Promise<Container> => {
     const publishedPort = network.holder ? undefined : spec.port;
-    const settings = launchSettings(variant, { labels, network: network.mode, publishedPort, engineCpus: engine.cpus });
+    const settings = launchSettings(variant, { labels, network: network.mode, publishedPort, engine: engine.info });
     options.adjust?.(settings);
     const container = await createContainer(engine, labels[LABELS.sandbox] ?? "", settings);
     const { files = [], profile } = variant;
@@ -73,7 +73,7 @@ async function addressOf(container: Container, port: number, { relay, holder }: 
 export async function launch(site: Site, spec: SandboxSpec, options: LaunchOptions): Promise<DockerSandbox> {
   const { signal } = options;
   const id = site.labels[LABELS.sandbox] ?? "";
-  refuseUnsupported(spec);
+  refuseUnsupported(spec, site.engine.info);
   signal?.throwIfAborted();
   let network: Network | undefined;
   try {

@@ -14,9 +14,10 @@ function probeFolder(): string {
   return existsSync(source) ? source : installedPath("dist", "probe");
 }
 
-/** The command that runs one of our scripts in the probe image. */
-export function probeCommand(script: string, ...args: string[]): string[] {
-  return ["python", "-I", "-S", "-c", readFileSync(join(probeFolder(), `${script}.py`), "utf8"), ...args];
+/** The command that runs one of our scripts in the probe image, or several in turn. */
+export function probeCommand(scripts: string | string[], ...args: string[]): string[] {
+  const sources = [scripts].flat().map((script) => readFileSync(join(probeFolder(), `${script}.py`), "utf8"));
+  return ["python", "-I", "-S", "-c", sources.join("\n"), ...args];
 }
 
 /** The name of our own image, which is built if the engine lacks it. Throws `UnsupportedSpec` if it cannot be. */

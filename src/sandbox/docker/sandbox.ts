@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Container, Exec } from "dockerode";
+import type { Container, Exec, ExecInspectInfo } from "dockerode";
 import { OpenEnvError } from "../../support/errors.js";
 import { UnsupportedSpec } from "../errors.js";
 import { runToEnd } from "../output.js";
@@ -39,25 +39,29 @@ export interface SandboxParts {
   network: Network;
 }
 
-/** A command may close its output before it ends, and the engine records the code a moment later still. */
-async function exitCodeOf(exec: Exec): Promise<number | null> {
+async function watch(exec: Exec, isReached: (state: ExecInspectInfo) => boolean): Promise<ExecInspectInfo> {
   for (let pause = 5; ; pause = Math.min(pause * 2, 500)) {
-    const { Running, ExitCode } = await exec.inspect();
-    if (!Running) return ExitCode;
+    const state = await exec.inspect();
+    if (isReached(state)) return state;
     await sleep(pause);
   }
 }
+
+/** A command may close its output before it ends, and the engine records the code a moment later still. */
+const exitCodeOf = async (exec: Exec): Promise<number | null> =>
+  (await watch(exec, ({ Running }) => !Running)).ExitCode;
 
 export class DockerSandbox implements Sandbox {
   readonly id: string;
   readonly url: string | undefined;
   readonly container: Container;
+  readonly spec: SandboxSpec;
   readonly #parts: SandboxParts;
   readonly #streams = new Set<Duplex>();
   #stopping: Promise<void> | undefined;
 
   constructor(parts: SandboxParts) {
-    ({ id: this.id, url: this.url, container: this.container } = parts);
+    ({ id: this.id, url: this.url, container: this.container, spec: this.spec } = parts);
     this.#parts = parts;
   }
 
@@ -69,14 +73,21 @@ export class DockerSandbox implements Sandbox {
 
   async exec(command: string[], options: ExecOptions = {}): Promise<ExecResult> {
     const mark = randomUUID();
-    const running = await this.spawn(command, { ...options, env: { ...options.env, [COMMAND_MARK]: mark } });
-    const result = await runToEnd(running, () => this.#kill(`${COMMAND_MARK}=${mark}`), options);
+    const running = await this.#spawn(command, { ...options, env: { ...options.env, [COMMAND_MARK]: mark } });
+    const result = await runToEnd(running, () => this.#kill(running.exec, `${COMMAND_MARK}=${mark}`), options);
     // The engine reports a command that it cannot start as that command's output.
     if (!result.exitCode || !result.stdout.startsWith("OCI runtime exec failed")) return result;
     return { exitCode: /not found|no such file/.test(result.stdout) ? 127 : 126, stdout: "", stderr: result.stdout };
   }
 
-  async spawn(command: string[], { user, workdir, env, signal }: CommandOptions = {}): Promise<RunningCommand> {
+  spawn(command: string[], options: CommandOptions = {}): Promise<RunningCommand> {
+    return this.#spawn(command, options);
+  }
+
+  async #spawn(
+    command: string[],
+    { user, workdir, env, signal }: CommandOptions,
+  ): Promise<RunningCommand & { exec: Exec }> {
     signal?.throwIfAborted();
     const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
     const settings = { Cmd: command, User: user, WorkingDir: workdir, Env: environmentList(env), ...streams };
@@ -85,11 +96,14 @@ export class DockerSandbox implements Sandbox {
     const stdin = await this.#worded(exec.start({ hijack: true, stdin: true }));
     this.#streams.add(stdin.on("error", () => {}).on("close", () => this.#streams.delete(stdin)));
     const { stdout, stderr, ended } = splitOutputs(stdin);
-    return { stdin, stdout, stderr, exited: ended.then(() => exitCodeOf(exec)).catch(() => null) };
+    return { exec, stdin, stdout, stderr, exited: ended.then(() => exitCodeOf(exec)).catch(() => null) };
   }
 
   /** The engine cannot end a command. A sidecar can; failing that, the whole sandbox ends rather than let it run. */
-  async #kill(mark: string): Promise<void> {
+  async #kill(exec: Exec, mark: string): Promise<void> {
+    // A command that has not begun cannot be found yet.
+    const state = await watch(exec, ({ Pid, ExitCode }) => Pid !== 0 || ExitCode !== null).catch(() => undefined);
+    if (!state || this.#stopping) return;
     const settings = { role: "kill", command: probeCommand("kill", mark), capabilities: ["KILL"] };
     const result = await this.runBeside(settings, { timeoutMs: 60_000 }).catch(() => undefined);
     if (result?.exitCode !== 0) await this.#worded(this.container.kill().catch(tolerate(404, 409)));
@@ -120,7 +134,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   async upload(files: SandboxFile[]): Promise<void> {
-    if (this.#parts.spec.profile !== "task") throw new UnsupportedSpec("A served sandbox's root is read-only.");
+    if (this.spec.profile !== "task") throw new UnsupportedSpec("A served sandbox's root is read-only.");
     await this.#worded(putFiles(this.container, files));
   }
 
@@ -138,7 +152,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   usage(): Promise<Usage> {
-    return this.#worded(readUsage(this.container, this.#parts.spec.profile));
+    return this.#worded(readUsage(this.container, this.spec.profile));
   }
 
   async cutNetwork(): Promise<void> {

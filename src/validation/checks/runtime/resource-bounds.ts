@@ -1,6 +1,72 @@
-import { defineCheck, skip } from "../../check.js";
+import { MIB } from "../../../sandbox/docker/launch-settings.js";
+import { formatBytes } from "../../../support/text.js";
+import { defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { type Inspection, inspection, LAUNCH_FIX } from "../../confinement/inspection.js";
+import { parseLimits } from "../../confinement/kernel-view.js";
+import { type Overruns, tryOverruns } from "../../confinement/probes.js";
+
+/** More processes than any launch of ours allows. An engine under systemd gives the rest a far larger limit. */
+const MAX_PIDS = 4096;
+/** A quota is a whole number of microseconds. */
+const CPU_ROUNDING = 0.001;
+
+const UNSTOPPED: Record<keyof Overruns, string> = {
+  memory: "A process that took twice its memory limit was not killed.",
+  pids: "A process started twice as many threads as its limit allows.",
+  disk: "A process wrote twice as much as its disk limit allows.",
+  time: "A command outlived its time limit.",
+};
+
+const bytes = (value: number): string => (Number.isFinite(value) ? formatBytes(value) : "unlimited");
+const count = (value: number): string => (Number.isFinite(value) ? String(value) : "unlimited");
+
+export function judgeBounds({ spec, view }: Pick<Inspection, "spec" | "view">, stopped: Overruns): Outcome {
+  const { version, memoryBytes, swapBytes, cpus, pids } = parseLimits(view);
+  const { cpu, memoryMb, diskMb } = spec.resources;
+  const isServed = spec.profile === "served";
+  const sizes = new Map(view.writable.map((folder) => [folder.device, folder.bytes]));
+  const storage = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  const bounds = [
+    { name: "memory", seen: memoryBytes, most: memoryMb * MIB, show: bytes },
+    { name: "swap", seen: swapBytes, most: 0, show: bytes },
+    { name: "CPUs", seen: cpus, most: cpu, slack: CPU_ROUNDING, show: count },
+    { name: "processes", seen: pids, most: MAX_PIDS, show: count },
+    ...(isServed ? [{ name: "writable storage", seen: storage, most: diskMb * MIB, show: bytes }] : []),
+  ];
+  const probed = (Object.keys(UNSTOPPED) as (keyof Overruns)[]).filter((kind) => isServed || kind !== "disk");
+  const finite = (value: number | undefined): number | null => (Number.isFinite(value) ? (value as number) : null);
+  const measured = {
+    cgroup_version: version,
+    memory_bytes: finite(memoryBytes),
+    swap_bytes: finite(swapBytes),
+    cpus: finite(cpus),
+    pids: finite(pids),
+    storage_bytes: isServed ? storage : null,
+    stopped: probed.filter((kind) => stopped[kind]),
+  };
+
+  const exceeded = bounds.flatMap(({ name, seen, most, slack = 0, show }) =>
+    seen !== undefined && seen > most + slack
+      ? `The limit on ${name} is ${show(seen)}; it must be at most ${show(most)}.`
+      : [],
+  );
+  const unreadable = bounds.flatMap(({ name, seen }) => (seen === undefined ? name : []));
+  const unstopped = unreadable.length > 0 ? [] : probed.flatMap((kind) => (stopped[kind] ? [] : UNSTOPPED[kind]));
+  const faults = [...exceeded, ...unstopped].map((message) => ({ message, fix: LAUNCH_FIX }));
+  if (faults.length > 0) return fail(faults, measured);
+  if (unreadable.length > 0) {
+    const fix = "Use an engine with the memory, swap, cpu and pids controllers turned on.";
+    return skip(`The limit on ${unreadable.join(", ")} cannot be read from cgroup v${version}.`, fix, measured);
+  }
+  const limits = bounds.map(({ name, seen = 0, show }) => `${name} ${show(seen)}`).join(", ");
+  const notes = isServed
+    ? []
+    : [{ message: "A task's disk has no hard limit; semantic.resource_envelope measures it." }];
+  return pass(`Limits in force: ${limits}. Overruns of ${probed.join(", ")} were stopped.`, measured, notes);
+}
 
 export const resourceBounds = defineCheck({
   id: "runtime.resource_bounds",
-  run: () => skip("This check is not built yet."),
+  dependsOn: ["runtime.startup"],
+  run: async (context) => judgeBounds(...(await Promise.all([inspection(context), tryOverruns(context)]))),
 });

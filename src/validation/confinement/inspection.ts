@@ -1,0 +1,49 @@
+import type { ContainerInspectInfo } from "dockerode";
+import { probeCommand } from "../../sandbox/docker/probe-image.js";
+import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
+import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
+import { type CheckContext, perRun } from "../check.js";
+import { launch, sharedServer } from "../subject.js";
+import type { KernelView } from "./kernel-view.js";
+import { dockerProvider, PROBE_TIMEOUT_MS, probeOutput, type Reach, SINK_PORT, startSink } from "./probes.js";
+
+/** The fix for every failure of confinement: the package does not choose how it is launched. */
+export const LAUNCH_FIX =
+  "The launch is at fault, not the package's code: look at the engine's configuration and at the provider in use.";
+
+/** The package's running sandbox, as the engine and the kernel describe it. */
+export interface Inspection {
+  spec: SandboxSpec;
+  settings: ContainerInspectInfo;
+  view: KernelView;
+  /** A sink that the manifest does not name. */
+  unlisted: { address: string; reach: Reach };
+  /** Under an allowlist, a sink that was added to it for this launch. */
+  listed: { address: string; reach: Reach } | undefined;
+}
+
+async function startSubject(context: CheckContext, listedSink: string | undefined): Promise<Sandbox> {
+  const allowedHosts = [...context.manifest.network.allowed_hosts, listedSink ?? ""];
+  const changes: Partial<SandboxSpec> = listedSink ? { network: { mode: "allowlist", allowedHosts } } : {};
+  const shared = listedSink ? undefined : (await sharedServer(context)).sandbox;
+  return shared && !(await shared.exitStatus()) ? shared : (await launch(context, changes)).sandbox;
+}
+
+async function inspect(context: CheckContext): Promise<Inspection> {
+  await (await dockerProvider(context)).probeImage(context);
+  const listing = context.manifest.network.mode === "allowlist" ? startSink(context) : Promise.resolve(undefined);
+  const subject = listing.then((sink) => startSubject(context, sink) as Promise<DockerSandbox>);
+  const [unlisted, listed, sandbox] = await Promise.all([startSink(context), listing, subject]);
+  const command = probeCommand(["reach", "look"], SINK_PORT, unlisted, ...(listed ? [listed] : []));
+  const probe = { role: "probe", command, capabilities: ["NET_RAW", "SYS_CHROOT", "SETUID", "SETGID"] };
+  const [settings, result] = await Promise.all([
+    sandbox.container.inspect(),
+    sandbox.runBeside(probe, { timeoutMs: PROBE_TIMEOUT_MS, maxOutputBytes: 4 << 20, signal: context.signal }),
+  ]);
+  const [reached, view] = probeOutput(result) as [Record<string, Reach>, KernelView];
+  const sink = (address: string): Inspection["unlisted"] => ({ address, reach: reached[address] as Reach });
+  return { spec: sandbox.spec, settings, view, unlisted: sink(unlisted), listed: listed ? sink(listed) : undefined };
+}
+
+/** One sidecar gathers the evidence of all three checks of confinement, assuming nothing of the image. */
+export const inspection = perRun(inspect);
