@@ -115,14 +115,7 @@ describe("seeds", () => {
   });
 
   it("keep their values from release to release", () => {
-    expect([0, 1, 2 ** 32, 2 ** 32 + 1].map((seed) => seededRandom(seed).int(1, 1000))).toMatchInlineSnapshot(`
-      [
-        700,
-        464,
-        790,
-        421,
-      ]
-    `);
+    expect([0, 1, 2 ** 32, 2 ** 32 + 1].map((seed) => seededRandom(seed).int(1, 1000))).toEqual([700, 464, 790, 421]);
   });
 
   it("give values in range, and shuffles that lose nothing", () => {

@@ -187,6 +187,13 @@ describe("settings", () => {
     expect(await limitOf({ maxSessions: 3 })).toBe(3);
   });
 
+  it("can turn the page off", async () => {
+    const statusOfPage = async () => (await fetch(`${(await start(guess)).url}/web`)).status;
+    expect(await statusOfPage()).toBe(200);
+    vi.stubEnv("ENABLE_WEB_INTERFACE", "False");
+    expect(await statusOfPage()).toBe(404);
+  });
+
   it("name a port that is in use", async () => {
     const { port } = new URL((await start(guess)).url);
     await expect(start(guess, { port: Number(port) })).rejects.toThrow(`127.0.0.1:${port}: the port is in use`);

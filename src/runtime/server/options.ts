@@ -24,6 +24,8 @@ export interface ServeOptions {
   token?: string | undefined;
   /** `OPENENV_ALLOWED_ORIGINS`; none. Sites, other than the server's own, whose pages may call it. */
   allowedOrigins?: readonly string[] | undefined;
+  /** `ENABLE_WEB_INTERFACE`; true. Whether the page at `/` and `/web` is served. */
+  page?: boolean | undefined;
   /** Whether SIGINT and SIGTERM shut the server down and end the process. Default: true. */
   handleSignals?: boolean | undefined;
   /** Takes the start-up line and the environment's errors. Default: standard error. */

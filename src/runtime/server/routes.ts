@@ -91,7 +91,9 @@ function allRoutes(sessions: Sessions): Route[] {
     { method: "GET", path: "/metadata", summary: "Its name and description", answer: () => json(metadata) },
     { method: "GET", path: "/schema", summary: "The JSON Schemas of its messages", answer: () => json(schemas) },
     { method: "GET", path: "/openapi.json", answer: () => json(openApiDocument(sessions, routes)) },
-    ...["/", "/web"].map((path): Route => ({ method: "GET", path, open: true, answer: pageReply })),
+    ...(sessions.settings.page ? ["/", "/web"] : []).map(
+      (path): Route => ({ method: "GET", path, open: true, answer: pageReply }),
+    ),
     ...["/docs", "/redoc"].map(
       (path): Route => ({ method: "GET", path, answer: () => empty(307, { location: "/openapi.json" }) }),
     ),

@@ -17,6 +17,7 @@ export interface Settings extends SessionSettings {
   readonly token: string | undefined;
   readonly validationToken: string | undefined;
   readonly allowedOrigins: readonly string[];
+  readonly page: boolean;
   readonly log: (line: string) => void;
 }
 
@@ -91,6 +92,7 @@ export function resolveSettings({ name, definition }: Blueprint, options: ServeO
     token: options.token || variable("OPENENV_AUTH_TOKEN"),
     validationToken: mode === "simulation" ? validationTokenOf() : undefined,
     allowedOrigins: originsOf(options),
+    page: options.page ?? !/^(false|0|no|off)$/i.test(variable("ENABLE_WEB_INTERFACE") ?? ""),
     log,
     report: (during, error) => log(`${name}: ${during} failed: ${describeFault(error)}`),
   };

@@ -19,6 +19,8 @@ interface Handover {
 interface Worker {
   readonly process: ChildProcess;
   sessions: number;
+  /** Sockets that are still on their way to it. */
+  readonly inTransit: Set<Socket>;
 }
 
 export const isWorker = (): boolean => process.env[WORKER_MARK] === String(process.ppid) && process.send !== undefined;
@@ -32,15 +34,20 @@ export function runWorker(sessions: Sessions): Promise<never> {
     stopping ??= windDown(sessions, sockets);
     return stopping;
   };
-  process.on("message", ({ request, head }: Handover, handle) => {
-    const stream = handle as Socket | undefined;
+  const accept = ({ request, head }: Handover, stream: Socket | undefined): void => {
     let held = true;
     const release = (): void => {
       if (held) tell("released");
       held = false;
     };
-    if (!stream) return release();
-    sockets.accept(request as IncomingMessage, stream.once("close", release), Buffer.from(head, "base64"), release);
+    if (!stream || stream.destroyed) release();
+    else
+      sockets.accept(request as IncomingMessage, stream.once("close", release), Buffer.from(head, "base64"), release);
+  };
+  let arrived: Socket | undefined;
+  process.on("message", (message: "socket" | Handover, handle) => {
+    if (message !== "socket") accept(message, arrived);
+    arrived = (handle as Socket | undefined)?.on("error", () => {});
   });
   process.once("disconnect", () => void stop().then(() => process.exit()));
   closeOnSignal(stop);
@@ -68,7 +75,11 @@ export class Workers {
     if (!worker) return false;
     this.#count(worker, 1);
     const handover: Handover = { request: { method, url, headers }, head: head.toString("base64") };
-    worker.process.send(handover, stream, (error) => error && stream.destroy());
+    // This process reads from the socket until the worker acknowledges it, and Node holds the next message until then.
+    // Were the two one message, the worker could answer the upgrade early, and the first frame be read here and lost.
+    worker.inTransit.add(stream);
+    worker.process.send("socket", stream, (error) => error && stream.destroy());
+    worker.process.send(handover, () => worker.inTransit.delete(stream));
     return true;
   }
 
@@ -91,7 +102,7 @@ export class Workers {
       throw new EnvironmentError("INVALID_SETTING", "Workers run the server's script again, and there is none.");
     if (this.#stopping) return;
     const child = fork(script, args, { env: { ...process.env, [WORKER_MARK]: String(process.pid) } });
-    const worker: Worker = { process: child, sessions: 0 };
+    const worker: Worker = { process: child, sessions: 0, inTransit: new Set() };
     const exited = new Promise((resolve) =>
       child.once("exit", (code, signal) => resolve(signal ?? code)).on("error", resolve),
     );
@@ -106,6 +117,7 @@ export class Workers {
       void exited.then((cause) => {
         this.#exits.delete(child);
         this.#count(worker, -worker.sessions);
+        for (const stream of worker.inTransit) stream.destroy();
         if (this.#ready.delete(worker)) this.#replace(cause);
         else reject(new EnvironmentError("WORKER_FAILED", `A worker ended (${cause}) before ${script} called serve.`));
       });
