@@ -1,3 +1,4 @@
+import { resolveTarget } from "../package/ready-made.js";
 import { UsageError } from "../support/errors.js";
 import type { WorkOptions } from "../support/progress.js";
 import { levelNumber, loadPolicy } from "../validation/policy.js";
@@ -30,7 +31,17 @@ async function assess(
   const { level, policy, provider, skipBuild, cleanupImages } = flags;
   const build = { ...buildSettings(flags), noCache: !flags.cache };
   return assessPackage(
-    await validate(target, { level, policy, provider, skipBuild, only, build, cleanupImages, signal, onProgress }),
+    await validate(resolveTarget(target), {
+      level,
+      policy,
+      provider,
+      skipBuild,
+      only,
+      build,
+      cleanupImages,
+      signal,
+      onProgress,
+    }),
   );
 }
 
@@ -63,8 +74,10 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
   const hasPackages = !selection.targets.every(selection.isLive);
   if (hasPackages) {
     // Said once here, not once for each target.
-    levelNumber(flags.level);
-    if (flags.policy !== undefined) loadPolicy(flags.policy);
+    const level = levelNumber(flags.level);
+    const policy = loadPolicy(flags.policy ?? (level === 1 ? "v1" : "v2"));
+    const { selectChecks } = await import("../validation/selection.js");
+    await selectChecks(policy, level, selection.only ?? [], []);
   }
   const saving = flags.output && (await import("../validation/reporters/outputs.js"));
   const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);
@@ -76,10 +89,10 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
   try {
     // A reader of stdout may look for the files as soon as it has the verdict.
     if (outputs) await saving?.writeOutputs(outputs, assessments, options);
+    for (const { path } of outputs?.files ?? []) io.onProgress({ kind: "note", text: `Saved ${path}` });
   } finally {
     io.print(await render(outputs?.stdout ?? format, assessments, { ...options, columns }));
   }
-  for (const { path } of outputs?.files ?? []) io.onProgress({ kind: "note", text: `Saved ${path}` });
   const verdict = overallVerdict(assessments);
   const verdictCode = verdict === "fail" || (flags.strict && verdict !== "pass") ? 1 : 0;
   io.setExitCode(io.signal.aborted ? 1 : Math.max(verdictCode, refusalCode));

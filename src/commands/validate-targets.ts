@@ -57,7 +57,11 @@ export function selectTargets(operands: string[], flags: ValidateFlags, work: Wo
   const found = named.flatMap((target) =>
     flags.recursive && !isAddress(target) ? findPackages(target, work) : target,
   );
-  const distinct = new Map(found.map((target) => [isAddress(target) ? target : resolve(target), target]));
+  const distinct = new Map<string, string>();
+  for (const target of found) {
+    const key = isAddress(target) ? target : resolve(target);
+    if (!distinct.has(key)) distinct.set(key, target);
+  }
   return {
     targets: [...distinct.values()],
     many: named.length > 1 || Boolean(flags.recursive),

@@ -36,7 +36,7 @@ Exit codes:
 export function validateCommand(io: Io): Command {
   const command = new Command("validate")
     .description("Check that a package, or a running server, is a sound environment")
-    .argument("[targets...]", "package folders or server addresses (default: the current folder)")
+    .argument("[targets...]", "package folders, ready-made environments or server addresses (default: this folder)")
     .optionsGroup("What to check:")
     .option("--level <static|runtime|semantic>", "the highest level to run", "semantic")
     .option("--only <ids>", "run only these checks (repeatable, or with commas or spaces)", repeated)
@@ -76,6 +76,7 @@ export function validateCommand(io: Io): Command {
     "openenv validate my-env --level static --skip-build": "The quick checks, with no container",
     "openenv validate my-env --only runtime.seed_control": "One check",
     "openenv validate envs --recursive --strict --output report.html": "Every package in a folder, for CI",
+    "openenv validate wordle": "A ready-made environment",
     "openenv validate http://localhost:8000": "A server that is already running",
   });
 }

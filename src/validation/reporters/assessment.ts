@@ -33,13 +33,20 @@ export interface Assessment {
   document: unknown;
 }
 
-const LOCATED = { dockerfile: "Dockerfile", port: "Port" };
+const LOCATED = { dockerfile: "image from", port: "port" };
 
 function origins({ results }: Report): string[] {
   return Object.entries(LOCATED).flatMap(([key, label]) => {
     const found = results.map(({ measured }) => measured[key]).find((value) => isObject(value) && "origin" in value);
-    return isObject(found) ? `${label}: ${found.value} (${found.origin})` : [];
+    return isObject(found) ? `${label} ${found.value}: ${found.origin}` : [];
   });
+}
+
+/** A message that goes on from its file's name, such as "is not a regular file", has to stand without it. */
+function withSubject(finding: Finding): Finding {
+  const { at, message } = finding;
+  const goesOn = at && /^(is|has|holds|leads|does|must|cannot|could|names|needs|uses|was) /.test(message);
+  return goesOn ? { ...finding, message: `${at.file} ${message}` } : finding;
 }
 
 export function assessPackage(validation: Validation): Assessment {
@@ -57,7 +64,7 @@ export function assessPackage(validation: Validation): Assessment {
         status: result.status,
         blocking: isBlocking(result, policy),
         seconds: result.duration_s,
-        findings: findingsOf(result),
+        findings: findingsOf(result).map(withSubject),
         measured,
       };
     }),
@@ -71,7 +78,9 @@ export function assessPackage(validation: Validation): Assessment {
 }
 
 /** One target among several that could not be validated at all. */
-export function assessRefusal(target: string, { message, fix, exitCode }: OpenEnvError): Assessment {
+export function assessRefusal(given: string, { message, fix, exitCode }: OpenEnvError): Assessment {
+  // An address may hold a password, or a key in its query.
+  const target = given.includes("://") ? given.replace(/(?<=:\/\/).*@/s, "").replace(/[?#].*/s, "") : given;
   return {
     target,
     kind: "not validated",

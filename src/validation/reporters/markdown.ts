@@ -67,7 +67,7 @@ function section(assessment: Assessment, { base, many }: RenderOptions): string[
     ...faults.flatMap(({ row, findings, sameAs }) => [
       `${heading}# ${row.blocking ? ICONS.fail : ICONS.warn} ${row.status.toUpperCase()} ${code(row.id)}`,
       ...findings.flatMap((finding) => findingBlocks(assessment, finding, base)),
-      sameAs.length > 0 ? `See also what ${sameAs.map(code).join(" and ")} found.` : "",
+      sameAs.length > 0 ? `See ${findings.length > 0 ? "also " : ""}what ${sameAs.map(code).join(" and ")} found.` : "",
     ]),
     skips.length > 0 ? `${heading}# Skipped` : "",
     list(

@@ -1,4 +1,4 @@
-import type { Finding } from "../../support/finding.js";
+import { type Finding, formatPlace } from "../../support/finding.js";
 import { plural } from "../../support/text.js";
 import { type Assessment, isFault, type Row } from "./assessment.js";
 
@@ -19,6 +19,8 @@ export interface Step {
   text: string;
   /** The checks that it mends. */
   mends: string[];
+  /** Where the first of them points. */
+  place?: string | undefined;
   /** How many skipped checks it lets run. */
   unlocks: number;
 }
@@ -32,6 +34,7 @@ export interface Outline {
 }
 
 const MAX_STEPS = 5;
+const MAX_STEPS_PER_CHECK = 2;
 
 const identity = ({ message, at, detail }: Finding): string =>
   JSON.stringify([message, at?.file, at?.line, at?.column, detail]);
@@ -64,7 +67,9 @@ function foldSkips(rows: Row[]): SkipGroup[] {
   return [...groups.values()];
 }
 
-/** One step per failed check, so that a check with many findings does not crowd out the others. */
+const adviceOf = ({ fix, message }: Finding): string => fix ?? message;
+
+/** A check with many findings gets one step for all, so that it does not crowd out the others. */
 function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
   const steps = new Map<string, Step>();
   const step = (text: string): Step => {
@@ -73,10 +78,15 @@ function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
     return known;
   };
   for (const { row, findings } of faults) {
-    const first = findings.find(({ fix }) => fix) ?? findings[0];
-    if (!first) continue;
-    const alike = first.fix !== undefined && findings.every(({ fix }) => fix === first.fix);
-    step(alike ? `${first.fix}` : summarise(findings, first)).mends.push(row.id);
+    const texts = [...new Set(findings.map(adviceOf))];
+    if (texts.length > MAX_STEPS_PER_CHECK) step(summarise(findings)).mends.push(row.id);
+    else {
+      for (const text of texts) {
+        const at = findings.find((finding) => adviceOf(finding) === text)?.at;
+        step(text).mends.push(row.id);
+        step(text).place ??= at && formatPlace(at);
+      }
+    }
   }
   const mended = faults.map(({ row }) => row.id);
   for (const { ids, findings } of skips) {
@@ -89,8 +99,7 @@ function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
   return [...steps.values()].slice(0, MAX_STEPS);
 }
 
-function summarise(findings: Finding[], first: Finding): string {
-  if (findings.length === 1) return first.message;
+function summarise(findings: Finding[]): string {
   const files = [...new Set(findings.map(({ at }) => at?.file))];
   return `Mend the ${findings.length} findings${files.length === 1 && files[0] ? ` in ${files[0]}` : " below"}.`;
 }
@@ -98,12 +107,16 @@ function summarise(findings: Finding[], first: Finding): string {
 export function outlineOf({ rows }: Assessment): Outline {
   const faults = distinctFaults(rows);
   const skips = foldSkips(rows);
-  return { steps: nextSteps(faults, skips), passed: rows.filter(({ status }) => status === "pass"), faults, skips };
+  // A single row is its own summary.
+  const steps = rows.length > 1 ? nextSteps(faults, skips) : [];
+  return { steps, passed: rows.filter(({ status }) => status === "pass"), faults, skips };
 }
 
 /** What a step is good for, such as `static.manifest; lets 12 skipped checks run`. */
-export const purposeOf = ({ mends, unlocks }: Step): string =>
-  [mends.join(", "), unlocks > 0 && `lets ${plural(unlocks, "skipped check")} run`].filter(Boolean).join("; ");
+export const purposeOf = ({ mends, place, unlocks }: Step): string =>
+  [mends.join(", ") + (place ? ` at ${place}` : ""), unlocks > 0 && `lets ${plural(unlocks, "skipped check")} run`]
+    .filter(Boolean)
+    .join("; ");
 
 function tally(counts: [count: number, text: string][]): string {
   const parts = counts.filter(([count]) => count > 0).map(([count, text]) => `${count} ${text}`);

@@ -12,9 +12,9 @@ export function plainExcerpt(at: Place | undefined): string | undefined {
   return at.column === undefined ? line : `${line}\n${caretsUnder(excerpt)}`;
 }
 
-/** A finding in words. It names its file, since a message may go on from it: "is not a regular file". */
-export const plainFinding = ({ message, at, detail, fix }: Finding): string =>
-  printable([at ? `${at.file}: ${message}` : message, detail, fix && `Fix: ${fix}`].filter(Boolean).join("\n"));
+/** A finding in words, for a format that has fields of its own for the place. */
+export const plainFinding = ({ message, detail, fix }: Finding): string =>
+  printable([message, detail, fix && `Fix: ${fix}`].filter(Boolean).join("\n"));
 
 export const placeText = (base: string, assessment: Assessment, at: Place): string =>
   linkTo(pathFrom(base, assessment, at.file), at);

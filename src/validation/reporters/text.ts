@@ -130,7 +130,8 @@ class TextReport {
     this.gap();
     this.lines.push(this.title(row, paint) + (row.blocking ? "" : this.ink.dim(" · only a warning")));
     this.findings(assessment, findings, row.blocking ? "error" : "warning", paint);
-    if (sameAs.length > 0) this.hang(INDENT, `See also what ${sameAs.join(" and ")} found.`, this.ink.dim);
+    if (sameAs.length > 0)
+      this.hang(INDENT, `See ${findings.length > 0 ? "also " : ""}what ${sameAs.join(" and ")} found.`, this.ink.dim);
   }
 
   skipped(assessment: Assessment, { ids, findings }: SkipGroup): void {
