@@ -1,7 +1,18 @@
 import type { Random } from "./random.js";
 import { invalidField, publicFields, type Shape } from "./schema.js";
 import type { TaskList } from "./types.js";
-import { after, type JsonObject, type MaybePromise } from "./values.js";
+import { after, isObject, type JsonObject, type MaybePromise } from "./values.js";
+
+/** Copies lists and plain objects, so that no episode can change another's task. Functions and instances are shared. */
+function copyOf(value: unknown, copies = new Map<object, unknown>()): unknown {
+  const isData = Array.isArray(value) || (isObject(value) && Object.getPrototypeOf(value) === Object.prototype);
+  if (!isData) return value;
+  if (copies.has(value)) return copies.get(value);
+  const copy = (Array.isArray(value) ? [...value] : { ...value }) as JsonObject;
+  copies.set(value, copy);
+  for (const key of Object.keys(copy)) copy[key] = copyOf(copy[key], copies);
+  return copy;
+}
 
 /** An environment's tasks, by split. */
 export class Tasks {
@@ -27,7 +38,7 @@ export class Tasks {
     const chosen = split ?? (this.#lists.has("train") ? "train" : this.splits[0]);
     // Drawn even when unused, so that naming the seed's own task does not change the rest of the episode.
     const drawn = Math.floor(random.float() * this.count(chosen));
-    return this.#at(chosen, index ?? drawn);
+    return copyOf(this.#at(chosen, index ?? drawn));
   }
 
   /** What anyone may know of a task: its coordinates and the fields of `publicTask`. */

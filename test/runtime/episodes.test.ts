@@ -205,3 +205,15 @@ it("picks a task by its coordinates, or by the seed", async () => {
   await expect(goalOf({ split: "constructor" })).rejects.toThrow("expected one of train, hard");
   await expect(goalOf({ index: -1 })).rejects.toThrow("among the 2 tasks of train");
 });
+
+it("keeps what one episode does to its task from the next", async () => {
+  const task = { moves: [], check: () => 1, seen: new Set() };
+  const step = ({ state }) => ({ observation: { moves: state.moves.push(state.check() + state.seen.size) } });
+  await using client = await connect(
+    scripted({ tasks: { train: [Object.assign(task, { self: task })] }, reset: ({ task }) => ({ state: task }), step }),
+  );
+  for (let episode = 0; episode < 2; episode++) {
+    await client.reset();
+    expect((await client.step({})).observation).toEqual({ moves: 1 });
+  }
+});
