@@ -112,6 +112,14 @@ export function compile(definition: AnyDefinition): Blueprint {
   };
 }
 
+/** The environment without the tools that are tied to the other mode. */
+export function inMode(blueprint: Blueprint, mode: "simulation" | "production"): Blueprint {
+  const tools = Object.entries(blueprint.definition.tools ?? {});
+  const offered = tools.filter(([, tool]) => (tool.mode ?? mode) === mode);
+  if (offered.length === tools.length) return blueprint;
+  return compile({ ...blueprint.definition, tools: Object.fromEntries(offered) });
+}
+
 export function blueprintOf(environment: Environment): Blueprint {
   if (isObject(environment) && "definition" in environment) return environment as unknown as Blueprint;
   throw new TypeError(`Expected what defineEnvironment returns, got ${quote(environment)}.`);

@@ -37,11 +37,12 @@ function checkOutcome(source: string, main: string, outcome: unknown): void {
   }
 }
 
-/** Clients look for metadata inside the observation, beside it, or both. */
+/** Clients look for metadata inside the observation, beside it, or both. An observation's own is left as it is. */
 function resultOf(observation: JsonObject, reward: number | null, done: boolean, extra?: JsonObject): StepResult {
-  if (extra === undefined && !isObject(observation.metadata)) return { observation, reward, done };
-  const metadata = { ...(observation.metadata as JsonObject | undefined), ...extra };
-  return { observation: { ...observation, metadata }, reward, done, metadata };
+  const own = isObject(observation.metadata) ? observation.metadata : undefined;
+  if (!own && !extra) return { observation, reward, done };
+  const metadata = { ...own, ...extra };
+  return { observation: { ...observation, metadata: observation.metadata ?? metadata }, reward, done, metadata };
 }
 
 /** One episode: its private state, and the calls into the environment's own functions. */
@@ -200,4 +201,4 @@ export class Episode {
 }
 
 export const episodeStopped = (reason: string): EnvironmentError =>
-  new EnvironmentError("EXECUTION_ERROR", `${reason} Reset to start a new episode.`);
+  new EnvironmentError("EXECUTION_ERROR", `${reason} Reset, or open a new session, to start another.`);

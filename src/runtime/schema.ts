@@ -96,7 +96,13 @@ export function shapeOf(schema: Schema, place: string, side: "input" | "output")
   if (json.type !== undefined && json.type !== "object") {
     throw new TypeError(`${place} must describe an object, not ${json.type}. Wrap it, as in z.object({ value: … }).`);
   }
-  const closed = isObject(json.properties) && !json.additionalProperties && !json.patternProperties && !json.allOf;
+  // Only what we receive is ours to close: a schema of another library may let unnamed keys through on the way out.
+  const closed =
+    side === "input" &&
+    isObject(json.properties) &&
+    !json.additionalProperties &&
+    !json.patternProperties &&
+    !json.allOf;
   return {
     schema,
     json: closed ? { ...json, additionalProperties: false } : json,

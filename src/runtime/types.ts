@@ -136,6 +136,8 @@ export interface Tool<State, Input> {
   description: string;
   /** The arguments, as an object. Leave it out for a tool that takes none. */
   input?: Input;
+  /** Offers the tool only when the server runs in this mode. */
+  mode?: "simulation" | "production";
   /** What it throws goes back to the agent as the tool's error, and the episode goes on. */
   run(context: ToolContext<State, OutputOf<Input>>): ToolOutcome | Promise<ToolOutcome>;
 }

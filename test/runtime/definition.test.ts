@@ -59,6 +59,7 @@ describe("the published schemas hold for every reply", () => {
       { t: 2 },
     ],
     ["a recursive object", tree, { children: [{ children: [] }] }],
+    ["an object with metadata of its own", z.object({ metadata: z.object({ a: z.int() }) }), { metadata: { a: 1 } }],
     ["an object with an id", named, { a: 1 }],
     ["a record", z.record(z.enum(["a"]), z.string()), { a: "x" }],
   ])("of %s, alone and beside tools", async (_, observation, shown) => {

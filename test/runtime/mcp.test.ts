@@ -135,3 +135,11 @@ it("gives an agent the tools in production, and no reset, step or state by any r
   expect([(await post(`${url}/reset`)).status, (await post(`${url}/step`)).status]).toEqual([404, 404]);
   expect(await getJson(`${url}/state`)).toEqual({ detail: "Not Found" });
 });
+
+it.each(["simulation", "production"])("offers a tool that is tied to %s in that mode alone", async (mode) => {
+  const tool = (mode) => ({ description: "", mode, run: () => ({ result: 1 }) });
+  const tools = { always: tool(), simulation: tool("simulation"), production: tool("production") };
+  await using client = await connect((await start(scripted({ tools }), { mode })).url);
+  expect((await client.listTools()).map(({ name }) => name)).toEqual(["always", mode]);
+  await expect(client.callTool(mode === "production" ? "simulation" : "production")).rejects.toThrow("Unknown tool");
+});

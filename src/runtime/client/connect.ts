@@ -34,11 +34,11 @@ export async function connect(target: string | URL | Environment, options: Conne
     read(await transport.send(request));
   const close = (): Promise<void> => transport.close();
   const client: Record<keyof Client, unknown> = {
-    reset: (data?: unknown) => ask(exchanges.reset(data)),
-    step: (action: unknown) => ask(exchanges.step(action)),
+    reset: async (data?: unknown) => ask(exchanges.reset(data)),
+    step: async (action: unknown) => ask(exchanges.step(action)),
     state: () => ask(exchanges.state()),
     listTools: () => ask(exchanges.listTools()),
-    callTool: (name: string, input?: unknown) => ask(exchanges.callTool(name, input)),
+    callTool: async (name: string, input?: unknown) => ask(exchanges.callTool(name, input)),
     schema: () => transport.describe("schema"),
     metadata: () => transport.describe("metadata"),
     close,

@@ -30,7 +30,7 @@ export function localTransport(blueprint: Blueprint, { signal, timeoutMs }: Conn
       if (typeof reply !== "string") throw closedByCaller();
       return reply;
     },
-    describe: async (what) => structuredClone(what === "schema" ? blueprint.schemas : blueprint.metadata),
+    describe: async (what) => structuredClone(what === "schema" ? sessions.blueprint.schemas : blueprint.metadata),
     close,
   };
 }

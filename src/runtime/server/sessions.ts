@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Blueprint } from "../blueprint.js";
+import { type Blueprint, inMode } from "../blueprint.js";
 import { EnvironmentError } from "../errors.js";
 import { Session } from "../session.js";
 import type { MaybePromise } from "../values.js";
@@ -31,7 +31,7 @@ export class Sessions {
   readonly #sweeper: NodeJS.Timeout | undefined;
 
   constructor(blueprint: Blueprint, settings: Settings) {
-    this.blueprint = blueprint;
+    this.blueprint = inMode(blueprint, settings.mode);
     this.settings = settings;
     const idleTimeoutMs = settings.idleTimeoutMs ?? DETACHED_IDLE_TIMEOUT_MS;
     if (idleTimeoutMs > 0) this.#sweeper = setInterval(() => this.#expire(idleTimeoutMs), idleTimeoutMs / 4).unref();
