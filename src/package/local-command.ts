@@ -141,7 +141,8 @@ function fromDockerfile(source: Package, address: Address): Start | undefined {
   if (!start) return undefined;
   const imageEnv = [...(stages.at(-1)?.env ?? [])].filter(([name]) => !/(^|_)(PATH|HOME|ENV)$|PYTHONPATH/.test(name));
   const env = { ...Object.fromEntries(imageEnv), ...address };
-  const listed = parts.flatMap(({ execForm, text }) => execForm ?? ["sh", "-c", text]);
+  // A start in shell form takes no arguments from CMD.
+  const listed = (start.execForm ? parts : [start]).flatMap(({ execForm, text }) => execForm ?? ["sh", "-c", text]);
   const line = /^(\/bin\/)?(ba)?sh$/.test(listed[0] ?? "") && listed[1] === "-c" ? listed[2] : undefined;
   const [, folder = ".", rest] = /^(?:cd +(\S+) *&& *)?(?:exec +)?([^;&|<>`(]+)$/.exec(line ?? "") ?? [];
   const [program, ...words] = line === undefined ? listed : expandWords(rest ?? "", new Map(Object.entries(env)));

@@ -96,7 +96,7 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
   const stepEnd = lastLines(output, LOG_LINES);
   const full = diskIsFull(`${verdict}\n${stepEnd}`);
   if (full) return full;
-  const at = placeOf(log, instruction, build);
+  const at = placeOf(log, failedStep(rawLog).instruction, build);
 
   if (exitCode !== undefined) {
     const step = instruction ? `\`${truncate(instruction.replace(/\s+/g, " "), 100)}\`` : "A build step";

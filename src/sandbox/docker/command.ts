@@ -2,6 +2,8 @@ import { createInterface } from "node:readline";
 import { codeOf } from "../../support/errors.js";
 import { ProviderUnavailable } from "../errors.js";
 import { Tail } from "../output.js";
+import { killTreeNow } from "../process/tree.js";
+import { startMark } from "../process-table.js";
 
 export class DockerCommandMissing extends ProviderUnavailable {}
 
@@ -32,9 +34,11 @@ export async function runDocker(
     stdin: "ignore",
     buffer: false,
     reject: false,
-    cancelSignal: signal,
-    forceKillAfterDelay: 3000,
   });
+  const leader = docker.pid ? { pid: docker.pid, started: startMark(docker.pid) } : undefined;
+  // A signal to the command alone can leave its buildx plugin building, and holding our pipes.
+  const cancel = (): void => void (leader && killTreeNow(leader));
+  signal?.addEventListener("abort", cancel);
   const [stdout, stderr] = [new Tail(), new Tail()];
   docker.stdout?.on("data", stdout.add);
   docker.stderr?.on("data", stderr.add);
@@ -42,6 +46,7 @@ export async function runDocker(
     if (onLine && input) createInterface({ input }).on("line", onLine);
   }
   const result = await docker;
+  signal?.removeEventListener("abort", cancel);
   signal?.throwIfAborted();
   // Windows looks the command up through its shell, which reports the absence in words.
   if (codeOf(result) === "ENOENT" || (result.failed && /^'docker' is not recognized/.test(String(stderr)))) {

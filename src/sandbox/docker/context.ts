@@ -1,4 +1,4 @@
-import { constants, type Dirent } from "node:fs";
+import { constants, type Dirent, existsSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import dockerignore from "@balena/dockerignore";
@@ -113,10 +113,13 @@ export async function listContext(
   async function walk(parent: string, depth: number): Promise<void> {
     signal?.throwIfAborted();
     if (depth > limits.depth) refuse(parent, `is more than ${limits.depth} folders deep`);
-    for (const child of await readdir(join(folder as string, parent), { withFileTypes: true })) {
+    const children = await readdir(join(folder as string, parent), { withFileTypes: true });
+    for (const child of children) {
       const path = posix.join(parent, child.name);
       const ignored = rules.ignores(path);
       if (withheldAs(child.name) || (ignored && !(child.isDirectory() && rules.mayReturn(path)))) continue;
+      // A virtual environment is local state whatever its name, and its links lead to the system's Python.
+      if (child.isDirectory() && existsSync(join(folder as string, path, "pyvenv.cfg"))) continue;
       await add(path, child);
       if (!child.isDirectory()) continue;
       await walk(path, depth + 1);

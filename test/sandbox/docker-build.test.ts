@@ -1,0 +1,212 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { explainFailure } from "../../src/sandbox/docker/build-failure.js";
+import { CONTEXT_LIMITS, listContext } from "../../src/sandbox/docker/context.js";
+import { openDockerProvider } from "../../src/sandbox/docker/index.js";
+import { BuildFailed, ProviderUnavailable } from "../../src/sandbox/errors.js";
+import { folderWith } from "../support/folders.js";
+import { describeWith, engine, REGISTRY, registry } from "../support/peers.js";
+import { SMALL } from "../support/sandboxes.js";
+
+const BASE = "FROM debian:bookworm-slim\n";
+const sourceIn = (root, context = ".") => ({ root, dockerfile: "Dockerfile", context });
+const pathsIn = async (source) => (await listContext(source)).entries.map(({ path }) => path).sort();
+const emptyFiles = (names) => Object.fromEntries(names.map((name) => [name, ""]));
+
+afterEach(() => vi.unstubAllEnvs());
+
+describe("the build context", () => {
+  it("leaves out local state and likely secrets at any depth", async () => {
+    const withheld = [
+      ".env",
+      "a/.ENV.local",
+      "a/.git/x",
+      "node_modules/x",
+      "a/db_secrets.json",
+      "id_rsa.pub",
+      "a/k.PEM",
+    ];
+    const root = folderWith(emptyFiles([...withheld, "a/secretary.py", "environment.ts", "env2/pyvenv.cfg"]));
+    expect(await pathsIn(sourceIn(root))).toEqual(["a", "a/secretary.py", "environment.ts"]);
+  });
+
+  it.each([
+    ["plain", (text) => text],
+    ["with a BOM and CRLF", (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
+    ["in UTF-16", (text) => Buffer.from(`\uFEFF${text}`, "utf16le")],
+  ])("follows a .dockerignore saved %s, exceptions included", async (_, save) => {
+    const files = emptyFiles(["data/big", "data/keep/small", "logs/a", "src/a.md", "b.md"]);
+    const root = folderWith({ ...files, ".dockerignore": save("data\n!./data/keep\nlogs/\n*.md\n.dockerignore\n") });
+    expect(await pathsIn(sourceIn(root))).toEqual(["data", "data/keep", "data/keep/small", "src", "src/a.md"]);
+  });
+
+  it.skipIf(process.platform === "win32")("keeps links that stay inside, and refuses one that leads out", async () => {
+    const root = folderWith({ "a/file": "" });
+    symlinkSync(join(root, "a/file"), join(root, "inside"));
+    expect((await listContext(sourceIn(root))).entries).toContainEqual(
+      expect.objectContaining({ path: "inside", type: "symlink", target: "a/file" }),
+    );
+    symlinkSync(folderWith({ private: "" }), join(root, "a/out"));
+    await expect(listContext(sourceIn(root))).rejects.toThrow("a/out is a link that leads out of the package.");
+    await expect(listContext(sourceIn(root, "a/out"))).rejects.toThrow("not a folder inside the package");
+  });
+
+  it.each([
+    [{ bytes: 5 }, "takes the build context over 5 B"],
+    [{ entries: 2 }, "takes the build context over 2 files"],
+    [{ depth: 1 }, "a/b is more than 1 folders deep"],
+  ])("is refused past the limit %j", async (limit, message) => {
+    const source = sourceIn(folderWith({ "a/b/c": "six by" }));
+    await expect(listContext(source, undefined, { ...CONTEXT_LIMITS, ...limit })).rejects.toThrow(message);
+  });
+});
+
+describe("a failed build", () => {
+  const explain = (log) => explainFailure(log, { ...sourceIn(folderWith()), recipe: `${BASE}RUN make\n` });
+  const stepPrinting = (text) =>
+    `#5 [2/2] RUN make\n#5 0.3 ${text}\n#5 ERROR: process did not complete successfully: exit code: 2\n` +
+    'Dockerfile:2\nERROR: failed to build: failed to solve: process "/bin/sh -c make" did not complete successfully: exit code: 2\n';
+
+  it.each([
+    ["ERROR: Cannot connect to the Docker daemon at unix:///run/docker.sock. Is it running?", /stopped answering/],
+    ["ERROR: failed to receive status: rpc error: code = Unavailable desc = error reading from server: EOF", /stopped/],
+    ["ERROR: failed to solve: failed to register layer: write /x: no space left on device", /disk is full/],
+    ["ERROR: failed to solve: node:22: 429 Too Many Requests - Server message: toomanyrequests", /reach a registry/],
+    ["the --mount option requires BuildKit. Refer to the documentation", /needs BuildKit/],
+    [stepPrinting("write error: No space left on device"), /disk is full/],
+    [stepPrinting("npm error getaddrinfo EAI_AGAIN mirror.test"), /`RUN make` could not reach the network/],
+  ])("is not blamed on the package for %j", (log, message) => {
+    expect(explain(log)).toBeInstanceOf(ProviderUnavailable);
+    expect(explain(log).message).toMatch(message);
+  });
+
+  it("is blamed on the package when only a step's own output speaks of connections", () => {
+    const error = explain(stepPrinting("dial tcp: connection refused"));
+    expect(error).toBeInstanceOf(BuildFailed);
+    expect(error).toMatchObject({ at: { line: 2, excerpt: "RUN make" }, log: "dial tcp: connection refused" });
+  });
+});
+
+describeWith([engine, registry], "building", () => {
+  let provider: Awaited<ReturnType<typeof openDockerProvider>>;
+  beforeAll(async () => {
+    provider = await openDockerProvider();
+  });
+  const build = (files, request = {}, options = {}) =>
+    provider.build({ ...sourceIn(folderWith(files)), ...request }, options);
+  const failureOf = (...args) => build(...args).then(expect.unreachable, (error) => error);
+
+  describe.each([
+    ["BuildKit", {}],
+    ["the classic builder", { DOCKER_BUILDKIT: "0" }],
+    ["no docker command", { PATH: "" }],
+  ])("with %s", (_, env) => {
+    const stub = () => Object.entries(env).map(([name, value]) => vi.stubEnv(name, value));
+
+    it("builds the filtered context, keeps modes, passes arguments and reports steps", async () => {
+      stub();
+      const steps = [];
+      const files = {
+        "server/Dockerfile": `\uFEFF${BASE}ARG WORD\r\nCOPY . /app\r\nRUN /app/run.sh "$WORD" > /word\r\n`,
+        "src/run.sh": '#!/bin/sh\necho "$1"\n',
+        "src/.dockerignore": "notes\n.dockerignore\n",
+        ...emptyFiles(["src/.env", "src/notes", "src/naïve name", "outside"]),
+      };
+      const request = { dockerfile: "server/Dockerfile", context: "src", buildArgs: { WORD: "a b=$c" } };
+      const image = await build(files, request, { onProgress: ({ text }) => steps.push(text) });
+      await using sandbox = await provider.create({
+        image,
+        profile: "served",
+        resources: SMALL,
+        network: { mode: "public" },
+        idle: true,
+      });
+      expect((await sandbox.exec(["sh", "-c", "cat /word; ls -A /app"])).stdout).toBe("a b=$c\nnaïve name\nrun.sh\n");
+      expect(steps).toContainEqual(expect.stringContaining("COPY . /app"));
+    });
+
+    it("names the line and output of a failing step, without a secret argument", async () => {
+      stub();
+      const Dockerfile = `${BASE}ARG MY_TOKEN\n\nRUN echo "using $MY_TOKEN" \\\n && exit 3\n`;
+      const error = await failureOf({ Dockerfile }, { buildArgs: { MY_TOKEN: "hunter2hunter2" } });
+      expect(error).toBeInstanceOf(BuildFailed);
+      expect(error).toMatchObject({ message: expect.stringContaining("exited with code 3"), at: { line: 4 } });
+      expect(error.log).toContain("using [redacted]");
+      expect(error.message).not.toContain("hunter2");
+    });
+
+    it("names a missing COPY source, its line and the context", async () => {
+      stub();
+      expect(
+        await failureOf({ Dockerfile: `${BASE}COPY src/core /app\n`, "app/x": "" }, { context: "app" }),
+      ).toMatchObject({
+        message: "The build copies src/core, which is not in the build context (app/).",
+        at: { file: "Dockerfile", line: 2 },
+      });
+    });
+
+    it("names the line that does not parse", async () => {
+      stub();
+      expect(await failureOf({ Dockerfile: `${BASE}\nCOPPY a b\n` })).toMatchObject({
+        name: "BuildFailed",
+        at: { line: 3 },
+      });
+    });
+
+    it("blames the package for a base image that does not exist", async () => {
+      stub();
+      expect(await failureOf({ Dockerfile: `# base\nFROM ${REGISTRY}/no-such-image:1\n` })).toMatchObject({
+        message: expect.stringContaining("The base image cannot be pulled"),
+        at: { line: 2 },
+      });
+    });
+  });
+
+  it.each([
+    [{ ".env": "" }, ".env", /kept out of every build as a likely secret/],
+    [{ notes: "", ".dockerignore": "notes" }, "notes", /\.dockerignore leaves it out/],
+  ])("says why a file that exists is not in the context", async (files, name, fix) => {
+    expect((await failureOf({ ...files, Dockerfile: `${BASE}COPY ${name} /\n` })).fix).toMatch(fix);
+  });
+
+  it("does not blame the package for a registry that is down", async () => {
+    const down = createServer((_, response) => response.writeHead(503).end()).listen(0, "127.0.0.1");
+    await once(down, "listening");
+    const error = await failureOf({ Dockerfile: `FROM 127.0.0.1:${down.address().port}/base:1\n` });
+    down.close();
+    expect(error).toBeInstanceOf(ProviderUnavailable);
+  });
+
+  it("stops at its time limit or when cancelled, and leaves no copy of the context", async () => {
+    const files = { Dockerfile: `${BASE}RUN sleep 120 # ${randomUUID()}\n` };
+    const [root, scratch] = [folderWith(files), join(folderWith(), "tmp")];
+    mkdirSync(scratch);
+    vi.stubEnv("TMPDIR", scratch);
+    await expect(provider.build({ ...sourceIn(root), timeoutMs: 500 })).rejects.toThrow("did not finish within 0.5 s");
+    const controller = new AbortController();
+    const onProgress = ({ text }) => text.includes("RUN") && controller.abort(new Error("cancelled"));
+    await expect(provider.build(sourceIn(root), { signal: controller.signal, onProgress })).rejects.toThrow(
+      "cancelled",
+    );
+    expect(readdirSync(scratch).filter((name) => name.startsWith("openenv"))).toEqual([]);
+  });
+
+  it("removes an image by id, unless someone has named it", async () => {
+    const tag = `openenv-test:${randomUUID()}`;
+    const named = await build({ Dockerfile: BASE }, { tags: [tag], labels: { test: tag } });
+    const nameless = await build({ Dockerfile: BASE }, { labels: { test: randomUUID() } });
+    const exists = (image) =>
+      provider.engine.api
+        .getImage(image)
+        .inspect()
+        .then(Boolean, () => false);
+    await Promise.all([named, nameless].map((image) => provider.removeImage(image)));
+    expect([await exists(named), await exists(nameless)]).toEqual([true, false]);
+    await provider.removeImage(tag);
+    expect(await exists(named)).toBe(false);
+  });
+});
