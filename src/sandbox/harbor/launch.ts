@@ -33,7 +33,7 @@ export function taskSpec({ manifest, task }: TaskPackage, image: string): Sandbo
     resources: { cpu, memoryMb: memory_mb, diskMb: disk_mb, gpus },
     network: { mode: manifest.network.mode, allowedHosts: manifest.network.allowed_hosts },
     env: task.env,
-    command: ["sh", "-c", "sleep infinity"],
+    args: ["sh", "-c", "sleep infinity"],
   };
 }
 

@@ -1,6 +1,42 @@
-import { defineCheck, skip } from "../../check.js";
+import { SOLVE_SCRIPT } from "../../../package/harbor/task.js";
+import { plural } from "../../../support/text.js";
+import { defineCheck, fail, pass } from "../../check.js";
+import { needsOracle } from "../../play/oracle.js";
+import { keepAsPlan } from "../../play/replay-plan.js";
+import { describeUnequal, firstUnequalReward, freshReplay } from "../../play/replays.js";
+import { bothOracleTrials, outputOf, paymentOf } from "../../trials/trials.js";
 
 export const replayability = defineCheck({
   id: "semantic.replayability",
-  run: () => skip("This check is not built yet."),
+  dependsOn: ["runtime.startup"],
+  async run(context) {
+    const { replays } = await freshReplay(context);
+    for (const replay of replays) {
+      const step = firstUnequalReward(context, replay);
+      if (step === undefined) continue;
+      const { message, detail } = describeUnequal(
+        replay,
+        step,
+        "when the oracle's actions were replayed on a fresh server",
+      );
+      const kept = keepAsPlan(context, "replayability", replay.original);
+      const fix = "Derive the task and its reward from the seed alone, not from anything drawn when the server starts.";
+      return fail({ message, fix, detail: detail ?? kept.detail }, kept.measured);
+    }
+    if (replays.every(({ original }) => original.fault)) throw needsOracle();
+    const episodes = replays.length;
+    return pass(`${plural(episodes, "episode")} of the oracle's earned the same on a fresh server.`, { episodes });
+  },
+  async runOnTask(context) {
+    const [first, second] = await bothOracleTrials(context);
+    const [recorded, replayed] = [paymentOf(first.verification), paymentOf(second.verification)];
+    const measured = { rewards: [first, second].map(({ verification }) => verification.reward ?? null) };
+    if (recorded !== replayed) {
+      const message = `The solution earned ${recorded}, but ${replayed} when it was run again in a fresh container.`;
+      const fix = "Seed whatever is random in the solution and the tests, and let neither depend on the time.";
+      return fail({ at: { file: SOLVE_SCRIPT }, message, fix, detail: outputOf(second) }, measured);
+    }
+    if (first.verification.problem !== undefined) throw needsOracle();
+    return pass(`The solution earned ${recorded} again in a fresh container.`, measured);
+  },
 });

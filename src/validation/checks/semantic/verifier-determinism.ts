@@ -1,6 +1,91 @@
-import { defineCheck, skip } from "../../check.js";
+import { TEST_SCRIPT } from "../../../package/harbor/task.js";
+import { plural } from "../../../support/text.js";
+import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import type { Episode } from "../../play/play.js";
+import { keepAsPlan } from "../../play/replay-plan.js";
+import { describeUnequal, partedBefore, rescorings, unequalRescoring } from "../../play/replays.js";
+import { rewardOf, rounded, scoreOf, variance } from "../../play/score.js";
+import { taskRescoring } from "../../trials/rescoring.js";
+
+const FIX =
+  "Compute the reward from the final state alone: no unseeded randomness, no clock, no count of earlier episodes.";
+
+function judgeVariance(context: CheckContext, series: Episode[][]): Outcome {
+  const allowed = context.manifest.reward.variance_tolerance ?? 0;
+  const spreads = series.flatMap((runs) =>
+    (runs[0]?.results ?? []).map((_, step) => {
+      const rewards = runs.flatMap(({ results }) => rewardOf(results[step]) ?? []);
+      return { runs, step, variance: rewards.length > 0 ? variance(rewards) : 0 };
+    }),
+  );
+  const worst = spreads.reduce((most, spread) => (spread.variance > most.variance ? spread : most));
+  const measured = { variance: rounded(worst.variance), runs: worst.runs.length };
+  const seen = `Over ${worst.runs.length} runs of the same actions, the judge's score has a variance of ${measured.variance}`;
+  if (worst.variance <= allowed + Number.EPSILON) return pass(`${seen}, within the declared ${allowed}.`, measured);
+  const kept = keepAsPlan(context, "verifier-determinism", worst.runs[0] as Episode);
+  return fail(
+    {
+      at: context.package.placeOf("reward.variance_tolerance"),
+      message: `${seen} at step ${worst.step}, above the declared ${allowed}.`,
+      fix: "Lower the judge's temperature, sharpen its rubric, or average several of its scores.",
+      detail: kept.detail,
+    },
+    { ...measured, ...kept.measured },
+  );
+}
 
 export const verifierDeterminism = defineCheck({
   id: "semantic.verifier_determinism",
-  run: () => skip("This check is not built yet."),
+  dependsOn: ["runtime.startup"],
+  async run(context) {
+    const series = (await rescorings(context)).filter((runs) => runs.some((run) => scoreOf(run, "last") !== undefined));
+    if (series.length === 0)
+      return skip(
+        "Neither an oracle nor the plan earned a reward to score again.",
+        "Give the plan actions that are scored.",
+      );
+    if (context.manifest.capabilities.llm_judged) return judgeVariance(context, series);
+    const runs = series.flat().length;
+    const unequal = unequalRescoring(context, series);
+    if (!unequal)
+      return pass(`${plural(series.length, "episode")}, played ${runs} times in all, always earned the same.`, {
+        runs,
+      });
+    if (partedBefore(unequal, unequal.step)) {
+      const reason = "The same seed and actions do not lead to the same state, so it cannot be scored again.";
+      return skip(reason, "Mend what runtime.episode_determinism reports.");
+    }
+    const { message, detail } = describeUnequal(unequal, unequal.step, "when the same actions were played again");
+    const kept = keepAsPlan(context, "verifier-determinism", unequal.original);
+    return fail({ message, fix: FIX, detail: detail ?? kept.detail }, { runs, ...kept.measured });
+  },
+  async runOnTask(context) {
+    const { all, flaky } = await taskRescoring(context);
+    const measured = { rewards: Object.fromEntries(all.map(({ trial, payments }) => [trial.name, payments])) };
+    const at = { file: TEST_SCRIPT };
+    if (flaky) {
+      return fail(
+        {
+          at,
+          message: `Scoring the end of ${flaky.trial.name} again and again gave ${flaky.payments.join(", ")}.`,
+          fix: FIX,
+        },
+        measured,
+      );
+    }
+    if (all.every(({ trial }) => trial.verification.problem !== undefined)) {
+      return skip("No reward was left to compare.", undefined, { blocked_by: "runtime.reward_well_formed" });
+    }
+    const spent = all.find(({ payments }) => new Set(payments).size > 1);
+    const notes = spent
+      ? [
+          {
+            at,
+            message: `The tests change what they score: ${spent.trial.name} earned ${spent.payments[0]}, and ${spent.payments[1]} ever after.`,
+          },
+        ]
+      : [];
+    const runs = all.flatMap(({ payments }) => payments).length;
+    return pass(`${runs} runs of the verifier agreed on ${plural(all.length, "final state")}.`, measured, notes);
+  },
 });

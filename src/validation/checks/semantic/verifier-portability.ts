@@ -1,6 +1,99 @@
-import { defineCheck, skip } from "../../check.js";
+import { TEST_SCRIPT } from "../../../package/harbor/task.js";
+import { StartFailed } from "../../../sandbox/errors.js";
+import { plural } from "../../../support/text.js";
+import { type CheckContext, declaredManifest, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { needsOracle, playedOracle } from "../../play/oracle.js";
+import { keepAsPlan } from "../../play/replay-plan.js";
+import {
+  describeUnequal,
+  firstUnequalReward,
+  freshReplay,
+  type Replay,
+  replayAll,
+  rescorings,
+  unequalRescoring,
+  withOracleEpisodes,
+} from "../../play/replays.js";
+import { reachesMaximum, scaleOf } from "../../play/score.js";
+import { taskOf } from "../../trials/launch.js";
+import { taskRescoring } from "../../trials/rescoring.js";
+import { bothOracleTrials, outputOf, paymentOf, runTrial } from "../../trials/trials.js";
+
+const FIX = "Install or download what scoring needs when the image is built.";
+
+const UNSTEADY = skip(
+  "The reward varies even with the network, so its absence cannot be blamed.",
+  "Mend what semantic.verifier_determinism and semantic.replayability report.",
+);
+
+async function isUnsteady(context: CheckContext): Promise<boolean> {
+  const [series, { replays }] = await Promise.all([rescorings(context), freshReplay(context)]);
+  return (
+    unequalRescoring(context, series) !== undefined ||
+    replays.some((replay) => firstUnequalReward(context, replay) !== undefined)
+  );
+}
+
+async function judgeOffline(context: CheckContext, replays: Replay[]): Promise<Outcome | undefined> {
+  for (const replay of replays) {
+    const step = firstUnequalReward(context, replay);
+    if (step === undefined) continue;
+    if (await isUnsteady(context)) return UNSTEADY;
+    const { message, detail } = describeUnequal(replay, step, "with the network denied");
+    const kept = keepAsPlan(context, "verifier-portability", replay.original);
+    return fail({ message, fix: FIX, detail: detail ?? kept.detail }, kept.measured);
+  }
+  return undefined;
+}
 
 export const verifierPortability = defineCheck({
   id: "semantic.verifier_portability",
-  run: () => skip("This check is not built yet."),
+  dependsOn: ["runtime.startup"],
+  appliesTo: ({ capabilities }) => !capabilities.llm_judged,
+  async run(context) {
+    const { network } = declaredManifest(context);
+    const provider = await context.provider();
+    if (!provider.features.has("no-network")) {
+      return skip(`The ${provider.name} provider cannot deny the network.`, "Run with --provider docker.");
+    }
+    if (network.mode !== "no-network") {
+      try {
+        const replays = await withOracleEpisodes(context, { network: { mode: "no-network" } }, (server, episodes) =>
+          replayAll(context, server, episodes),
+        );
+        const verdict = await judgeOffline(context, replays);
+        if (verdict) return verdict;
+      } catch (error) {
+        if (!(error instanceof StartFailed)) throw error;
+        return fail({ message: `With the network denied: ${error.message}`, detail: error.log || undefined, fix: FIX });
+      }
+    }
+    // To earn as little without the network as with it proves nothing.
+    const oracle = await playedOracle(context);
+    if (!oracle?.reached.length) throw needsOracle();
+    const seeds = oracle.episodes.length;
+    return pass(`The oracle earned the maximum with the network denied, on ${plural(seeds, "seed")}.`, { seeds });
+  },
+  async runOnTask(context) {
+    if (!context.manifest.capabilities.oracle) throw needsOracle();
+    const [[first, second], cutOff] = await Promise.all([
+      bothOracleTrials(context),
+      taskOf(context).task.verifier.isOffline
+        ? undefined
+        : runTrial(context, "the offline trial", { agent: "oracle", offline: true }),
+    ]);
+    const offline = cutOff ?? first;
+    const [online, denied] = [paymentOf(first.verification), paymentOf(offline.verification)];
+    const measured = { online: first.verification.reward ?? null, offline: offline.verification.reward ?? null };
+    if (online === denied) {
+      if (!reachesMaximum(offline.verification.reward, scaleOf(context.manifest))) throw needsOracle();
+      return pass(`The solution earned ${denied} with the network denied to the verifier.`, measured);
+    }
+    if (online !== paymentOf(second.verification) || (await taskRescoring(context)).flaky) return UNSTEADY;
+    const message = `The solution earns ${online}, but ${denied} with the network denied to the verifier.`;
+    return fail(
+      { at: { file: TEST_SCRIPT }, message, fix: FIX, detail: outputOf({ ...offline, solution: undefined }) },
+      measured,
+    );
+  },
 });

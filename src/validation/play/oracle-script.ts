@@ -1,0 +1,138 @@
+import { posix } from "node:path";
+import { readBytes, readText, UnreadableFile } from "../../package/files.js";
+import { PackageFault } from "../../sandbox/errors.js";
+import type { RunningCommand, Sandbox } from "../../sandbox/provider.js";
+import { isObject, type JsonObject, showValue } from "../../support/json.js";
+import { formatBytes, lastLines } from "../../support/text.js";
+import type { CheckContext } from "../check.js";
+import { declaredLaunch, startSandbox, wireOptions } from "../subject.js";
+import type { Player } from "./play.js";
+
+const MAX_SCRIPT_BYTES = 16 * 1024 * 1024;
+const MAX_LINE_LENGTH = 1024 * 1024;
+const MAX_STEPS = 10_000;
+const EXIT_WAIT_MS = 2000;
+const PROTOCOL =
+  "Read one JSON line per result from stdin, and answer each with one line: the action, as a JSON object.";
+
+/** The oracle's own fault, as opposed to the server's. */
+export class OracleFault extends PackageFault {}
+
+export function missingOracle(context: CheckContext, location: string): UnreadableFile {
+  return new UnreadableFile({
+    at: context.package.placeOf("capabilities.oracle.location"),
+    message: `there is no oracle at ${location}`,
+    fix: "Add the file, or correct the path, which is relative to the package.",
+  });
+}
+
+/** The script as a container can run it, however it was saved. */
+function readScript(context: CheckContext, location: string): Buffer {
+  const { root } = context.package;
+  const bytes = readBytes(root, location, MAX_SCRIPT_BYTES);
+  if (!bytes) throw missingOracle(context, location);
+  const text = readText(root, location, MAX_SCRIPT_BYTES)?.text ?? "";
+  if (text.startsWith("#!")) return Buffer.from(text);
+  throw new UnreadableFile({
+    at: { file: location, line: 1 },
+    message: "the oracle has no #! line to run it by",
+    fix: "Start it with a program of the image, such as #!/usr/bin/env node or #!/usr/bin/env python3.",
+  });
+}
+
+async function* linesOf(output: AsyncIterable<string>): AsyncGenerator<string> {
+  let pending = "";
+  for await (const chunk of output) {
+    const lines = (pending + chunk).split("\n");
+    pending = lines.pop() ?? "";
+    yield* lines.filter((line) => line.trim());
+    if (pending.length > MAX_LINE_LENGTH) break;
+  }
+  if (pending.trim()) yield pending;
+}
+
+async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const expired = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), ms).unref();
+  });
+  try {
+    return await Promise.race([work, expired]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function parseAction(line: string): JsonObject | undefined {
+  try {
+    const action: unknown = JSON.parse(line);
+    return isObject(action) ? action : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function playerOf(script: RunningCommand, file: string, timeoutMs: number): Player {
+  let log = "";
+  script.stderr.setEncoding("utf8").on("data", (chunk: string) => {
+    log = (log + chunk).slice(-8192);
+  });
+  // A script that has exited is reported by the end of its output.
+  script.stdin.on("error", () => {});
+  const lines = linesOf(script.stdout.setEncoding("utf8"));
+  const fault = (message: string, fix: string): OracleFault =>
+    new OracleFault(`The oracle ${message}.`, { at: { file }, fix, log: lastLines(log, 20) });
+  let deadline: number | undefined;
+
+  return async ({ observation, reward = null, done }, step) => {
+    if (step >= MAX_STEPS) throw fault(`had not finished after ${MAX_STEPS} steps`, "Let the episode reach `done`.");
+    deadline ??= Date.now() + timeoutMs;
+    script.stdin.write(`${JSON.stringify({ observation, reward, done })}\n`);
+    const ended = { done: true, value: "" };
+    const next = await within(
+      deadline - Date.now(),
+      lines.next().catch(() => ended),
+    );
+    if (!next) {
+      const fix = `${PROTOCOL} Flush stdout after each, and do not wait for the end of stdin.`;
+      throw fault(`gave no action for step ${step + 1} within the episode's ${timeoutMs / 1000} s`, fix);
+    }
+    if (next.done) {
+      const code = await within(EXIT_WAIT_MS, script.exited);
+      const fix =
+        code === 126 || code === 127
+          ? "Name a program that the image has in its #! line."
+          : `${PROTOCOL} Go on until the episode is done.`;
+      throw fault(
+        `${typeof code === "number" ? `exited with code ${code}` : "fell silent"} before step ${step + 1}`,
+        fix,
+      );
+    }
+    if (next.value.length > MAX_LINE_LENGTH)
+      throw fault(`wrote a line of over ${formatBytes(MAX_LINE_LENGTH)}`, PROTOCOL);
+    const action = parseAction(next.value);
+    if (action) return action;
+    throw fault(`wrote ${showValue(next.value)}, which is no action`, `${PROTOCOL} Print anything else to stderr.`);
+  };
+}
+
+export interface OracleScript extends AsyncDisposable {
+  /** Starts the script for one episode. `end` lets it go. */
+  begin(seed: number): Promise<{ player: Player; end(): void }>;
+}
+
+/** Copies the script into an idle sandbox of the image, apart from the server whose rewards it must earn. */
+export async function stageOracleScript(context: CheckContext, location: string): Promise<OracleScript> {
+  const path = `/openenv/oracle/${posix.basename(location)}`;
+  const files = [{ path, content: readScript(context, location), mode: 0o755 }];
+  const declared = await declaredLaunch(context);
+  const sandbox: Sandbox = await startSandbox(context, { ...declared, port: undefined, idle: true, files });
+  return {
+    async begin(seed) {
+      const script = await sandbox.spawn([path], { env: { OPENENV_SEED: String(seed) }, signal: context.signal });
+      return { player: playerOf(script, location, wireOptions(context).timeoutMs), end: () => script.stdin.end() };
+    },
+    // The run waits for the removal as it ends; no verdict needs to.
+    [Symbol.asyncDispose]: async () => void sandbox.stop().catch(() => {}),
+  };
+}

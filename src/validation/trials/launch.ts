@@ -1,0 +1,32 @@
+import { prepareTask, runnableTask, type TaskPackage, taskSpec } from "../../sandbox/harbor/launch.js";
+import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
+import { builtImage } from "../built-image.js";
+import { type CheckContext, perRun, Settled, skip } from "../check.js";
+import { requireStartable, startSandbox } from "../subject.js";
+
+/** The package as a task that can run here. Skips the check otherwise, naming each obstacle. */
+export function taskOf(context: CheckContext): TaskPackage {
+  requireStartable(context);
+  const obstacles = context.package.task?.obstacles ?? [];
+  if (obstacles.length > 0) throw new Settled({ status: "skip", findings: obstacles, measured: {} });
+  return runnableTask(context.package);
+}
+
+/** The launch that the task declares. */
+export async function declaredTaskLaunch(context: CheckContext): Promise<SandboxSpec> {
+  const task = taskOf(context);
+  if (!(await context.provider()).features.has("image")) {
+    throw new Settled(skip("A Harbor task runs only in a container.", "Run with --provider docker."));
+  }
+  return taskSpec(task, await builtImage(context));
+}
+
+/** A fresh sandbox as an agent would find it, as declared but for `changes`. It ends with the run at the latest. */
+export async function launchTask(context: CheckContext, changes: Partial<SandboxSpec> = {}): Promise<Sandbox> {
+  const sandbox = await startSandbox(context, { ...(await declaredTaskLaunch(context)), ...changes });
+  await prepareTask(sandbox, taskOf(context), context);
+  return sandbox;
+}
+
+/** A sandbox that checks only look at, so that it stays as an agent would find it. */
+export const untouchedTask = perRun((context) => launchTask(context));

@@ -1,0 +1,80 @@
+import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
+import type { Finding } from "../../support/finding.js";
+import { plural } from "../../support/text.js";
+import { builtImage } from "../built-image.js";
+import { type CheckContext, fail, type Outcome, pass, passUnless, skip } from "../check.js";
+import { exposedFiles } from "./exposure.js";
+import { untouchedTask } from "./launch.js";
+import { taskRescoring } from "./rescoring.js";
+import { idleTrial, missingReward, oracleTrials, outputOf, paymentOf, runTrial, type Trial } from "./trials.js";
+
+// What the runtime checks mean for a Harbor task, which has trials in place of episodes.
+
+export async function taskStartup(context: CheckContext): Promise<Outcome> {
+  await untouchedTask(context);
+  const measured = { provider: (await context.provider()).name, image_ref: await builtImage(context) };
+  return pass("The task's container started, and takes commands.", measured);
+}
+
+export async function taskRewardWellFormed(context: CheckContext): Promise<Outcome> {
+  const trials = (await Promise.all([idleTrial(context), oracleTrials(context)])).flat();
+  const [low, high] = context.manifest.reward.range;
+  const outOfRange = ({ name, verification: { reward } }: Trial): Finding | undefined =>
+    reward !== undefined && (reward < low || reward > high)
+      ? {
+          at: { file: TEST_SCRIPT },
+          message: `In ${name}, the reward ${reward} is outside the range ${low} to ${high}.`,
+          fix: "Scale the reward, or declare its range as reward.range in validation/openenv.json.",
+        }
+      : undefined;
+  const findings = trials.flatMap((trial) => missingReward(trial) ?? outOfRange(trial) ?? []);
+  const seen = `The verifier left a reward from ${low} to ${high} in ${plural(trials.length, "trial")}.`;
+  return passUnless(findings, seen, { rewards: trials.map(({ verification }) => verification.reward ?? null) });
+}
+
+export async function taskEpisodeDeterminism(context: CheckContext): Promise<Outcome> {
+  const trials = context.manifest.capabilities.oracle
+    ? await oracleTrials(context)
+    : await Promise.all([idleTrial(context), runTrial(context, "the second do-nothing trial", { agent: "nothing" })]);
+  const endings = trials.map(
+    ({ solution, verification }) =>
+      `${paymentOf(verification)}${solution ? ` after ${solution.exitCode === null ? "a timeout" : `exit code ${solution.exitCode}`}` : ""}`,
+  );
+  if (new Set(endings).size > 1) {
+    return fail({
+      message: `Two equal trials in two containers ended differently: ${endings.join(", and ")}.`,
+      detail: trials.map(outputOf).findLast(Boolean),
+      fix: "Seed whatever is random in the solution and the tests, and let neither depend on the time.",
+    });
+  }
+  if (trials.some(({ verification }) => verification.problem !== undefined)) {
+    return skip("No reward was left to compare.", undefined, { blocked_by: "runtime.reward_well_formed" });
+  }
+  return pass(`Two equal trials in two containers both earned ${endings[0]}.`, { runs: trials.length });
+}
+
+export async function taskEpisodeIsolation(context: CheckContext): Promise<Outcome> {
+  const [before] = await Promise.all([idleTrial(context), oracleTrials(context)]);
+  const after = await runTrial(context, "the later do-nothing trial", { agent: "nothing" });
+  const [first, later] = [paymentOf(before.verification), paymentOf(after.verification)];
+  if (first !== later) {
+    if ((await taskRescoring(context)).flaky)
+      return skip("The verifier disagrees with itself, so trials cannot be compared.", "Make it deterministic.");
+    return fail({
+      message: `Doing nothing earned ${first} at first, but ${later} once other trials had run.`,
+      fix: "Keep all of a trial's state inside its container, not in a service or a volume that outlives it.",
+    });
+  }
+  if (before.verification.problem !== undefined) {
+    return skip("No reward was left to compare.", undefined, { blocked_by: "runtime.reward_well_formed" });
+  }
+  return pass(`Doing nothing earned ${first} both before and after the other trials.`);
+}
+
+export async function taskOracleContainment(context: CheckContext): Promise<Outcome> {
+  const { sought, findings } = await exposedFiles(context);
+  const files = sought.filter((file) => file.startsWith("solution/"));
+  if (files.length === 0) return skip(`${SOLVE_SCRIPT} holds no command to look for.`, "Write the solution.");
+  const exposed = findings.filter(({ at }) => files.includes(at.file));
+  return passUnless(exposed, "The agent's user can read no copy of the solution in the image.", { files });
+}

@@ -1,0 +1,134 @@
+import { posix } from "node:path";
+import pLimit from "p-limit";
+import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
+import { runSolution, runVerifier, type ScriptRun, type Verification } from "../../sandbox/harbor/phases.js";
+import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
+import type { Finding } from "../../support/finding.js";
+import { lastLines } from "../../support/text.js";
+import { type CheckContext, perRun } from "../check.js";
+import { needsOracle } from "../play/oracle.js";
+import { recordScores } from "../play/score.js";
+import type { Transcript } from "../report.js";
+import { type Peaks, withPeaks } from "../usage.js";
+import { launchTask, taskOf } from "./launch.js";
+
+const TRIALS_AT_ONCE = 4;
+const LOG_LINES = 20;
+
+export interface TrialOptions {
+  /** What the agent runs: the task's solution, another script, or nothing. */
+  agent: "oracle" | "nothing" | Buffer;
+  changes?: Partial<SandboxSpec>;
+  /** Denies the verifier the network. */
+  offline?: boolean;
+  /** Measures what the trial uses. */
+  watched?: boolean;
+  /** Leaves the sandbox running until the run ends, to be looked at or scored again. */
+  kept?: boolean;
+}
+
+export interface Trial {
+  /** As in "the oracle's first trial". */
+  name: string;
+  sandbox: Sandbox;
+  solution: ScriptRun | undefined;
+  verification: Verification;
+  peaks: Peaks | undefined;
+}
+
+const queue = perRun(() => pLimit(TRIALS_AT_ONCE));
+
+function transcriptOf(context: CheckContext, { name, solution, verification }: Trial): Transcript {
+  const turnOf = (script: string, { exitCode, output }: ScriptRun, reward: number | null, done: boolean) => ({
+    action: { run: script },
+    observation: { exit_code: exitCode, output: lastLines(output, 200) },
+    reward,
+    done,
+  });
+  return {
+    player: name,
+    seed: 0,
+    turns: [
+      { observation: { instruction: taskOf(context).task.instruction }, reward: null, done: false },
+      ...(solution ? [turnOf(SOLVE_SCRIPT, solution, null, false)] : []),
+      turnOf(TEST_SCRIPT, verification, verification.reward ?? null, true),
+    ],
+  };
+}
+
+/** Runs an agent and then the verifier, in a container of their own. */
+export function runTrial(context: CheckContext, name: string, options: TrialOptions): Promise<Trial> {
+  const { agent, changes, offline, watched, kept } = options;
+  const { signal } = context;
+  const task = taskOf(context);
+  return queue(context)(async () => {
+    const sandbox = await launchTask(context, changes);
+    async function work(): Promise<Pick<Trial, "solution" | "verification">> {
+      const script = Buffer.isBuffer(agent) ? agent : undefined;
+      const solution = agent === "nothing" ? undefined : await runSolution(sandbox, task, { script, signal });
+      return { solution, verification: await runVerifier(sandbox, task, { offline, signal }) };
+    }
+    const { result, peaks } = watched ? await withPeaks(sandbox, work) : { result: await work(), peaks: undefined };
+    // The run waits for the removal as it ends; no verdict needs to.
+    if (!kept) sandbox.stop().catch(() => {});
+    const trial = { name, sandbox, ...result, peaks };
+    const file = posix
+      .basename(name)
+      .replace(/^the |'s| trial$/g, "")
+      .replace(/[^\w.]+/g, "-");
+    context.addArtifact(`transcripts/${file}.json`, transcriptOf(context, trial));
+    return trial;
+  });
+}
+
+export const rewardsOf = (trials: Trial[]): number[] => trials.flatMap(({ verification }) => verification.reward ?? []);
+
+export const idleTrial = perRun(async (context): Promise<Trial> => {
+  const trial = await runTrial(context, "the do-nothing trial", { agent: "nothing", kept: true });
+  recordScores(context, { name: "do nothing", role: "floor", scores: rewardsOf([trial]) });
+  return trial;
+});
+
+/** The solution, twice, in two containers; none if the task has no solution. */
+export const oracleTrials = perRun(async (context): Promise<Trial[]> => {
+  if (!context.manifest.capabilities.oracle) return [];
+  const trials = await Promise.all(
+    ["first", "second"].map((which) =>
+      runTrial(context, `the oracle's ${which} trial`, { agent: "oracle", kept: true }),
+    ),
+  );
+  recordScores(context, { name: "oracle", role: "oracle", scores: rewardsOf(trials) });
+  return trials;
+});
+
+/** Both of the oracle's trials. Skips the check if there is no solution. */
+export async function bothOracleTrials(context: CheckContext): Promise<[Trial, Trial]> {
+  const [first, second] = await oracleTrials(context);
+  if (!first || !second) throw needsOracle();
+  return [first, second];
+}
+
+/** The end of what a trial's scripts printed. */
+export function outputOf({ solution, verification }: Pick<Trial, "solution" | "verification">): string | undefined {
+  const parts = [
+    [SOLVE_SCRIPT, solution?.output],
+    [TEST_SCRIPT, verification.output],
+  ].flatMap(([script, output]) => (output?.trim() ? `${script} printed:\n${lastLines(output, LOG_LINES)}` : []));
+  return parts.join("\n") || undefined;
+}
+
+/** Says why a trial has no reward; undefined if it has one. */
+export function missingReward(trial: Trial): Finding | undefined {
+  const { verification, name } = trial;
+  if (verification.problem === undefined) return undefined;
+  const message = `In ${name}, ${verification.problem}. A missing reward is not 0.`;
+  return { at: { file: TEST_SCRIPT }, message, fix: verification.fix, detail: outputOf(trial) };
+}
+
+/** All that a verification paid, in a form that can be compared. */
+export const paymentOf = ({ rewards }: Verification): string =>
+  rewards === undefined
+    ? "no reward"
+    : Object.keys(rewards).length === 1
+      ? String(Object.values(rewards)[0])
+      : JSON.stringify(Object.fromEntries(Object.entries(rewards).sort(([a], [b]) => a.localeCompare(b))));

@@ -1,0 +1,3 @@
+import { describeFaults } from "../../catalogue/run.js";
+
+describeFaults("semantic.oracle_max");
