@@ -27,6 +27,9 @@ export interface Located {
   space?: SpaceFacts;
 }
 
+// A timer that is set much longer than this fires at once.
+const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000;
+
 /** Errors do not repeat the address, since it may hold a password. */
 export function parseAddress(address: string): URL {
   const text = address.trim();
@@ -72,7 +75,12 @@ function authorizationFor({ username, password }: URL, token: string | undefined
  */
 export async function locate(address: string, { token, timeoutMs = 5000, signal }: AccessOptions): Promise<Located> {
   const url = parseAddress(address);
-  const endpoint: Endpoint = { url: baseOf(url), authorization: authorizationFor(url, token), timeoutMs, signal };
+  const endpoint: Endpoint = {
+    url: baseOf(url),
+    authorization: authorizationFor(url, token),
+    timeoutMs: Math.min(timeoutMs, MAX_TIMEOUT_MS),
+    signal,
+  };
   const named = spaceAt(url);
   if (!named) return { endpoint };
 

@@ -3,7 +3,7 @@ import type { Finding } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
 import { type Located, spaceInPath } from "./address.js";
 import { quote, type Survey } from "./criteria.js";
-import { answered } from "./http.js";
+import { answered, type Endpoint, type NoReply, type Reply } from "./http.js";
 
 const CHECK_ADDRESS = "Check the address and the port; `openenv serve` starts a package's server.";
 
@@ -14,16 +14,32 @@ function addressFix({ pathname, origin }: URL): string {
   return pathname === "/" ? CHECK_ADDRESS : `Give the server's own address, with no page after it: ${origin}`;
 }
 
+const isLocked = (reply: Reply | NoReply): reply is Reply => answered(reply) && [401, 403].includes(reply.status);
+
+function lockedOut({ url, authorization }: Endpoint, reply: Reply): Finding {
+  const wasRedirected = reply.url !== `${url}/schema`;
+  const checkToken = wasRedirected
+    ? `A token does not follow a redirect. Give the address that this one led to: ${new URL(reply.url).origin}`
+    : "Check that the token may read this server.";
+  return {
+    message: `${url} refuses ${authorization ? "the token" : "requests without a token"}: GET /schema answered ${reply.status}.`,
+    detail: quote(reply),
+    fix: authorization ? checkToken : "Put a token in an environment variable, and name that with `--token-env NAME`.",
+  };
+}
+
 /** The one thing to say where the address leads to no environment at all; undefined where it leads to one. */
 export function diagnose({ endpoint, space }: Located, { judged, replies }: Survey): Finding | undefined {
-  const { health, openapi: _, ...others } = replies;
-  const speaksJson = [health, ...Object.values(others)].some(
+  const { health, schema, metadata, mcp } = replies;
+  // A guarded server may leave its health open to all.
+  if (isLocked(schema) && isLocked(metadata) && !space?.unknown) return lockedOut(endpoint, schema);
+  const speaksJson = [health, schema, metadata, mcp].some(
     (reply) => answered(reply) && reply.status === 200 && isObject(reply.json),
   );
   const listsReset = judged.some(({ criterion }) => criterion.actual?.["/reset"] === true);
   if (speaksJson || listsReset) return undefined;
 
-  const { url, authorization } = endpoint;
+  const { url } = endpoint;
   if (space?.stage && space.stage !== "RUNNING") {
     const isComing = /BUILDING|STARTING|SLEEPING/.test(space.stage);
     return {
@@ -41,17 +57,6 @@ export function diagnose({ endpoint, space }: Located, { judged, replies }: Surv
     return {
       message: `The Hub shows no Space at ${url}, and ${seen}.`,
       fix: "Check the address. If the Space is private, set HF_TOKEN to a token that can read it.",
-    };
-  }
-  if (health.status === 401 || health.status === 403) {
-    const moved =
-      !health.url.startsWith(`${url}/`) && `A token does not follow a redirect, and this one led to ${health.url}.`;
-    return {
-      message: `${url} refuses ${authorization ? "the token" : "requests without a token"}: ${seen}.`,
-      detail: quote(health),
-      fix: authorization
-        ? moved || "Check that the token may read this server."
-        : "Put a token in an environment variable, and name that with `--token-env NAME`.",
     };
   }
   if (health.status >= 502 && health.status <= 504) {

@@ -2,11 +2,13 @@ import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject, showValue } from "../../support/json.js";
 import { plural } from "../../support/text.js";
 import { fail, type Outcome, pass, skip } from "../check.js";
+import { constantActions, constantToolCalls } from "../play/constant-actions.js";
 import type { Transcript } from "../report.js";
 import { Connection, type Exchange, nameOfExchange } from "../wire/connection.js";
 import { stepsOf, transcriptOf } from "../wire/episode.js";
 import { orFault, WireFault } from "../wire/fault.js";
-import { quote } from "./criteria.js";
+import { listTools } from "../wire/tools.js";
+import { objectIn, quote, type Survey } from "./criteria.js";
 import { answered, ask, type Endpoint, wireOptions } from "./http.js";
 
 const SEED = 0;
@@ -29,6 +31,26 @@ function malformed(exchange: Exchange): Finding[] {
   );
 }
 
+const firstMalformed = (exchanges: Exchange[]): Finding[] =>
+  exchanges.map(malformed).find((findings) => findings.length > 0) ?? [];
+
+const connectTo = (endpoint: Endpoint): Promise<Connection> =>
+  Connection.open(endpoint.url, {
+    ...wireOptions(endpoint),
+    timeoutMs: endpoint.timeoutMs * PATIENCE,
+    capacityWaitMs: endpoint.timeoutMs,
+  });
+
+/** None where they cannot be listed: the episode then shows what is wrong. */
+async function toolsAt(endpoint: Endpoint): Promise<JsonObject[]> {
+  const list = async (): Promise<JsonObject[]> => {
+    await using connection = await connectTo(endpoint);
+    return (await listTools(connection))?.tools ?? [];
+  };
+  const tools = await orFault(list());
+  return tools instanceof WireFault ? [] : tools;
+}
+
 /**
  * Repeats one action from a fresh reset; `exchanges` keeps what was played before any fault. A made-up action may well
  * be against the rules, so a refused step is returned, not thrown.
@@ -38,9 +60,7 @@ async function play(
   action: JsonObject | undefined,
   exchanges: Exchange[],
 ): Promise<{ declined?: WireFault }> {
-  const timeoutMs = endpoint.timeoutMs * PATIENCE;
-  const options = { ...wireOptions(endpoint), timeoutMs, capacityWaitMs: endpoint.timeoutMs };
-  await using connection = await Connection.open(endpoint.url, options);
+  await using connection = await connectTo(endpoint);
   exchanges.push(await connection.reset({ seed: SEED }));
   await connection.state();
   while (action && exchanges.length <= MAX_STEPS && exchanges.at(-1)?.data.done !== true) {
@@ -67,18 +87,18 @@ function judgeFault(fault: WireFault, exchanges: Exchange[]): Outcome {
     return skip(`The server has no free session. ${fault.message}`, "Try again later, or raise its limit of sessions.");
   }
   const fix = fault.kind === "timeout" ? "Find what the server waits for, or raise --timeout." : fault.fix;
-  return fail([{ message: fault.message, fix }, ...exchanges.flatMap(malformed)]);
+  return fail([{ message: fault.message, fix }, ...firstMalformed(exchanges)]);
 }
 
 function judgePlay(exchanges: Exchange[], refusal: WireFault | undefined): Outcome {
-  const problems = exchanges.flatMap(malformed);
-  if (problems.length > 0) return fail(problems.slice(0, 3));
+  const problems = firstMalformed(exchanges);
+  if (problems.length > 0) return fail(problems);
   const steps = stepsOf(exchanges).length;
   const { done, reward } = exchanges.at(-1)?.data ?? {};
   if (steps === 0 && !done) {
     return skip(
       `The reset works, but ${refusal ? `no action made from the schema was accepted. ${refusal.message}` : "no action could be made from the schema."}`,
-      "Give the action schema a default or an example that the server accepts.",
+      "Give the fields of the action schema defaults that the server accepts.",
     );
   }
   const ending = done ? "to its end" : "without reaching its end";
@@ -87,11 +107,15 @@ function judgePlay(exchanges: Exchange[], refusal: WireFault | undefined): Outco
   );
 }
 
-/** Plays a short episode with the first of `actions` that the server accepts. */
+/** Plays a short episode with the first action, of those that fit its schema, that the server accepts. */
 export async function playEpisode(
   endpoint: Endpoint,
-  actions: JsonObject[],
+  { replies, mode }: Survey,
 ): Promise<{ outcome: Outcome; transcript: Transcript }> {
+  const schema = objectIn(replies.schema).action;
+  const tools = mode === "production" || /tool/.test(JSON.stringify(schema ?? "")) ? await toolsAt(endpoint) : [];
+  const constants = [...constantToolCalls(tools), ...(isObject(schema) ? constantActions(schema) : [])];
+  const actions = constants.map(({ value }) => value);
   let exchanges: Exchange[] = [];
   let refusal: WireFault | undefined;
   const ending = (outcome: Outcome) => ({ outcome, transcript: transcriptOf("constant action", SEED, exchanges) });
@@ -99,6 +123,11 @@ export async function playEpisode(
     exchanges = [];
     const played = await orFault(play(endpoint, action, exchanges));
     if (played instanceof WireFault) {
+      if (mode === "production" && played.kind === "refused" && tools.length > 0) {
+        return ending(
+          pass(`In production mode the server plays no episode; it lists ${plural(tools.length, "tool")} over /ws.`),
+        );
+      }
       return ending(played.kind === "status" ? await withoutSocket(endpoint, played) : judgeFault(played, exchanges));
     }
     refusal ??= played.declined;

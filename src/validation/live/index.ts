@@ -68,7 +68,9 @@ export async function validateServer(address: string, options: LiveOptions = {})
   const started = performance.now();
   const { outcome, transcript } = diagnosis
     ? { outcome: skip("There is no environment to play."), transcript: undefined }
-    : await withProgress(options, "Playing an episode", () => playEpisode(afterRedirects(endpoint, surveyed), []));
+    : await withProgress(options, "Playing an episode", () =>
+        playEpisode(afterRedirects(endpoint, surveyed), surveyed),
+      );
 
   const { judged, version, mode } = surveyed;
   const criteria = judged.map(({ criterion }) => criterion);

@@ -121,7 +121,9 @@ class TextReport {
       const padded = title + " ".repeat(column - displayWidth(printable(title)));
       if (seen && this.width - column >= 1.5 * MIN_TEXT_WIDTH) this.hang(padded, seen.message, this.ink.dim);
       else this.lines.push(title);
-      this.findings(assessment, notes, "note", this.ink.blue);
+      // A caret would make a note look like a fault.
+      const brief = notes.map(({ at, ...note }) => ({ ...note, at: at && { file: at.file, line: at.line } }));
+      this.findings(assessment, brief, "note", this.ink.blue);
     }
   }
 
