@@ -63,6 +63,16 @@ it("counts the skips that wait for a failed check under that check's step", () =
   expect(report).toContain("1. Keep it running.\n     runtime.startup; lets 2 skipped checks run\n\n");
 });
 
+it("names a command once, however many checks ask for it", () => {
+  const report = text(
+    assessed({
+      "static.manifest": fail({ message: "No block.", fix: "Run `openenv validate --fix`, or write it." }),
+      "static.timeout_ceiling": skip("No block to check.", "Run `openenv validate --fix` first."),
+    }),
+  );
+  expect(report).toContain("or write it.\n     static.manifest; lets 1 skipped check run\n\n");
+});
+
 it.each([
   ["wide characters", { excerpt: "名前: 悪い", column: 5, length: 2 }, "      ^^^^"],
   ["a tab", { excerpt: "\tkey", column: 2, length: 3 }, "    ^^^"],

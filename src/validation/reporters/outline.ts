@@ -92,7 +92,10 @@ function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
   for (const { ids, findings } of skips) {
     const fix = findings.find((finding) => finding.fix)?.fix;
     const cause = mended.find((id) => findings.some((finding) => `${finding.message} ${finding.fix}`.includes(id)));
-    const remedy = [...steps.values()].find(({ mends }) => cause && mends.includes(cause));
+    const command = fix?.match(/`openenv [^`]+`/)?.[0];
+    const remedy = [...steps.values()].find(
+      ({ mends, text }) => (cause && mends.includes(cause)) || (command && text.includes(command)),
+    );
     if (remedy) remedy.unlocks += ids.length;
     else if (fix) step(fix).unlocks += ids.length;
   }
