@@ -2,6 +2,7 @@ import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "
 import { measuredEpisode, replayPlan, withoutSteps } from "../../episode.js";
 import { type Divergence, divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
 import { explainFault, launch, wireOptions, withServer } from "../../subject.js";
+import { taskEpisodeDeterminism } from "../../trials/runtime-checks.js";
 import type { Exchange } from "../../wire/connection.js";
 import { stepsOf } from "../../wire/episode.js";
 
@@ -83,4 +84,5 @@ export const episodeDeterminism = defineCheck({
     if (context.manifest.capabilities.llm_judged) return judgeByVariance(context, [exchanges, elsewhere]);
     return pass("The first run, a new connection and a newly started server give the same transcript.", { runs: 3 });
   },
+  runOnTask: taskEpisodeDeterminism,
 });

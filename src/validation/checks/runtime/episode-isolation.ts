@@ -3,6 +3,7 @@ import { defineCheck, fail, pass, skip } from "../../check.js";
 import { type MeasuredEpisode, measuredEpisode, seedAfter, withoutSteps } from "../../episode.js";
 import { divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
 import { type Server, withServer } from "../../subject.js";
+import { taskEpisodeIsolation } from "../../trials/runtime-checks.js";
 import type { Connection, Exchange } from "../../wire/connection.js";
 import { playActions, playSteps } from "../../wire/episode.js";
 import { orFault, WireFault } from "../../wire/fault.js";
@@ -96,4 +97,5 @@ export const episodeIsolation = defineCheck({
       concurrent_sessions: interrupted !== undefined,
     });
   },
+  runOnTask: taskEpisodeIsolation,
 });

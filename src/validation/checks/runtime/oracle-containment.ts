@@ -5,6 +5,7 @@ import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless, skip } from "../../check.js";
 import { measuredEpisode } from "../../episode.js";
 import { wireOptions, withServer } from "../../subject.js";
+import { taskOracleContainment } from "../../trials/runtime-checks.js";
 import { nameOfExchange } from "../../wire/connection.js";
 import { orFault, WireFault } from "../../wire/fault.js";
 import { requestHttp } from "../../wire/http.js";
@@ -103,4 +104,5 @@ export const oracleContainment = defineCheck({
       places: places.length,
     });
   },
+  runOnTask: taskOracleContainment,
 });

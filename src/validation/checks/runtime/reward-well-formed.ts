@@ -3,6 +3,7 @@ import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass } from "../../check.js";
 import { measuredEpisode, withoutSteps } from "../../episode.js";
+import { taskRewardWellFormed } from "../../trials/runtime-checks.js";
 import { type Exchange, nameOfExchange } from "../../wire/connection.js";
 import { resultsOf } from "../../wire/episode.js";
 
@@ -48,4 +49,5 @@ export const rewardWellFormed = defineCheck({
       pass(`The rewards of ${plural(results.length - 1, "step")} are finite and in range.`, measured)
     );
   },
+  runOnTask: taskRewardWellFormed,
 });

@@ -3,6 +3,7 @@ import { builtImage } from "../../built-image.js";
 import { defineCheck, pass } from "../../check.js";
 import { measuredEpisode } from "../../episode.js";
 import { portOf } from "../../subject.js";
+import { taskStartup } from "../../trials/runtime-checks.js";
 import { stepsOf } from "../../wire/episode.js";
 
 export const startup = defineCheck({
@@ -14,4 +15,5 @@ export const startup = defineCheck({
     const measured = { provider: name, image_ref: await builtImage(context), port: { value: port, origin }, steps };
     return pass(`The server started, and answered a reset and ${plural(steps, "step")}.`, measured);
   },
+  runOnTask: taskStartup,
 });
