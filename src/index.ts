@@ -1,1 +1,8 @@
+// The library. Every name here is a lasting promise, so add one only on purpose.
+export { type ConnectImageOptions, connectImage, type SandboxedClient } from "./sandbox/connect.js";
 export { OpenEnvError } from "./support/errors.js";
+export type { Finding, Place } from "./support/finding.js";
+export { type Check, type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "./validation/check.js";
+export { loadPolicy, type Policy } from "./validation/policy.js";
+export type { CheckResult, Report, Validation } from "./validation/report.js";
+export { type ValidateOptions, validate } from "./validation/validate.js";

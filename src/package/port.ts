@@ -20,7 +20,7 @@ export interface PortClaim {
 
 export interface Port {
   port: number;
-  /** Such as "the start command (Dockerfile:12)". */
+  /** Such as "the start command at Dockerfile:12". */
   origin: string;
   /** Most telling first. They disagree if any differs from `port`. */
   claims: PortClaim[];
@@ -110,7 +110,7 @@ function cardClaims(root: string): PortClaim[] {
   if (card?.values.app_port !== undefined)
     return claim(asPort(card.values.app_port), "card", "the Space card's app_port", card.placeOf("app_port"));
   return card?.values.sdk === "docker"
-    ? claim(SPACE_DEFAULT_PORT, "card-default", "the Space card, which has no app_port", card.placeOf("sdk"))
+    ? claim(SPACE_DEFAULT_PORT, "card-default", "the Space card without app_port", card.placeOf("sdk"))
     : [];
 }
 
@@ -139,6 +139,6 @@ export function findPort(source: Package, buildArgs?: Record<string, string>): P
   const claims = [...built, ...declared];
   const [first] = claims;
   return first
-    ? { port: first.port, origin: `${first.by} (${formatPlace(first.at)})`, claims }
+    ? { port: first.port, origin: `${first.by} at ${formatPlace(first.at)}`, claims }
     : { port: DEFAULT_PORT, origin: "the default, since the package names none", claims };
 }

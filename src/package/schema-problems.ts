@@ -25,12 +25,16 @@ const TYPE_NAMES: Record<string, string> = {
 const valueAt = (data: unknown, path: string[]): unknown =>
   path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], data);
 
+const meaningOf = (schema: Schema | undefined): string =>
+  schema?.description
+    ? ` (${schema.description.replace(/^[A-Z](?![A-Z])/, (first) => first.toLowerCase()).replace(/\.$/, "")})`
+    : "";
+
 function describe({ keyword, params, instancePath, message }: ErrorObject, data: unknown, root: Schema): FieldProblem {
   const path = pointerKeys(instancePath);
   const schema = path.reduce<Schema | undefined>(childSchema, root);
   const value = valueAt(data, path);
-  const correctIt =
-    `Correct \`${path.findLast((key) => !/^\d+$/.test(key)) ?? "it"}\`. ${schema?.description ?? ""}`.trim();
+  const correctIt = `Correct \`${path.findLast((key) => !/^\d+$/.test(key)) ?? "it"}\`${meaningOf(schema)}.`;
   const mustBe = (what: string, fix = correctIt): FieldProblem => ({
     path,
     message: `must be ${what}, not ${showValue(value, 60)}`,
@@ -40,8 +44,7 @@ function describe({ keyword, params, instancePath, message }: ErrorObject, data:
     case "required": {
       const missing = childSchema(schema, params.missingProperty);
       const keys = (missing as { required?: string[] } | undefined)?.required?.join(", ");
-      const fix =
-        `Add \`${params.missingProperty}\`${keys ? `, with ${keys}` : ""}. ${missing?.description ?? ""}`.trim();
+      const fix = `Add \`${params.missingProperty}\`${keys ? `, with ${keys}` : meaningOf(missing)}.`;
       return { path: [...path, params.missingProperty], message: "is required", fix, onKey: true };
     }
     case "additionalProperties": {

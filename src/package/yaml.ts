@@ -9,6 +9,7 @@ import {
   type ScalarTag,
   type Tags,
   visit,
+  type YAMLError,
 } from "yaml";
 import { type Place, placeInText } from "../support/finding.js";
 import { UnreadableFile } from "./files.js";
@@ -36,21 +37,31 @@ export interface YamlFile {
   placeOf(path: readonly string[], onKey?: boolean): Place;
 }
 
-/** YAML 1.1 as Python reads it, where `y` and `n` are text. Dates stay text too. */
+/** What the library takes for a boolean or a number, but Python's YAML 1.1 takes for text, such as `y` and `.`. */
+const TEXT_TO_PYTHON: Record<string, string> = {
+  bool: "[yYnN]$",
+  int: "[-+]?0[\\d_]*[89:]",
+  float: "[^.]*$|[-+]?\\.(?![\\diInN])|[-+]\\.\\d|.*[eE]\\d",
+};
+
+/** Dates stay text too. */
 const pythonTags = (tags: Tags): Tags =>
-  (tags as ScalarTag[])
-    .filter(({ tag }) => !tag.endsWith(":timestamp"))
-    .map((tag) =>
-      tag.tag.endsWith(":bool") && tag.test ? { ...tag, test: new RegExp(`(?!^[yYnN]$)${tag.test.source}`) } : tag,
-    );
+  (tags as ScalarTag[]).flatMap((tag) => {
+    const kind = tag.tag.slice(tag.tag.lastIndexOf(":") + 1);
+    if (kind === "timestamp") return [];
+    const text = TEXT_TO_PYTHON[kind];
+    return text && tag.test ? { ...tag, test: new RegExp(`^(?!${text})${tag.test.source}`) } : tag;
+  });
 
 const spanOf = (node: unknown): Span => {
   const [start = 0, end = 0] = (node as Node | null)?.range ?? [];
   return [start, end];
 };
 
-function fixFor(code: string): string {
+function fixFor({ code, message }: YAMLError): string {
   if (code === "TAB_AS_INDENT") return "Indent with spaces.";
+  if (code === "MISSING_CHAR" || /end with a/.test(message))
+    return "Close every bracket and quote, and follow each key with `: `.";
   if (code === "MULTIPLE_DOCS") return "Remove the `---` line and what follows it.";
   return "Check the indentation, and quote text that holds `: ` or ` #`, or that starts with a symbol.";
 }
@@ -76,12 +87,15 @@ export function parseYaml(file: string, text: string, start = 0, end = text.leng
     logLevel: "error",
   });
   const [error] = document.errors;
+  // A bracket or quote that is never closed is noticed at the very end, where there is nothing to show.
+  const lastCharacter = Math.max(source.trimEnd().length - 1, 0);
+  if (error && error.pos[0] > lastCharacter) error.pos = [lastCharacter, lastCharacter + 1];
   if (error?.code === "RESOURCE_EXHAUSTION") tooDeep(error.pos);
   if (error)
     refuse(
       error.pos,
       `is not valid YAML: ${error.code === "MULTIPLE_DOCS" ? "it holds several documents" : error.message}`,
-      fixFor(error.code),
+      fixFor(error),
     );
 
   const targets = new Map<Alias, Node | undefined>();

@@ -126,20 +126,20 @@ describe("the port", () => {
   ])("is 7860 for %j", async (lines, by) => {
     expect(await portOf({ Dockerfile: `FROM a\n${lines}\n` })).toMatchObject({
       port: 7860,
-      origin: expect.stringContaining(`${by} (Dockerfile:`),
+      origin: expect.stringContaining(`${by} at Dockerfile:`),
     });
   });
 
   it.each([
-    [{ "openenv.yaml": 'name: a\nport: "7860"\n' }, 7860, "the manifest's port (openenv.yaml:2)"],
-    [{ "openenv.yaml": "name: a\nserver:\n  port: 7860\n" }, 7860, "the manifest's server.port (openenv.yaml:3)"],
+    [{ "openenv.yaml": 'name: a\nport: "7860"\n' }, 7860, "the manifest's port at openenv.yaml:2"],
+    [{ "openenv.yaml": "name: a\nserver:\n  port: 7860\n" }, 7860, "the manifest's server.port at openenv.yaml:3"],
     [
       { "README.md": "\uFEFF---\r\nsdk: docker\r\napp_port: 9000\r\n---\r\n" },
       9000,
-      "the Space card's app_port (README.md:3)",
+      "the Space card's app_port at README.md:3",
     ],
-    [{ "README.md": "---\nsdk: docker\n---\n" }, 7860, "the Space card, which has no app_port (README.md:2)"],
-    [{ "server/Dockerfile": "FROM a\nEXPOSE 81\n" }, 81, "EXPOSE (server/Dockerfile:2)"],
+    [{ "README.md": "---\nsdk: docker\n---\n" }, 7860, "the Space card without app_port at README.md:2"],
+    [{ "server/Dockerfile": "FROM a\nEXPOSE 81\n" }, 81, "EXPOSE at server/Dockerfile:2"],
     [{ "openenv.yaml": "name: a\nport: auto\n" }, 8000, "the default, since the package names none"],
   ])("comes from %j", async (files, port, origin) => {
     expect(await portOf(files)).toMatchObject({ port, origin });

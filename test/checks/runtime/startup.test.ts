@@ -16,7 +16,7 @@ it("resets a package that has no validation block, and says where its port came 
   );
   expect(result).toMatchObject({
     status: "pass",
-    measured: { steps: 0, port: { value: 7860, origin: "EXPOSE (Dockerfile:4)" } },
+    measured: { steps: 0, port: { value: 7860, origin: "EXPOSE at Dockerfile:4" } },
   });
 });
 
