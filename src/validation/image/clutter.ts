@@ -14,6 +14,8 @@ import type { OwnStep } from "./own-layers.js";
 import { compilerAt, isThirdParty, packageCacheAt, versionControlAt } from "./paths.js";
 
 const MAX_SECRET_FILE_BYTES = 64 * 1024;
+/** Docker's recipe for apt leaves these to the base image to delete. Where one does not, a few are not worth a warning. */
+const APT_DOWNLOADS = { folder: "/var/cache/apt/archives", toleratedBytes: 16 * 1024 * 1024 };
 const SECRET_FIX = "Revoke it. Give secrets to the running container, or to a step with `RUN --mount=type=secret`.";
 
 const withoutExcerpt = ({ file, line }: Place): Place => ({ file, line });
@@ -49,6 +51,7 @@ function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, 
     findings.push({ at, message: `${keyword} adds a compiler: ${[...compilers.values()].join(", ")}`, fix });
   }
   for (const [folder, { what, fix, bytes }] of folders) {
+    if (folder === APT_DOWNLOADS.folder && bytes < APT_DOWNLOADS.toleratedBytes) continue;
     findings.push({ at, message: `${keyword} leaves ${what} in ${folder} (${formatBytes(bytes)})`, fix });
   }
   const [recorded] = findSecrets(command);

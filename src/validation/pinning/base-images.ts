@@ -38,6 +38,6 @@ export function judgeImage(ledger: Ledger, reference: string, at: Place): void {
     ledger.fault(at, `the image ${reference} has neither a digest nor a numbered tag`, fix);
   } else {
     ledger.pin(reference);
-    if (pin === "numbered") ledger.note(at, `the tag of ${reference} can move; a digest would hold it still`);
+    if (pin === "numbered") ledger.note(at, `the tag of ${reference} can move; --fix adds its digest`);
   }
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { isRemote, placeOfWord } from "../../package/copy-sources.js";
 import { flagOf, type Instruction } from "../../package/dockerfile.js";
 import type { Place } from "../../support/finding.js";
@@ -73,10 +74,14 @@ export function judgeDownload(ledger: Ledger, step: Step, later: () => Step[]): 
   const [verb, url] = operands;
   if (verb !== "clone" || !url || !(isRemote(url) || url.includes("$")) || LOCAL.test(url)) return;
   const revisions = values("-b", "--branch", "--revision");
+  const clone = posix.resolve(step.folder, operands[2] ?? posix.basename(url, ".git"));
+  let isLatestClone = true;
   for (const next of later()) {
-    const [nextVerb = "", ...names] = gitArguments(next).operands;
-    if (nextVerb === "clone" && next.instruction !== step.instruction) break;
-    if (/^(?:checkout|reset|switch|fetch)$/.test(nextVerb)) revisions.push(...names);
+    const git = gitArguments(next);
+    const [nextVerb = "", ...names] = git.operands;
+    if (nextVerb === "clone") isLatestClone = false;
+    const isInClone = isLatestClone || posix.resolve(next.folder, git.values("-C")[0] ?? ".") === clone;
+    if (isInClone && /^(?:checkout|reset|switch|fetch)$/.test(nextVerb)) revisions.push(...names);
   }
   judgeRevisions(ledger, url, step.placeOf(url), revisions, "Follow the clone with `git checkout` of a commit.");
 }

@@ -1,15 +1,15 @@
 import { isTask } from "../../../package/manifest.js";
 import type { Finding } from "../../../support/finding.js";
 import { declaredManifest, defineCheck, fail, pass, passUnless } from "../../check.js";
-import { hasMovingWord, isCommit } from "../../pinning/versions.js";
+import { hasCommit, hasMovingWord, isCommit } from "../../pinning/versions.js";
 
-const revisionOf = (name: string): string => name.split("@").at(-1) ?? "";
-
-const isFixedVersion = (version: string): boolean =>
-  isCommit(revisionOf(version)) ||
-  (/\d/.test(revisionOf(version)) &&
-    !hasMovingWord(revisionOf(version)) &&
-    !/^[~^<>]|[*<>]|\.x$/i.test(revisionOf(version)));
+function isFixedVersion(version: string): boolean {
+  const revision = version.split("@").at(-1) ?? "";
+  if (isCommit(revision) || hasCommit(revision)) return true;
+  // A digit in a name, as in `gsm8k`, is no version.
+  const isNumbered = /(?:^|[-_:/ ])[vr]?\d+(?:$|[-_.+T ])/i.test(revision) || /^sha\d*[-:]/.test(revision);
+  return isNumbered && !hasMovingWord(revision) && !/^[~^]|[*<>]|\.x$|^refs\/heads\//i.test(revision);
+}
 
 /** A bare name such as `gpt-4o` is an alias that its maker moves. */
 const isFixedModel = (model: string): boolean =>

@@ -1,0 +1,20 @@
+import { expect, it } from "vitest";
+import { describeFaults, resultOf } from "../../catalogue/run.js";
+import { dockerfile, servedPackage } from "../../catalogue/served-package.js";
+
+const ID = "static.layout";
+
+describeFaults(ID);
+
+it("does not pass without a look at the image", async () => {
+  expect((await resultOf(ID, servedPackage({ port: 7860 }), { skipBuild: true })).status).toBe("skip");
+});
+
+it("reports all faults of the files at once, an unreadable card among them", async () => {
+  const files = {
+    Dockerfile: dockerfile({ steps: "COPY gone /", port: 7860 }),
+    "README.md": "---\ntitle: a: b\n---\n",
+  };
+  const { evidence } = await resultOf(ID, servedPackage({ files }), { skipBuild: true });
+  expect(evidence.map((line) => line.split(":")[0])).toEqual(["Dockerfile", "openenv.yaml", "README.md"]);
+});
