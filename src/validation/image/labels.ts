@@ -1,14 +1,19 @@
 import { type Dockerfile, type Instruction, imageStages } from "../../package/dockerfile.js";
-import type { Manifest } from "../../package/manifest.js";
+import type { Package } from "../../package/package.js";
+import { tableAt } from "../pinning/documents.js";
 
 export const LABEL_NAMES = ["title", "version", "description"] as const;
 export type LabelName = (typeof LABEL_NAMES)[number];
 
 export const labelKey = (name: LabelName): string => `org.opencontainers.image.${name}`;
 
-/** The value that the manifest gives a label, if it gives one. */
-export const expectedLabel = (manifest: Manifest, name: LabelName): string | undefined =>
-  ({ title: manifest.name, version: manifest.version, description: undefined })[name] || undefined;
+/** The value that the manifest gives a label. A name that is only taken from the folder is none. */
+export function expectedLabel({ manifest, document }: Package, name: LabelName): string | undefined {
+  const isNamed = document?.name ?? tableAt(document, "task").name;
+  return (
+    { title: isNamed ? manifest.name : undefined, version: manifest.version, description: undefined }[name] || undefined
+  );
+}
 
 /** The last instruction that sets a label in the image, and the value that it gives. */
 export function writtenLabel(

@@ -12,6 +12,11 @@ it("leaves missing labels to the image, since a base may set them", async () => 
   expect((await resultOf(ID, files, { skipBuild: true })).status).toBe("skip");
 });
 
+it("does not hold the title to a name that is only the folder's", async () => {
+  const files = servedPackage({ manifest: { name: undefined } });
+  expect((await resultOf(ID, files, { skipBuild: true })).status).toBe("skip");
+});
+
 describeWith([engine], "in the image", () => {
   it("reads a label that a build argument sets", async () => {
     const Dockerfile = dockerfile({ from: "scratch", steps: "ARG VERSION=dev" }).replace("1.0.0", "$VERSION");

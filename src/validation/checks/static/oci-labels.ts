@@ -8,12 +8,12 @@ import { expectedLabel, LABEL_NAMES, type LabelName, labelKey, quoteLabel, writt
 const FIX = "Set it with LABEL in the Dockerfile's last stage; `openenv validate --fix` does that.";
 
 function wrongValue(
-  { manifest }: CheckContext,
+  { package: source }: CheckContext,
   dockerfile: Dockerfile | undefined,
   name: LabelName,
   value: string,
 ): Finding[] {
-  const expected = expectedLabel(manifest, name);
+  const expected = expectedLabel(source, name);
   if (expected === undefined || value === expected) return [];
   const written = dockerfile && writtenLabel(dockerfile, name);
   const label = `${labelKey(name)} is ${JSON.stringify(value)}${written || !dockerfile ? "" : ", from the base image"}`;
@@ -46,7 +46,7 @@ export const ociLabels = defineCheck({
     );
     if (missing.length > 0) {
       const settings = missing.map(
-        (name) => `${labelKey(name)}=${quoteLabel(expectedLabel(context.manifest, name) ?? "…")}`,
+        (name) => `${labelKey(name)}=${quoteLabel(expectedLabel(context.package, name) ?? "…")}`,
       );
       const { imageSource } = context.package;
       findings.unshift({

@@ -1,0 +1,64 @@
+import { readCard } from "../../package/card.js";
+import { CARD_COLORS, cardProblems, MAX_SHORT_DESCRIPTION } from "../../package/card-problems.js";
+import { setCardValues } from "../../package/edit-card.js";
+import type { Package } from "../../package/package.js";
+import { findPort } from "../../package/port.js";
+import { closestWord } from "../../support/spelling.js";
+import { shortened } from "./about.js";
+import type { Draft } from "./draft.js";
+
+const NEAREST_COLORS: Record<string, string> = {
+  orange: "yellow",
+  amber: "yellow",
+  gold: "yellow",
+  teal: "green",
+  lime: "green",
+  violet: "purple",
+  magenta: "pink",
+  grey: "gray",
+  black: "gray",
+  white: "gray",
+};
+
+function color(value: unknown): string {
+  const name = String(value).toLowerCase();
+  if (CARD_COLORS.includes(name)) return name;
+  return Object.hasOwn(NEAREST_COLORS, name)
+    ? String(NEAREST_COLORS[name])
+    : (closestWord(name, CARD_COLORS) ?? "blue");
+}
+
+/** The acceptable value nearest to one that the Hub refuses; undefined drops the key. */
+const MENDS: Record<string, (value: unknown) => unknown> = {
+  title: String,
+  emoji: () => undefined,
+  colorFrom: color,
+  colorTo: color,
+  short_description: (value) => shortened(String(value), MAX_SHORT_DESCRIPTION),
+  base_path: (value) => `/${value}`,
+  pinned: (value) => /^(?:true|yes|1)$/i.test(String(value)),
+  tags: (value) => (Array.isArray(value) ? value.map(String) : String(value).split(/, */)),
+};
+
+/** Gives README.md a card that the Hub accepts, with the port that the image listens on. */
+export function mendCard(source: Package, draft: Draft, buildArgs?: Record<string, string>): void {
+  if (source.imageSource.kind !== "dockerfile") return;
+  const card = readCard(source.root);
+  const own = card?.values ?? {};
+  const { port } = findPort(source, buildArgs);
+  const mended = (card ? cardProblems(card) : []).flatMap(({ key }) =>
+    MENDS[key] ? [[key, MENDS[key](own[key])]] : [],
+  );
+  const isPortRight = own.app_port === undefined ? port === 7860 && card?.span : String(own.app_port) === String(port);
+  const values = {
+    ...(!card?.span && { title: source.manifest.name }),
+    ...Object.fromEntries(mended),
+    sdk: "docker",
+    ...(!isPortRight && { app_port: port }),
+  };
+  draft.write(
+    "README.md",
+    setCardValues(draft.read("README.md"), values),
+    card?.span ? "mend the Space card" : "add a Space card",
+  );
+}
