@@ -1,0 +1,79 @@
+// The quick commands, beside `node -e 0`.
+import { cpSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  atMost,
+  BARE_NODE,
+  newFolder,
+  ours,
+  printRow,
+  reference,
+  run,
+  scaffold,
+  sideBySide,
+  timeOf,
+} from "./measure.mjs";
+
+const STATIC = ["--level", "static", "--skip-build"];
+const floor = timeOf(BARE_NODE);
+
+/** Peak resident memory in MB, as the process itself reads it when it exits. */
+function memoryOf([node, ...args]) {
+  const probe = join(newFolder(), "probe.cjs");
+  writeFileSync(probe, 'process.on("exit", () => console.error(process.resourceUsage().maxRSS));');
+  return async () =>
+    (Number((await run([node, "--require", probe, ...args])).stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
+}
+
+function copiesOf(folder, count) {
+  const parent = newFolder();
+  for (let index = 0; index < count; index++) cpSync(folder, join(parent, `env-${index}`), { recursive: true });
+  return parent;
+}
+
+export default async function measure() {
+  // The reference takes seconds, so it gets fewer rounds.
+  const beside = async (mine, theirs) => ({
+    ...(await sideBySide(3, { reference: theirs })),
+    ...(await sideBySide(25, { ours: mine, floor })),
+  });
+  printRow(
+    "`--help`",
+    "ms",
+    await beside(timeOf(ours("--help")), timeOf(reference("openenv", "--help"))),
+    atMost(1.5, "floor"),
+  );
+  printRow("`--version`", "ms", await beside(timeOf(ours("--version"))), atMost(1.5, "floor"));
+
+  const inNewFolder = () => ({ cwd: newFolder() });
+  // With no uv on the path, the reference installs nothing either.
+  const theirInit = timeOf(reference("openenv", "init", "bench_env"), () => ({
+    ...inNewFolder(),
+    env: { PATH: newFolder() },
+  }));
+  printRow(
+    "`init --no-install`",
+    "ms",
+    await beside(timeOf(ours("init", "bench-env", "--no-install"), inNewFolder), theirInit),
+    atMost(2, "floor"),
+  );
+
+  const folder = await scaffold();
+  const one = ["validate", folder, ...STATIC];
+  printRow(
+    "`validate --level static --skip-build`",
+    "ms",
+    await beside(timeOf(ours(...one)), timeOf(reference("openenv", ...one))),
+    atMost(3, "floor"),
+  );
+  printRow(
+    "Its peak memory",
+    "MB",
+    await sideBySide(3, { ours: memoryOf(ours(...one)), floor: memoryOf(BARE_NODE) }),
+    atMost(100),
+  );
+
+  const many = (count) => timeOf(ours("validate", copiesOf(folder, count), "--recursive", ...STATIC));
+  const figures = await sideBySide(5, { ours: many(1000), hundred: many(100), floor });
+  printRow("The same on 1,000 packages", "ms", figures, atMost(40, "floor"), atMost(11, "hundred"));
+}
