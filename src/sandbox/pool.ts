@@ -197,19 +197,20 @@ export class SandboxPool implements AsyncDisposable {
   async #create(spec: SandboxSpec, timings: AcquisitionTimings, signal: AbortSignal): Promise<Sandbox> {
     const { createTimeoutMs } = this.#limits;
     const deadline = new AbortController();
+    let timer: NodeJS.Timeout | undefined;
     await timed(timings, "queuedMs", this.#creating.take(signal));
     try {
       // The token comes last. Tokens gathered while waiting for a place would all be spent at once.
       if (this.#rate) await timed(timings, "queuedMs", this.#rate.take(signal));
       const late = (): void =>
         deadline.abort(new RetryableError(`No sandbox came within ${createTimeoutMs / 1000} s.`));
-      delay(createTimeoutMs, deadline.signal).then(late, () => {});
+      timer = setTimeout(late, Math.min(createTimeoutMs, 2 ** 31 - 1));
       const work = { signal: AbortSignal.any([signal, deadline.signal]), onProgress: this.options.onProgress };
       return await timed(timings, "createMs", this.provider.create(spec, work));
     } catch (error) {
       throw deadline.signal.reason ?? error;
     } finally {
-      deadline.abort(null);
+      clearTimeout(timer);
       this.#creating.give();
     }
   }
