@@ -62,12 +62,13 @@ export class SandboxPool implements AsyncDisposable {
   /** Waits for a ready sandbox. A cancelled call rejects at once; what it had begun is destroyed behind it. */
   async acquire({ signal, spec }: AcquireOptions = {}): Promise<Lease> {
     const asked = performance.now();
-    for (;;) {
+    for (let unfit = 0; ; unfit++) {
       for (const one of [signal, this.options.signal]) one?.throwIfAborted();
       if (this.#closed) throw this.#closed;
-      const warm = spec ? undefined : this.#reserve.shift();
-      // The reserve must not keep a caller with another spec waiting for ever.
-      if (spec && this.#live.isFull) this.#discard(this.#reserve.pop());
+      const passesReserve = spec !== undefined || unfit >= this.#limits.attempts;
+      const warm = passesReserve ? undefined : this.#reserve.shift();
+      // The reserve must not keep a caller who cannot use it waiting for ever.
+      if (passesReserve && this.#live.isFull) this.#discard(this.#reserve.pop());
       const launch = warm ?? this.#launch(spec ?? this.spec);
       this.#topUp();
       const lease = await this.#claim(launch, signal);

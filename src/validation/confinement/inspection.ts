@@ -1,9 +1,11 @@
 import type { ContainerInspectInfo } from "dockerode";
+import { isTask } from "../../package/manifest.js";
 import { probeCommand } from "../../sandbox/docker/probe-image.js";
 import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import { type CheckContext, perRun } from "../check.js";
 import { launch, sharedServer } from "../subject.js";
+import { launchTask } from "../trials/launch.js";
 import type { KernelView } from "./kernel-view.js";
 import { dockerProvider, PROBE_TIMEOUT_MS, probeOutput, type Reach, SINK_PORT, startSink } from "./probes.js";
 
@@ -25,6 +27,7 @@ export interface Inspection {
 async function startSubject(context: CheckContext, listedSink: string | undefined): Promise<Sandbox> {
   const allowedHosts = [...context.manifest.network.allowed_hosts, listedSink ?? ""];
   const changes: Partial<SandboxSpec> = listedSink ? { network: { mode: "allowlist", allowedHosts } } : {};
+  if (isTask(context.manifest)) return launchTask(context, changes);
   const shared = listedSink ? undefined : (await sharedServer(context)).sandbox;
   return shared && !(await shared.exitStatus()) ? shared : (await launch(context, changes)).sandbox;
 }

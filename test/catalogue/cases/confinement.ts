@@ -1,5 +1,6 @@
 import { openDockerProvider } from "../../../src/sandbox/docker/index.js";
 import { servedPackage } from "../served-package.js";
+import { taskPackage } from "../task-package.js";
 
 /** Options for `validate` with a Docker provider that gets a launch wrong. Probes are spared unless `everywhere`. */
 export const misconfigured =
@@ -84,5 +85,26 @@ export const cases = [
     "a launch that forgets to count /dev/shm, and allows swap",
     /swap is 256 MiB[\s\S]*writable storage is 96 MiB; it must be at most 64 MiB/,
     misconfigured((host) => Object.assign(host, { ShmSize: 64 * 1024 * 1024, MemorySwap: 2 * host.Memory })),
+  ),
+  broken(
+    "network_policy",
+    "a no-network task launched on the bridge",
+    /reached a host that it forbids/,
+    launchedWith({ mode: "public" }),
+    () => taskPackage({ toml: 'network_mode = "no-network"' }),
+  ),
+  broken(
+    "host_containment",
+    "a task that could send packets past its firewall",
+    /capabilities NET_RAW/,
+    misconfigured((host) => Object.assign(host, { CapAdd: [...host.CapAdd, "NET_RAW"] })),
+    taskPackage,
+  ),
+  broken(
+    "resource_bounds",
+    "a task with more memory than it declares",
+    /memory is 256 MiB; it must be at most 128 MiB/,
+    misconfigured((host) => Object.assign(host, { Memory: 2 * host.Memory, MemorySwap: 2 * host.Memory })),
+    taskPackage,
   ),
 ];

@@ -5,6 +5,7 @@ import { waysOut } from "../../../src/validation/confinement/kernel-view.js";
 import { ALLOWLIST, NO_NETWORK } from "../../catalogue/cases/confinement.js";
 import { describeFaults, resultOf, validateFiles } from "../../catalogue/run.js";
 import { servedPackage } from "../../catalogue/served-package.js";
+import { taskPackage } from "../../catalogue/task-package.js";
 import { describeWith, engine } from "../../support/peers.js";
 
 const ID = "runtime.network_policy";
@@ -26,6 +27,13 @@ describeWith([engine], "the three checks of confinement", () => {
     expect(results[0].measured).toMatchObject({ mode: network.mode, probed: ["tcp", "udp", "icmp"] });
     expect(results[1].measured.writable).toEqual(["/tmp", "/dev/shm"]);
     expect(results[2].measured).toMatchObject({ memory_bytes: 256 << 20, cpus: 1, pids: 256, storage_bytes: 64 << 20 });
+  });
+
+  it("pass a task with a volume and a user of its own, under an allowlist", async () => {
+    const toml = 'network_mode = "allowlist"\nallowed_hosts = ["data.example.test"]';
+    const results = await confinementOf(taskPackage({ toml, steps: "VOLUME /data/\nUSER node" }));
+    allPass(results);
+    expect(results[2].measured).toMatchObject({ pids: 4096, stopped: ["memory", "pids", "time"] });
   });
 
   it("skip by name where the probe image cannot be had", async () => {
