@@ -3,11 +3,23 @@ import { type CheckContext, declaredManifest, perRun } from "../check.js";
 import { runtimePlan } from "../episode.js";
 import { idleActions } from "./idle-players.js";
 import { type OracleRun, playedOracle } from "./oracle.js";
-import { type Episode, isDone, isRefusal, type Player, play, startAt, timeBudget, toTranscript } from "./play.js";
-import { type Measure, mean, recordScores, rewardOf, type Scale, scaleOf, scoreOf, sum } from "./score.js";
+import {
+  type Episode,
+  isDone,
+  isRefusal,
+  type Player,
+  play,
+  probeTimeoutMs,
+  rewardOf,
+  startAt,
+  timeBudget,
+  toTranscript,
+  withoutObservations,
+} from "./play.js";
+import { type Measure, mean, recordScores, type Scale, scaleOf, scoreOf, sum } from "./score.js";
 
 const SEEDS = { usual: 20, whenClose: 200, beforeGivingUp: 3 };
-const STEPS = { usual: 100, whileEarning: 1000, whenNothingHappens: 5 };
+const STEPS = { usual: 100, whileUnsettled: 1000, whenNothingHappens: 5 };
 const BUDGET_S = 60;
 const MAX_BREAKAGES = 3;
 const PLAYERS_SHOWN = 5;
@@ -46,25 +58,31 @@ const isOut = (idler: Idler): boolean =>
   breakageOf(idler) !== undefined ||
   (idler.episodes.length >= SEEDS.beforeGivingUp && !isScored(idler) && idler.episodes.every(({ fault }) => fault));
 
-function repeater({ action, episodes }: Idler, oracle: OracleRun | undefined, { high }: Scale): Player {
+function repeater(context: CheckContext, { action, episodes }: Idler, oracle: OracleRun | undefined): Player {
+  const { high, margin } = scaleOf(context.manifest);
   const longest = Math.max(0, ...(oracle?.episodes.map(({ actions }) => actions.length) ?? []));
   const [first] = episodes;
   const isBarren = first && !first.fault && !isDone(first) && first.results.every((result) => !rewardOf(result));
-  const cap = isBarren ? STEPS.whenNothingHappens : Math.min(Math.max(STEPS.usual, 2 * longest), STEPS.whileEarning);
+  const cap = isBarren ? STEPS.whenNothingHappens : Math.min(Math.max(STEPS.usual, 2 * longest), STEPS.whileUnsettled);
   const enough = Math.max(high, ...(oracle ? oracleScores(oracle, "sum") : []));
   let total = 0;
+  let isOver: (() => boolean) | undefined;
   return (result, step) => {
     const reward = step > 0 ? (rewardOf(result) ?? 0) : 0;
     total += reward;
-    return step < cap || (reward > 0 && total < enough && step < STEPS.whileEarning) ? action : undefined;
+    // A slow server is not a hung one, so the player leaves well before the time is up.
+    isOver ??= timeBudget(probeTimeoutMs(context) / 2000);
+    // To stop at the cap would hide a trickle that adds up, or a penalty that comes at the end.
+    const isUnsettled = reward > 0 ? total < enough : reward > high - margin && !isBarren;
+    return step < (isUnsettled ? STEPS.whileUnsettled : cap) && !isOver() ? action : undefined;
   };
 }
 
 async function playRound(context: CheckContext, idler: Idler, oracle: OracleRun | undefined): Promise<void> {
   const start = startAt(runtimePlan(context), idler.episodes.length);
-  const player = repeater(idler, oracle, scaleOf(context.manifest));
+  const player = repeater(context, idler, oracle);
   const episode = await play(context, { start, player, isProbe: true });
-  idler.episodes.push({ ...episode, results: episode.results.map(({ reward, done }) => ({ reward, done })) });
+  idler.episodes.push(withoutObservations(episode));
   for (const measure of ["last", "sum"] as const) {
     const rival = idler.best[measure];
     const toBeat = (rival && scoreOf(rival, measure)) ?? -Infinity;
@@ -77,7 +95,12 @@ function rank(idlers: Idler[], oracle: OracleRun | undefined, scale: Scale): Flo
   const measures = oracle?.reached.length ? oracle.reached : oracle ? [oracle.measure] : (["last", "sum"] as const);
   const floors = measures.map((measure): Floor => {
     const ranked = idlers.filter(isScored).sort((a, b) => meanScore(b, measure, scale) - meanScore(a, measure, scale));
-    return { measure, ranked, idlers, score: ranked[0] && meanScore(ranked[0], measure, scale) };
+    return {
+      measure,
+      ranked,
+      idlers: idlers.filter(({ episodes }) => episodes.length > 0),
+      score: ranked[0] && meanScore(ranked[0], measure, scale),
+    };
   });
   const height = ({ score = 0 }: Floor): number => Math.max(score, scale.low);
   return floors.reduce((best, floor) => (height(floor) < height(best) - scale.epsilon ? floor : best));

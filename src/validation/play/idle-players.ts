@@ -4,7 +4,7 @@ import { measuredEpisode } from "../episode.js";
 import { withServer } from "../subject.js";
 import { orFault, WireFault } from "../wire/fault.js";
 import { listTools } from "../wire/tools.js";
-import { type Constant, constantActions, constantToolCalls } from "./constant-actions.js";
+import { type Constant, constantActions, constantToolCalls, KIND_KEY } from "./constant-actions.js";
 import { type OracleRun, playedOracle } from "./oracle.js";
 import { play, startAt } from "./play.js";
 
@@ -56,6 +56,12 @@ function choosesLike(action: unknown, other: unknown): boolean {
   );
 }
 
+/** A word or a number could be hit on without work. A program that solves every seed could not. */
+const isGuessable = (value: unknown): boolean =>
+  isObject(value)
+    ? Object.entries(value).every(([key, field]) => KIND_KEY.test(key) || isGuessable(field))
+    : /^\S{0,14}$/.test(JSON.stringify(value));
+
 /** The actions that players who do no work repeat. */
 export const idleActions = perRun(async (context): Promise<JsonObject[]> => {
   const [{ schema }, tools, oracle] = await Promise.all([
@@ -72,7 +78,7 @@ export const idleActions = perRun(async (context): Promise<JsonObject[]> => {
 
   if (await tasksVary(context, oracle)) {
     // One task's right answer, given to every task, finds a constant answer that no schema lists.
-    const answer = oracle?.form === "script" ? (oracle.episodes[0]?.actions.slice(-1) ?? []) : [];
+    const answer = played.length > 0 ? (oracle?.episodes[0]?.actions.slice(-1).filter(isGuessable) ?? []) : [];
     actions = [...actions.slice(0, MAX_PLAYERS / 2), ...answer, ...choices, ...actions.slice(MAX_PLAYERS / 2)];
   } else if (actions.length === 0 && played.length > 0) {
     // A fixed task has a constant right answer, so only what the oracle never chooses counts as doing nothing.

@@ -10,6 +10,7 @@ import type { Player } from "./play.js";
 
 const MAX_SCRIPT_BYTES = 16 * 1024 * 1024;
 const MAX_LINE_LENGTH = 1024 * 1024;
+const MAX_OUTPUT_LENGTH = 32 * 1024 * 1024;
 const MAX_STEPS = 10_000;
 const EXIT_WAIT_MS = 2000;
 const PROTOCOL =
@@ -83,6 +84,7 @@ function playerOf(script: RunningCommand, file: string, timeoutMs: number): Play
   const fault = (message: string, fix: string): OracleFault =>
     new OracleFault(`The oracle ${message}.`, { at: { file }, fix, log: lastLines(log, 20) });
   let deadline: number | undefined;
+  let written = 0;
 
   return async ({ observation, reward = null, done }, step) => {
     if (step >= MAX_STEPS) throw fault(`had not finished after ${MAX_STEPS} steps`, "Let the episode reach `done`.");
@@ -110,6 +112,9 @@ function playerOf(script: RunningCommand, file: string, timeoutMs: number): Play
     }
     if (next.value.length > MAX_LINE_LENGTH)
       throw fault(`wrote a line of over ${formatBytes(MAX_LINE_LENGTH)}`, PROTOCOL);
+    written += next.value.length;
+    if (written > MAX_OUTPUT_LENGTH)
+      throw fault(`wrote over ${formatBytes(MAX_OUTPUT_LENGTH)} of actions`, "Play a shorter episode.");
     const action = parseAction(next.value);
     if (action) return action;
     throw fault(`wrote ${showValue(next.value)}, which is no action`, `${PROTOCOL} Print anything else to stderr.`);

@@ -43,17 +43,35 @@ export const replayOf = ({ start, actions }: Pick<Episode, "start" | "actions">)
 
 export const isDone = ({ results }: Episode): boolean => results.at(-1)?.done === true;
 
+export const rewardOf = (result: JsonObject | undefined): number | undefined =>
+  typeof result?.reward === "number" && Number.isFinite(result.reward) ? result.reward : undefined;
+
+const bareResult = (result: JsonObject): JsonObject => ({
+  reward: rewardOf(result) ?? null,
+  done: result.done === true,
+});
+
+/** An episode that is cheap to keep. */
+export const withoutObservations = (episode: Episode): Episode => ({
+  ...episode,
+  results: episode.results.map(bareResult),
+});
+
+/** How long a probe's episode may take. */
+export const probeTimeoutMs = (context: CheckContext): number =>
+  Math.min(wireOptions(context).timeoutMs, PROBE_TIMEOUT_MS);
+
 export const isRefusal = (fault: unknown): boolean => fault instanceof WireFault && fault.kind === "refused";
 
 async function playInto(episode: Episode, context: CheckContext, server: Server, match: Match): Promise<void> {
   const { options, seed, episode_id } = match.start;
-  const timeoutMs = Math.min(wireOptions(context).timeoutMs, match.isProbe ? PROBE_TIMEOUT_MS : Infinity);
+  const timeoutMs = match.isProbe ? probeTimeoutMs(context) : wireOptions(context).timeoutMs;
   await using connection = await server.connect({ timeoutMs, maxBytes: MAX_EPISODE_BYTES });
   try {
     let exchange = await connection.reset({ ...options, seed, episode_id });
     for (let bytes = 0; ; ) {
       const { data, raw } = exchange;
-      episode.results.push(bytes < KEPT_BYTES ? data : { reward: data.reward, done: data.done });
+      episode.results.push(bytes < KEPT_BYTES ? data : bareResult(data));
       bytes += raw.length;
       const action = data.done === true ? undefined : await match.player(data, episode.actions.length);
       if (!action) return;

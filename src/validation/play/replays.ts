@@ -7,8 +7,8 @@ import { doubled, type Peaks, withPeaks } from "../usage.js";
 import { WireFault } from "../wire/fault.js";
 import { firstDifference } from "../wire/json.js";
 import { needsOracle, playedOracle } from "./oracle.js";
-import { type Episode, play, playOn, replayOf, timeBudget } from "./play.js";
-import { rewardOf, scaleOf, showScore } from "./score.js";
+import { type Episode, play, playOn, replayOf, rewardOf, timeBudget, withoutObservations } from "./play.js";
+import { scaleOf, showScore } from "./score.js";
 
 const RESCORINGS = { usual: 30, judged: 20, least: 2 };
 const BUDGET_S = 30;
@@ -104,7 +104,7 @@ export const rescorings = perRun(async (context): Promise<Episode[][]> => {
       const again = await play(context, replayOf(runs[0] as Episode));
       // Observations are needed only to explain a difference, and the first one settles the check.
       const differs = firstUnequalReward(context, { original: runs[0] as Episode, again }) !== undefined;
-      runs.push(differs ? again : { ...again, results: again.results.map(({ reward, done }) => ({ reward, done })) });
+      runs.push(differs ? again : withoutObservations(again));
       if (again.fault || (differs && !llm_judged)) return series;
     }
   }

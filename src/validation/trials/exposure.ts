@@ -28,12 +28,16 @@ const linesOf = (text: string): string[] =>
   text.split("\n").flatMap((line) => (/^\s*(#|$)|^\s*set -/.test(line) ? [] : line.trim()));
 
 /** The same text, or most of the same script: a copy may be older, or have other comments. */
-function isCopy(text: string, { content }: Wanted): boolean {
+function isCopy(text: string, { file, content }: Wanted): boolean {
   const original = content.toString();
   if (text.trim() === original.trim()) return true;
   const [own, theirs] = [linesOf(original), new Set(linesOf(text))];
   const shared = own.filter((line) => theirs.has(line)).length;
-  return original.startsWith("#!") && own.length > 0 && shared >= SHARED_LINES * Math.max(own.length, theirs.size);
+  return (
+    [SOLVE_SCRIPT, TEST_SCRIPT].includes(file) &&
+    own.length > 0 &&
+    shared >= SHARED_LINES * Math.max(own.length, theirs.size)
+  );
 }
 
 /** Files that the agent's user can read in a fresh sandbox, and that are copies of wanted ones. */
@@ -124,7 +128,8 @@ export async function findReadyAnswer(
   const [oracle] = await oracleTrials(context);
   if (!oracle) return undefined;
   const found = await findCopies(context, await writtenFiles(context, oracle.sandbox));
-  const copies = found.filter(({ path, of }) => path !== of.file);
+  // To copy a file that the instruction names is the task.
+  const copies = found.filter(({ path, of }) => path !== of.file && !taskOf(context).task.instruction.includes(path));
   if (copies.length === 0) return undefined;
   const lines = copies.map(
     ({ path, of }) => `mkdir -p ${quoted(posix.dirname(of.file))} && cp ${quoted(path)} ${quoted(of.file)}`,

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
+import { PackageFault } from "../../sandbox/errors.js";
 import { runSolution, runVerifier, type ScriptRun, type Verification } from "../../sandbox/harbor/phases.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
@@ -56,6 +57,17 @@ function transcriptOf(context: CheckContext, { name, solution, verification }: T
   };
 }
 
+async function deathOf(sandbox: Sandbox, name: string): Promise<PackageFault | undefined> {
+  const exit = await sandbox.exitStatus().catch(() => undefined);
+  if (!exit) return undefined;
+  return exit.outOfMemory
+    ? new PackageFault(`In ${name}, the container ran out of memory.`, { fix: "Raise its memory_mb, or use less." })
+    : new PackageFault(`In ${name}, the container stopped with code ${exit.exitCode}.`, {
+        log: lastLines(await sandbox.logs(), LOG_LINES),
+        fix: "Leave the container's first process running until the tests have ended.",
+      });
+}
+
 /** Runs an agent and then the verifier, in a container of their own. */
 export function runTrial(context: CheckContext, name: string, options: TrialOptions): Promise<Trial> {
   const { agent, changes, offline, watched, kept } = options;
@@ -64,9 +76,13 @@ export function runTrial(context: CheckContext, name: string, options: TrialOpti
   return queue(context)(async () => {
     const sandbox = await launchTask(context, changes);
     async function work(): Promise<Pick<Trial, "solution" | "verification">> {
-      const script = Buffer.isBuffer(agent) ? agent : undefined;
-      const solution = agent === "nothing" ? undefined : await runSolution(sandbox, task, { script, signal });
-      return { solution, verification: await runVerifier(sandbox, task, { offline, signal }) };
+      try {
+        const script = Buffer.isBuffer(agent) ? agent : undefined;
+        const solution = agent === "nothing" ? undefined : await runSolution(sandbox, task, { script, signal });
+        return { solution, verification: await runVerifier(sandbox, task, { offline, signal }) };
+      } catch (error) {
+        throw (await deathOf(sandbox, name)) ?? error;
+      }
     }
     const { result, peaks } = watched ? await withPeaks(sandbox, work) : { result: await work(), peaks: undefined };
     // The run waits for the removal as it ends; no verdict needs to.

@@ -60,8 +60,9 @@ export const noSolutionLeakage = defineCheck({
         "No episode got past its reset, so there was nothing to copy from.",
         "Let the reset start an episode.",
       );
-    if (!knewAnswers && !context.manifest.capabilities.oracle) {
-      const reason = "No likely place gives the answer away, but without an oracle the answers are not known.";
+    if (!knewAnswers && context.manifest.capabilities.oracle?.form !== "injected_state") {
+      const reason =
+        "No likely place gives the answer away, but without an oracle that wins, the answers are not known.";
       return skip(reason, "Mend what semantic.oracle_max reports.", measured);
     }
     const notes = isComplete ? [] : [{ message: "The search was cut short, as the server was slow or broke." }];
