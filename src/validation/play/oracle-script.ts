@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { readBytes, readText, UnreadableFile } from "../../package/files.js";
+import type { Package } from "../../package/package.js";
 import { PackageFault } from "../../sandbox/errors.js";
-import type { RunningCommand, Sandbox } from "../../sandbox/provider.js";
+import type { RunningCommand, SandboxFile } from "../../sandbox/provider.js";
 import { isObject, type JsonObject, showValue } from "../../support/json.js";
 import { formatBytes, lastLines } from "../../support/text.js";
 import type { CheckContext } from "../check.js";
@@ -19,21 +20,21 @@ const PROTOCOL =
 /** The oracle's own fault, as opposed to the server's. */
 export class OracleFault extends PackageFault {}
 
-export function missingOracle(context: CheckContext, location: string): UnreadableFile {
+export function missingOracle({ placeOf }: Package, location: string): UnreadableFile {
   return new UnreadableFile({
-    at: context.package.placeOf("capabilities.oracle.location"),
+    at: placeOf("capabilities.oracle.location"),
     message: `there is no oracle at ${location}`,
     fix: "Add the file, or correct the path, which is relative to the package.",
   });
 }
 
 /** The script as a container can run it, however it was saved. */
-function readScript(context: CheckContext, location: string): Buffer {
-  const { root } = context.package;
+export function oracleFile(pkg: Package, location: string): SandboxFile {
+  const { root } = pkg;
   const bytes = readBytes(root, location, MAX_SCRIPT_BYTES);
-  if (!bytes) throw missingOracle(context, location);
+  if (!bytes) throw missingOracle(pkg, location);
   const text = readText(root, location, MAX_SCRIPT_BYTES)?.text ?? "";
-  if (text.startsWith("#!")) return Buffer.from(text);
+  if (text.startsWith("#!")) return { path: `/openenv/oracle/${posix.basename(location)}`, content: text, mode: 0o755 };
   throw new UnreadableFile({
     at: { file: location, line: 1 },
     message: "the oracle has no #! line to run it by",
@@ -73,7 +74,8 @@ function parseAction(line: string): JsonObject | undefined {
   }
 }
 
-function playerOf(script: RunningCommand, file: string, timeoutMs: number): Player {
+/** Talks to a running script for one episode. Throws `OracleFault` when it breaks the protocol. */
+export function playerOf(script: RunningCommand, file: string, timeoutMs: number): Player {
   let log = "";
   script.stderr.setEncoding("utf8").on("data", (chunk: string) => {
     log = (log + chunk).slice(-8192);
@@ -128,13 +130,12 @@ export interface OracleScript extends AsyncDisposable {
 
 /** Copies the script into an idle sandbox of the image, apart from the server whose rewards it must earn. */
 export async function stageOracleScript(context: CheckContext, location: string): Promise<OracleScript> {
-  const path = `/openenv/oracle/${posix.basename(location)}`;
-  const files = [{ path, content: readScript(context, location), mode: 0o755 }];
+  const file = oracleFile(context.package, location);
   const declared = await declaredLaunch(context);
-  const sandbox: Sandbox = await startSandbox(context, { ...declared, port: undefined, idle: true, files });
+  const sandbox = await startSandbox(context, { ...declared, port: undefined, idle: true, files: [file] });
   return {
     async begin(seed) {
-      const script = await sandbox.spawn([path], { env: { OPENENV_SEED: String(seed) }, signal: context.signal });
+      const script = await sandbox.spawn([file.path], { env: { OPENENV_SEED: String(seed) }, signal: context.signal });
       return { player: playerOf(script, location, wireOptions(context).timeoutMs), end: () => script.stdin.end() };
     },
     // The run waits for the removal as it ends; no verdict needs to.

@@ -45,7 +45,7 @@ async function playScript(context: CheckContext, location: string): Promise<Epis
 
 function readState(context: CheckContext, location: string): JsonObject {
   const text = readText(context.package.root, location)?.text;
-  if (text === undefined) throw missingOracle(context, location);
+  if (text === undefined) throw missingOracle(context.package, location);
   try {
     const state: unknown = JSON.parse(text);
     if (isObject(state)) return state;
