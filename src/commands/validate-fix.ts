@@ -1,5 +1,9 @@
+import { resolve } from "node:path";
 import chalk from "chalk";
+import { UnreadableFile } from "../package/files.js";
+import { resolveTarget } from "../package/ready-made.js";
 import { redactSecrets } from "../package/secrets.js";
+import { OpenEnvError, UsageError } from "../support/errors.js";
 import { type Finding, formatFinding } from "../support/finding.js";
 import { plural, printable, truncate } from "../support/text.js";
 import { applyFixes } from "../validation/fix/apply.js";
@@ -38,32 +42,44 @@ function renderNote(note: Finding): string {
 
 async function agrees(question: string, signal: AbortSignal): Promise<boolean> {
   const { confirm } = await import("@inquirer/prompts");
-  // Ctrl-C at the prompt is a no.
-  return confirm({ message: question, default: false }, { output: process.stderr, signal }).catch(() => false);
+  return confirm({ message: question, default: false }, { output: process.stderr, signal });
 }
 
-/** Shows what `--fix` would change in a package, and writes it if the user agrees. */
-export async function offerFixes(
-  target: string,
-  { yes, toStderr, ...options }: OfferOptions,
-  io: Io,
-): Promise<"applied" | "unchanged" | "declined"> {
+async function offer(target: string, { yes, toStderr, ...options }: OfferOptions, io: Io): Promise<void> {
+  if (resolveTarget(target) !== target) {
+    throw new OpenEnvError(`${target} is part of this installation, which --fix leaves alone.`, {
+      fix: "Leave out --fix.",
+      exitCode: 2,
+    });
+  }
   const say = (text: string): void => (toStderr ? io.onProgress({ kind: "note", text }) : io.print(text));
   const proposal = await proposeFixes(target, { ...options, signal: io.signal, onProgress: io.onProgress });
   const { changes, notes } = proposal;
   for (const text of [...changes.map(renderChange), ...notes.map(renderNote)]) say(text);
-  const where = printable(target === "." ? "this folder" : target);
+  const where = printable(resolve(target) === process.cwd() ? "this folder" : target);
   if (changes.length === 0) {
-    say(`--fix has nothing to change in ${where}.\n`);
-    return "unchanged";
+    return say(`--fix has nothing to change in ${where}.\n`);
   }
   const files = `${plural(changes.length, "file")} in ${where}`;
   if (!yes && !(io.interactive && (await agrees(`Change ${files}?`, io.signal)))) {
-    say(`Nothing was written.${io.interactive ? "" : ` Add -y to change ${files}.`}\n`);
-    return "declined";
+    return say(`Nothing was written.${io.interactive ? "" : ` Add -y to change ${files}.`}\n`);
   }
   io.signal.throwIfAborted();
   await applyFixes(proposal);
   say(`Changed ${files}.\n`);
-  return "applied";
+}
+
+/** Shows what `--fix` would change in each package, and writes it if the user agrees. */
+export async function offerFixes(targets: string[], options: OfferOptions, io: Io): Promise<void> {
+  for (const target of targets) {
+    try {
+      await offer(target, options, io);
+    } catch (error) {
+      if (io.signal.aborted || !(error instanceof OpenEnvError)) throw error;
+      // The validation that follows reports what is no package, or cannot be read.
+      if (error instanceof UsageError || error instanceof UnreadableFile) continue;
+      if (targets.length === 1) throw error;
+      io.onProgress({ kind: "warning", text: `${target}: ${error.message}` });
+    }
+  }
 }

@@ -70,6 +70,8 @@ async function assessAll(
 
 export async function runValidate(operands: string[], flags: ValidateFlags, io: Io): Promise<void> {
   const format = chosenFormat(flags);
+  if (flags.yes && !flags.fix)
+    throw new UsageError("-y answers the question that --fix asks.", "Add --fix, or leave out -y.");
   const selection = selectTargets(operands, flags, io);
   const hasPackages = !selection.targets.every(selection.isLive);
   if (hasPackages) {
@@ -82,6 +84,17 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
   const saving = flags.output && (await import("../validation/reporters/outputs.js"));
   const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);
 
+  if (flags.fix) {
+    const { yes, provider, skipBuild } = flags;
+    const fixing = {
+      yes,
+      provider,
+      skipBuild,
+      build: buildSettings(flags),
+      toStderr: (outputs?.stdout ?? format) !== "text",
+    };
+    await (await import("./validate-fix.js")).offerFixes(selection.targets, fixing, io);
+  }
   const { assessments, refusalCode } = await assessAll(selection, flags, io);
 
   const options = { base: process.cwd(), many: selection.many, strict: flags.strict };

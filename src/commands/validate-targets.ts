@@ -37,7 +37,12 @@ function refuseMixedModes(targets: string[], flags: ValidateFlags): void {
       fix: "Give one address, or several as arguments without --url.",
     });
   }
-  const forPackages = { "--local": flags.local, "--cleanup-images": flags.cleanupImages, "--only": flags.only };
+  const forPackages = {
+    "--local": flags.local,
+    "--cleanup-images": flags.cleanupImages,
+    "--only": flags.only,
+    "--fix": flags.fix,
+  };
   const [flag] = Object.entries(forPackages).find(([, value]) => value) ?? [];
   if (flag && (url !== undefined || targets.some(isAddress))) {
     throw new OpenEnvError(`${flag} cannot be combined with a running URL.`, { fix: `Leave out ${flag}.` });

@@ -16,6 +16,8 @@ export interface ValidateFlags extends BuildFlags {
   cache: boolean;
   cleanupImages?: boolean;
   local?: boolean;
+  fix?: boolean;
+  yes?: boolean;
   recursive?: boolean;
   jobs?: number;
   format: Format;
@@ -44,6 +46,9 @@ export function validateCommand(io: Io): Command {
     .option("--strict", "exit 1 on any verdict but pass, skipped checks included")
     .option("-r, --recursive", "validate every package in and below the folders")
     .option("--local", "refuse server addresses")
+    .optionsGroup("Mending:")
+    .option("--fix", "first write what is missing and mend what is mechanical; shows the diff and asks")
+    .option("-y, --yes", "with --fix, write without asking")
     .optionsGroup("How to run it:")
     .addOption(
       new Option("--provider <kind>", "where the package runs; process is unconfined").choices(["docker", "process"]),
@@ -74,6 +79,7 @@ export function validateCommand(io: Io): Command {
   return withExamples(command, {
     "openenv validate": "Run every check on the package in this folder",
     "openenv validate my-env --level static --skip-build": "The quick checks, with no container",
+    "openenv validate my-env --fix": "Adopt a package that has no validation: block yet",
     "openenv validate my-env --only runtime.seed_control": "One check",
     "openenv validate envs --recursive --strict --output report.html": "Every package in a folder, for CI",
     "openenv validate wordle": "A ready-made environment",
