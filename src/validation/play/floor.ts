@@ -10,13 +10,12 @@ import {
   type Player,
   play,
   probeTimeoutMs,
-  rewardOf,
   startAt,
   timeBudget,
   toTranscript,
   withoutObservations,
 } from "./play.js";
-import { type Measure, mean, recordScores, type Scale, scaleOf, scoreOf, sum } from "./score.js";
+import { type Measure, mean, recordScores, rewardOf, type Scale, scaleOf, scoreOf, sum } from "./score.js";
 
 const SEEDS = { usual: 20, whenClose: 200, beforeGivingUp: 3 };
 const STEPS = { usual: 100, whileUnsettled: 1000, whenNothingHappens: 5 };

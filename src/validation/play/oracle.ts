@@ -3,8 +3,8 @@ import { isObject, type JsonObject } from "../../support/json.js";
 import { type CheckContext, declaredManifest, perRun, Settled, skip } from "../check.js";
 import { runtimePlan } from "../episode.js";
 import { missingOracle, stageOracleScript } from "./oracle-script.js";
-import { type Episode, isDone, type Match, play, rewardOf, startAt, timeBudget, toTranscript } from "./play.js";
-import { type Measure, mean, reachesMaximum, recordScores, scaleOf, scoreOf } from "./score.js";
+import { type Episode, isDone, type Match, play, startAt, timeBudget, toTranscript } from "./play.js";
+import { type Measure, mean, reachesMaximum, recordScores, rewardOf, scaleOf, scoreOf } from "./score.js";
 
 const SEEDS = 6;
 const MIN_SEEDS = 3;

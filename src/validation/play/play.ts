@@ -6,6 +6,7 @@ import { seedAfter } from "../episode.js";
 import type { Transcript } from "../report.js";
 import { explainFault, type Server, wireOptions, withServer } from "../subject.js";
 import { WireFault } from "../wire/fault.js";
+import { rewardOf } from "./score.js";
 
 const MAX_EPISODE_BYTES = 256 * 1024 * 1024;
 /** Past this, an episode's later observations are played but not kept. */
@@ -42,9 +43,6 @@ export const replayOf = ({ start, actions }: Pick<Episode, "start" | "actions">)
 });
 
 export const isDone = ({ results }: Episode): boolean => results.at(-1)?.done === true;
-
-export const rewardOf = (result: JsonObject | undefined): number | undefined =>
-  typeof result?.reward === "number" && Number.isFinite(result.reward) ? result.reward : undefined;
 
 const bareResult = (result: JsonObject): JsonObject => ({
   reward: rewardOf(result) ?? null,

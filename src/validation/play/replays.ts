@@ -7,8 +7,8 @@ import { doubled, type Peaks, withPeaks } from "../usage.js";
 import { WireFault } from "../wire/fault.js";
 import { firstDifference } from "../wire/json.js";
 import { needsOracle, playedOracle } from "./oracle.js";
-import { type Episode, play, playOn, replayOf, rewardOf, timeBudget, withoutObservations } from "./play.js";
-import { scaleOf, showScore } from "./score.js";
+import { type Episode, play, playOn, replayOf, timeBudget, withoutObservations } from "./play.js";
+import { rewardOf, scaleOf, showScore } from "./score.js";
 
 const RESCORINGS = { usual: 30, judged: 20, least: 2 };
 const BUDGET_S = 30;

@@ -1,7 +1,8 @@
 import type { Manifest } from "../../package/manifest.js";
+import type { JsonObject } from "../../support/json.js";
 import { type CheckContext, perRun } from "../check.js";
 import type { ScoreSheet } from "../report.js";
-import { type Episode, rewardOf } from "./play.js";
+import type { Episode } from "./play.js";
 
 /** What an episode is worth: its last reward, or the sum of its rewards. */
 export type Measure = "last" | "sum";
@@ -32,6 +33,9 @@ export function scaleOf({ reward }: Manifest): Scale {
 
 export const reachesMaximum = (score: number | undefined, { high, tolerance, epsilon }: Scale): boolean =>
   score !== undefined && score >= high - tolerance - epsilon;
+
+export const rewardOf = (result: JsonObject | undefined): number | undefined =>
+  typeof result?.reward === "number" && Number.isFinite(result.reward) ? result.reward : undefined;
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
