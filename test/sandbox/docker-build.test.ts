@@ -66,7 +66,8 @@ describe("the build context", () => {
 });
 
 describe("a failed build", () => {
-  const explain = (log) => explainFailure(log, { ...sourceIn(folderWith()), recipe: `${BASE}RUN make\n` });
+  const explain = (log) =>
+    explainFailure(log, { ...sourceIn(folderWith()), recipe: `${BASE}RUN make\nRUN <<END\necho\nEND\n` });
   const stepPrinting = (text) =>
     `#5 [2/2] RUN make\n#5 0.3 ${text}\n#5 ERROR: process did not complete successfully: exit code: 2\n` +
     'Dockerfile:2\nERROR: failed to build: failed to solve: process "/bin/sh -c make" did not complete successfully: exit code: 2\n';
@@ -76,7 +77,8 @@ describe("a failed build", () => {
     ["ERROR: failed to receive status: rpc error: code = Unavailable desc = error reading from server: EOF", /stopped/],
     ["ERROR: failed to solve: failed to register layer: write /x: no space left on device", /disk is full/],
     ["ERROR: failed to solve: node:22: 429 Too Many Requests - Server message: toomanyrequests", /reach a registry/],
-    ["the --mount option requires BuildKit. Refer to the documentation", /needs BuildKit/],
+    ["the --mount option requires BuildKit. Refer to the documentation", /needs a newer builder/],
+    ["ERROR: failed to solve: dockerfile parse error line 4: unknown instruction: ECHO", /needs a newer builder/],
     [stepPrinting("write error: No space left on device"), /disk is full/],
     [stepPrinting("npm error getaddrinfo EAI_AGAIN mirror.test"), /`RUN make` could not reach the network/],
   ])("is not blamed on the package for %j", (log, message) => {

@@ -82,6 +82,13 @@ describeWith([engine], "a Docker sandbox", () => {
     await expect(sandbox.exec(["true"])).rejects.toThrow("The sandbox has ended");
   });
 
+  it("outlives a health check that the engine runs early", async () => {
+    const adjust = ({ Healthcheck }) => Object.assign(Healthcheck, { Interval: 1e8, StartInterval: 1e8 });
+    await using sandbox = await create({ idle: true }, { adjust });
+    await expect.poll(async () => (await sandbox.container.inspect()).State.Health.Status, PATIENTLY).toBe("healthy");
+    expect(await sandbox.exitStatus()).toBeUndefined();
+  });
+
   it("reports a server that exits at once, with its log", async () => {
     await using sandbox = await create({ args: ["sh", "-c", "echo '{}'; exit 4"], port: 8000 });
     await expect(waitUntilHealthy(sandbox)).rejects.toMatchObject({

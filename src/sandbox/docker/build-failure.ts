@@ -70,6 +70,16 @@ function placeOf(log: string, step: string | undefined, { recipe, dockerfile, bu
   return { file: dockerfile, line, excerpt: redactSecrets(truncate(recipe.split("\n")[line - 1] ?? "", 400)) };
 }
 
+/** Whether the builder stumbled over something that later versions of it understand. */
+function isTooNew(verdict: string, { line = 0 }: Place, { recipe }: FailedBuild): boolean {
+  if (/requires BuildKit|unknown flag: (link|checksum|keep-git-dir|parents|exclude|start-interval)$/i.test(verdict))
+    return true;
+  const instruction = parseDockerfile(recipe).instructions.findLast(({ at }) => at.line <= line);
+  return (
+    /unknown instruction/i.test(verdict) && Boolean(instruction?.heredocs.length) && line <= (instruction?.endLine ?? 0)
+  );
+}
+
 function missingSource(path: string, { root, context }: FailedBuild): { message: string; fix: string } {
   const where = context === "." ? "the package's folder" : `${context}/`;
   const message = `The build copies ${path}, which is not in the build context (${where}).`;
@@ -117,10 +127,13 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
       fix: "Check this machine's connection and `docker login`, or pull the base image beforehand.",
     });
   }
-  if (/requires BuildKit/i.test(verdict)) {
-    return new ProviderUnavailable("This Dockerfile needs BuildKit, which is not available.", {
-      fix: "Install the `docker` command with its buildx plugin.",
-    });
+  if (isTooNew(verdict, at, build)) {
+    return new ProviderUnavailable(
+      `This Dockerfile needs a newer builder than this machine's: ${truncate(verdict, 200)}`,
+      {
+        fix: "Install a current Docker with its buildx plugin.",
+      },
+    );
   }
   if (/network mode .* not supported|network \S+ not found|invalid (tag|argument) /i.test(log) && !instruction) {
     return new ProviderUnavailable(`Docker refused the build's settings: ${truncate(verdict, 300)}`);

@@ -38,8 +38,9 @@ function commandLine({ buildArgs = {}, tags = [], labels = {}, network, platform
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(buildArgs)) {
     // A value may be a token, and arguments show in the process list.
-    if (!STEERS_DOCKER.test(name)) env[name] = value;
-    args.push(`--build-arg=${name in env ? name : `${name}=${value}`}`);
+    const isPlainProxy = /_proxy$/i.test(name) && !value.includes("@");
+    if (!STEERS_DOCKER.test(name) && !isPlainProxy) env[name] = value;
+    args.push(`--build-arg=${Object.hasOwn(env, name) ? name : `${name}=${value}`}`);
   }
   for (const [name, value] of Object.entries(labels)) args.push(`--label=${name}=${value}`);
   if (network) args.push(`--network=${network}`);

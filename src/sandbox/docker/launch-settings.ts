@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ContainerCreateOptions, HostConfig, MountSettings } from "dockerode";
+import type { ContainerCreateOptions, HealthConfig, HostConfig, MountSettings } from "dockerode";
 import { UnsupportedSpec } from "../errors.js";
 import { lifetimeSeconds } from "../ownership.js";
 import type { Resources, SandboxFile, SandboxSpec } from "../provider.js";
@@ -93,6 +93,16 @@ function makingUpFor({ CgroupVersion, SwapLimit, SecurityOptions = [] }: EngineI
   };
 }
 
+/**
+ * The engine's only timer is the health check, so ours falls due when the lifetime is over and ends every process.
+ * It looks at the container's age first, since some engines run a first check early.
+ */
+function endAfter(seconds: number): HealthConfig {
+  const age = "read -r up _ </proc/uptime; read -r stat </proc/1/stat; set -- $stat; age=$((${up%.*} - ${22} / 100))";
+  const interval = { Interval: seconds * 1e9, StartInterval: seconds * 1e9 };
+  return { Test: ["CMD", "/bin/sh", "-c", `${age}; [ $age -lt ${seconds - 1} ] || kill -9 -1`], ...interval };
+}
+
 export interface Placement {
   labels: Record<string, string>;
   /** As the engine's `NetworkMode`. */
@@ -119,12 +129,7 @@ export function launchSettings(spec: SandboxSpec, placement: Placement): Contain
     ...(served && { User: SERVED_USER }),
     Env: environmentList({ ...(served && { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" }), ...spec.env }),
     StopTimeout: 0,
-    // The engine's only timer: its first health check falls due when the lifetime is over, and ends every process.
-    Healthcheck: {
-      Test: ["CMD", "/bin/sh", "-c", "kill -9 -1"],
-      Interval: lifetimeSeconds(spec) * 1e9,
-      StartPeriod: 1e6,
-    },
+    Healthcheck: endAfter(lifetimeSeconds(spec)),
     HostConfig: {
       ...CONFINED,
       ...ports,
