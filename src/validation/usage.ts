@@ -4,6 +4,8 @@ import type { Resources, Sandbox } from "../sandbox/provider.js";
 const SAMPLE_MS = 100;
 /** CPU quotas are averages, so a burst shorter than this is no peak. */
 const CPU_WINDOW_S = 1;
+/** A served sandbox sets this much of its disk aside for /dev/shm, which would leave a small /tmp no room to spare. */
+const SHARED_MEMORY_MB = 64;
 const MIB = 1024 * 1024;
 
 /** The most that a sandbox used, under the manifest's names. A figure that could not be read is left out. */
@@ -12,7 +14,7 @@ export type Peaks = Partial<Record<"cpu" | "memory_mb" | "disk_mb", number>>;
 export const doubled = ({ cpu, memoryMb, diskMb, gpus }: Resources): Resources => ({
   cpu: 2 * cpu,
   memoryMb: 2 * memoryMb,
-  diskMb: 2 * diskMb,
+  diskMb: 2 * diskMb + SHARED_MEMORY_MB,
   gpus,
 });
 
