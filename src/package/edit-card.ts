@@ -12,13 +12,19 @@ export function setCardValues(readme: string, values: Record<string, unknown>): 
   );
   if (changes.length === 0) return readme;
   const before = span ? readme.slice(span.start, span.end) : "";
-  const document = parseDocument(before);
+  // With `compat`, a text such as "yes" is quoted for those who read YAML 1.1.
+  const document = parseDocument(before, { compat: "yaml-1.1", uniqueKeys: false });
   for (const [key, value] of changes) {
     if (value === undefined) document.delete(key);
     // A plain value would inherit the old one's quotes.
     else document.set(key, document.createNode(value));
   }
-  const after = document.toString({ lineWidth: 0, flowCollectionPadding: false, indentSeq: !/^- /m.test(before) });
+  const after = document.toString({
+    lineWidth: 0,
+    doubleQuotedAsJSON: true,
+    flowCollectionPadding: false,
+    indentSeq: !/^- /m.test(before),
+  });
   if (span) return readme.slice(0, span.start) + after + readme.slice(span.end);
   return `---\n${after}---\n${readme && `\n${readme}`}`;
 }

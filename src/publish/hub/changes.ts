@@ -24,8 +24,13 @@ export function globMatcher(glob: string): (path: string) => boolean {
       if (piece.length > 2) return piece.replace(/[\\^]/g, "\\$&").replace(/^\[!/, "[^");
       return piece === "?" ? "." : piece.replace(/[$()+.[\\\]^{|}]/, "\\$&");
     });
-  const pattern = new RegExp(`^${source}$`, "su");
-  return (path) => pattern.test(path);
+  try {
+    const pattern = new RegExp(`^${source}$`, "su");
+    return (path) => pattern.test(path);
+  } catch {
+    // A range that runs backwards, such as [z-a], holds nothing.
+    return () => false;
+  }
 }
 
 /** The id that git gives a file's content or, for a large file, that LFS does. */

@@ -1,9 +1,9 @@
 import { plural } from "../../support/text.js";
 import { commitFiles } from "../hub/commit.js";
-import { apiPath, type Hub, type Repo } from "../hub/hub.js";
+import { apiPath, type Hub, isRefusal, type Repo } from "../hub/hub.js";
 import { ensureRepo, readRepo } from "../hub/repo.js";
 import type { PushOptions } from "../options.js";
-import type { OutgoingFile } from "../outgoing.js";
+import { FileBlob, type OutgoingFile } from "../outgoing.js";
 import type { Release } from "../release.js";
 import type { PushedSpace } from "../result.js";
 import { type Expected, type Runtime, waitUntilRunning } from "./stages.js";
@@ -16,6 +16,21 @@ export interface Deployment {
   options: PushOptions;
   /** Called before files go to a Space that anyone can see. */
   onPublic(): void;
+}
+
+/** The Hub knows rules that we do not, such as its list of licences. Asking first leaves no empty Space behind. */
+async function checkCard(hub: Hub, files: OutgoingFile[]): Promise<void> {
+  const readme = files.find(({ path }) => path === "README.md");
+  const content = readme && (await new FileBlob(readme).text());
+  try {
+    await hub.request("accept the front matter of README.md", "POST /api/validate-yaml", {
+      content,
+      repoType: "space",
+    });
+  } catch (error) {
+    // A mirror may lack this route, and the commit is checked in any case.
+    if (!isRefusal(error, 404)) throw error;
+  }
 }
 
 /** Sets what differs. Returns whether anything was set, which restarts the Space. */
@@ -84,6 +99,7 @@ async function upload(hub: Hub, repo: Repo, deployment: Deployment): Promise<[Pu
 /** Uploads to each Space, and only then waits for them, so that they build side by side. */
 export async function deploy(hub: Hub, ids: string[], deployment: Deployment): Promise<PushedSpace[]> {
   const { options, release } = deployment;
+  await checkCard(hub, deployment.files);
   const uploads: [PushedSpace, Expected][] = [];
   for (const name of ids) uploads.push(await upload(hub, { type: "space", name }, deployment));
   if (options.wait !== false && !options.createPr) {

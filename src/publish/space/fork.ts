@@ -1,5 +1,6 @@
 import { spaceIdOf } from "../../runtime/space-address.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
+import { hubEndpoint } from "../../support/hub-access.js";
 import { withProgress } from "../../support/progress.js";
 import { apiPath, Hub, type HubOptions, isRefusal, type Repo } from "../hub/hub.js";
 import { findRepo, readRepo } from "../hub/repo.js";
@@ -25,7 +26,8 @@ const asList = (values: Record<string, string>): { key: string; value: string }[
 
 /** Copies a Space, given as `owner/name` or by its page's address. Its secrets are never copied. */
 export async function fork(space: string, options: ForkOptions = {}): Promise<Fork> {
-  const name = checkRepoId(spaceIdOf(space) ?? space, "The Space");
+  const ownPages = `${options.endpoint ?? hubEndpoint()}/spaces/`;
+  const name = checkRepoId(spaceIdOf(space) ?? space.replace(ownPages, ""), "The Space");
   const [, ownName] = name.split("/");
   if (ownName === undefined) throw new UsageError(`${name} names no owner.`, "Write the Space as OWNER/NAME.");
   const wanted = checkRepoId(options.repoId ?? ownName, "--repo-id");

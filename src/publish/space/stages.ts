@@ -68,12 +68,13 @@ async function follow(hub: Hub, repo: Repo, expected: Expected, task: string, bu
   let lastActive = started;
   let hasMoved = false;
   let wasWoken = false;
-  for (let pause = 50; ; pause = Math.min(pause * 1.4, MAX_POLL_MS)) {
+  for (let look = 0; ; look++) {
     const runtime = await hub.request<Runtime>(`read the state of ${repo.name}`, `GET ${apiPath(repo)}/runtime`);
     const { stage, sha = expected.sha } = runtime;
     onProgress?.({ kind: "detail", task, text: String(stage) });
     const idleMs = Date.now() - lastActive;
-    const isCurrent = !isRestarting || hasMoved || idleMs > STALE_MS;
+    // Even with no change of ours, a push just before this one may not show yet.
+    const isCurrent = isRestarting ? hasMoved || idleMs > STALE_MS : look > 0 || stage === "RUNNING";
 
     if (isUnderWay(stage)) {
       hasMoved = true;
@@ -103,7 +104,7 @@ async function follow(hub: Hub, repo: Repo, expected: Expected, task: string, bu
         fix: "Look at its page. Running the command again goes on waiting.",
       });
     }
-    await sleep(pause, undefined, { signal });
+    await sleep(Math.min(50 * 1.4 ** look, MAX_POLL_MS), undefined, { signal });
   }
 }
 

@@ -1,8 +1,10 @@
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
 import { createServer, request as httpRequest } from "node:http";
 import { connect } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { folderWith } from "../folders.js";
 import { FILE_ROUTES, store } from "./file-routes.js";
 import { canWrite, GLOBAL_ROUTES, REPO_ROUTES } from "./repo-routes.js";
 import { SPACE_ROUTES } from "./space-routes.js";
@@ -94,7 +96,7 @@ class StandInHub {
     this.env = {
       HF_ENDPOINT: this.url,
       HF_TOKEN: TOKENS.author,
-      HF_HOME: folderWith(),
+      HF_HOME: mkdtempSync(join(tmpdir(), "openenv-test-hub-")),
       HF_TOKEN_PATH: undefined,
       HUGGING_FACE_HUB_TOKEN: undefined,
     };
@@ -145,6 +147,7 @@ class StandInHub {
   async [Symbol.asyncDispose]() {
     for (const server of this.#servers) server.close();
     for (const socket of this.#sockets) socket.destroy();
+    rmSync(this.env.HF_HOME, { recursive: true, force: true });
   }
 }
 

@@ -28,10 +28,15 @@ function readValues({ repo, params: [kind] }) {
 
 /** Every change of settings restarts the Space. */
 const restarting = (change) => (call) => {
-  change(call);
+  const answer = change(call);
   call.repo.runtime.redeploy();
-  return call.repo.runtime.describe();
+  return answer ?? call.repo.runtime.describe();
 };
+
+function writeValue(call) {
+  setValue(call.repo, call.params[0], call.json);
+  return readValues(call);
+}
 
 function setHardware({ repo, user, json }) {
   checkHardware(user, json.flavor);
@@ -56,7 +61,7 @@ export const SPACE_ROUTES = [
   ["GET", /^\/runtime$/, "read", ({ repo }) => repo.runtime.look()],
   ["GET", /^\/logs\/(build|run)$/, "write", logs],
   ["GET", /^\/(secrets|variables)$/, "write", readValues],
-  ["POST", /^\/(secrets|variables)$/, "write", restarting(({ repo, json, params }) => setValue(repo, params[0], json))],
+  ["POST", /^\/(secrets|variables)$/, "write", restarting(writeValue)],
   ["POST", /^\/hardware$/, "write", restarting(setHardware)],
   ["POST", /^\/restart$/, "write", restarting(resume)],
 ];

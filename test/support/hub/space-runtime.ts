@@ -31,16 +31,22 @@ export class SpaceRuntime {
     };
     this.#steps = [
       () => this.state,
-      async () => {
+      () => {
         if (card.sdk !== "docker") return fail("CONFIG_ERROR", "Missing configuration in README");
-        outcome = await this.hub.deploy({ ...build, files: this.repo.files(), port: card.app_port ?? 7860 });
-        this.logs = { build: outcome.buildLog ?? [`Build queued for ${build.sha}`, "DONE"], run: outcome.runLog ?? [] };
+        const finish = (result) => {
+          outcome = result;
+          this.logs = { build: result.buildLog ?? [`Build queued for ${build.sha}`, "DONE"], run: result.runLog ?? [] };
+        };
+        const result = this.hub.deploy({ ...build, files: this.repo.files(), port: card.app_port ?? 7860 });
+        if (result instanceof Promise) result.then(finish, (error) => finish({ buildError: error.message }));
+        else finish(result);
         return { stage: `${prefix}BUILDING`, sha: this.state.sha };
       },
-      () =>
-        outcome.buildError
-          ? fail("BUILD_ERROR", outcome.buildError)
-          : { stage: `${prefix}APP_STARTING`, sha: this.state.sha },
+      () => {
+        if (!outcome) return undefined;
+        if (outcome.buildError) return fail("BUILD_ERROR", outcome.buildError);
+        return { stage: `${prefix}APP_STARTING`, sha: this.state.sha };
+      },
       () => {
         this.backend = outcome.url;
         return outcome.runError ? fail("RUNTIME_ERROR", outcome.runError) : { stage: "RUNNING", sha: build.sha };
@@ -56,8 +62,10 @@ export class SpaceRuntime {
     };
   }
 
-  async look() {
-    this.state = (await this.#steps.shift()?.()) ?? this.state;
+  look() {
+    const next = this.#steps[0]?.();
+    if (next) this.#steps.shift();
+    this.state = next ?? this.state;
     return this.describe();
   }
 }
