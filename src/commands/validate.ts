@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import type { ProviderKind } from "../sandbox/providers.js";
+import { PROVIDER_KINDS, type ProviderKind } from "../sandbox/providers.js";
 import type { Level } from "../validation/policy.js";
 import { FORMATS, type Format } from "../validation/reporters/formats.js";
 import type { Io } from "./io.js";
@@ -50,9 +50,7 @@ export function validateCommand(io: Io): Command {
     .option("--fix", "first write what is missing and mend what is mechanical; shows the diff and asks")
     .option("-y, --yes", "with --fix, write without asking")
     .optionsGroup("How to run it:")
-    .addOption(
-      new Option("--provider <kind>", "where the package runs; process is unconfined").choices(["docker", "process"]),
-    )
+    .addOption(new Option("--provider <kind>", "where the package runs; process is unconfined").choices(PROVIDER_KINDS))
     .option("--skip-build", "build and start nothing; checks that need to are skipped")
     .option("--no-cache", "repeat work that is remembered between runs")
     .option("--cleanup-images", "remove the run's images afterwards")

@@ -1,0 +1,35 @@
+import { type WorkOptions, withProgress } from "../../support/progress.js";
+import { lastLines } from "../../support/text.js";
+import { ProviderUnavailable } from "../errors.js";
+import type { BuildRequest } from "../provider.js";
+
+const REGISTRY_PREFIX = /^[\w.-]+(:\d+)?(\/[a-z\d][a-z\d._-]*)*$/;
+
+/** Where images go for a remote provider to pull them, such as `ghcr.io/me`. */
+export function namedRegistry(): string | undefined {
+  const registry = process.env.OPENENV_REGISTRY?.trim().replace(/\/+$/, "");
+  if (!registry || REGISTRY_PREFIX.test(registry)) return registry || undefined;
+  throw new ProviderUnavailable("OPENENV_REGISTRY is not the name of a registry.", {
+    fix: "Write it as a host and a path in lower case, with no scheme or password, such as ghcr.io/me.",
+  });
+}
+
+/** Builds on the local engine and pushes. Returns a reference by digest, which no node can have cached wrongly. */
+export async function buildAndPush(
+  registry: string,
+  request: BuildRequest,
+  options: WorkOptions = {},
+): Promise<string> {
+  const local = await (await import("../docker/index.js")).openDockerProvider(options);
+  const id = await local.build(request, options);
+  const [repo, tag] = [`${registry}/openenv-sandbox`, id.replace("sha256:", "").slice(0, 16)];
+  await local.engine.api.getImage(id).tag({ repo, tag });
+  return withProgress(options, `Pushing the image to ${registry}`, async () => {
+    const { stdout, stderr } = await local.engine.docker(["push", `${repo}:${tag}`], { signal: options.signal });
+    const digest = /digest: (sha256:[\da-f]{64})/.exec(stdout)?.[1];
+    if (digest) return `${repo}@${digest}`;
+    throw new ProviderUnavailable(`The image cannot be pushed to ${registry}: ${lastLines(stderr, 1)}`, {
+      fix: `Check OPENENV_REGISTRY, and run \`docker login ${registry.split("/")[0]}\`.`,
+    });
+  });
+}
