@@ -1,0 +1,73 @@
+import { realpath } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { parseDockerfile } from "../../package/dockerfile.js";
+import { readText } from "../../package/files.js";
+import { temporaryFolder } from "../../support/files.js";
+import type { Place } from "../../support/finding.js";
+import type { WorkOptions } from "../../support/progress.js";
+import { listContext } from "../docker/context.js";
+import { BuildFailed, StartFailed, UnsupportedSpec } from "../errors.js";
+import type { BuildRequest } from "../provider.js";
+import { selectEntries, writeArchive } from "./context-archives.js";
+import { baseImageOf, flatten } from "./flatten/flatten.js";
+import type { Sdk } from "./service.js";
+import { buildTemplate, readImageConfig, saveConfig, startFromImage, templateName } from "./templates.js";
+
+export const PLATFORM = "linux/amd64";
+
+const BUILD_MACHINE = { cpuCount: 2, memoryMB: 2048 };
+const PLATFORM_ARGS = Object.fromEntries(
+  ["TARGET", "BUILD"].flatMap((side) => [
+    [`${side}PLATFORM`, PLATFORM],
+    [`${side}OS`, "linux"],
+    [`${side}ARCH`, "amd64"],
+  ]),
+);
+
+/** Has Novita build a Dockerfile, and returns the template's name. Throws `CannotFlatten` before anything is sent. */
+export async function buildFromDockerfile(sdk: Sdk, request: BuildRequest, options: WorkOptions = {}): Promise<string> {
+  const { dockerfile: file = "Dockerfile", platform = PLATFORM, noCache, timeoutMs } = request;
+  if (platform !== PLATFORM) throw new UnsupportedSpec(`Novita runs ${PLATFORM} images, not ${platform}.`);
+  const root = await realpath(request.root);
+  const text = readText(root, file)?.text;
+  if (text === undefined) throw new BuildFailed(`There is no ${file}.`, { fix: "Add a Dockerfile." });
+  const buildArgs = { ...PLATFORM_ARGS, ...request.buildArgs };
+  const base = baseImageOf(parseDockerfile(text, file, buildArgs));
+  if (!base) throw new BuildFailed(`${file} names no base image.`, { at: { file }, fix: "Start it with FROM." });
+
+  const baseConfig = await readImageConfig(sdk, base).catch((error) => {
+    throw error instanceof StartFailed ? new BuildFailed(error.message, { at: { file }, fix: error.fix }) : error;
+  });
+  const dockerfile = parseDockerfile(text, file, buildArgs, new Map(Object.entries(baseConfig.env)));
+  const { steps, config } = flatten(dockerfile, baseConfig);
+  const context = await listContext({ root, dockerfile: file, context: request.context }, options.signal);
+
+  await using archives = await temporaryFolder("novita");
+  const template = startFromImage(sdk, base, archives.path);
+  const places: (Place | undefined)[] = [];
+  const hashes: string[] = [];
+  for (const { script, uploads, at } of steps) {
+    for (const { folder, sources } of uploads) {
+      const archive = `${posix.basename(folder)}.tar`;
+      hashes.push(
+        await writeArchive(context.folder, selectEntries(context, sources, at), join(archives.path, archive)),
+      );
+      template.copy(archive, `${folder}.tar`, { user: "root" });
+      places.push(at);
+    }
+    template.runCmd(script, { user: "root" });
+    places.push(at);
+  }
+  template.runCmd(saveConfig(config), { user: "root" });
+
+  const name = templateName(
+    base,
+    config,
+    steps.map(({ script }) => script),
+    hashes,
+  );
+  if (noCache || !(await sdk.Template.exists(name))) {
+    await buildTemplate(sdk, { name, template, places, noCache, timeoutMs, ...BUILD_MACHINE }, options);
+  }
+  return name;
+}

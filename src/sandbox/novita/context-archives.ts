@@ -1,0 +1,56 @@
+import { createHash } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { pack } from "tar-stream";
+import { formatPlace, type Place } from "../../support/finding.js";
+import type { BuildContext, ContextEntry } from "../docker/context.js";
+import { BuildFailed } from "../errors.js";
+
+// Fixed, so that the same files make the same archive; after 1980, so that they can go into a zip file or a wheel.
+const MODIFIED = new Date("2000-01-01T00:00:00Z");
+const WILDCARD = /[*?[]/;
+
+/** Whether a path may lie on the way to what a pattern names, or below it. The build's shell decides exactly. */
+function mayMatch(pattern: string, path: string): boolean {
+  const names = path.split("/");
+  return (pattern === "." ? [] : pattern.split("/")).every((segment, depth) => {
+    const name = names[depth];
+    if (name === undefined || !WILDCARD.test(segment)) return name === undefined || name === segment;
+    const parts = segment.split(/\[.*?\]|[*?[]/).map((part) => part.replace(/\W/g, "\\$&"));
+    return new RegExp(`^${parts.join(".*")}$`, "s").test(name);
+  });
+}
+
+/** The part of a build context that these patterns need. Throws `BuildFailed` if one names nothing. */
+export function selectEntries({ entries }: BuildContext, sources: string[], at: Place | undefined): ContextEntry[] {
+  const selected = entries.filter(({ path }) => sources.some((source) => mayMatch(source, path)));
+  const leadsThroughLink = (source: string): boolean =>
+    selected.some(({ type, path }) => type === "symlink" && `${source}/`.startsWith(`${path}/`));
+  if (sources.some(leadsThroughLink)) return entries;
+  const missing = sources.find(
+    (one) => one !== "." && !WILDCARD.test(one) && !selected.some(({ path }) => path === one),
+  );
+  if (missing === undefined) return selected;
+  throw new BuildFailed(`${at ? `${formatPlace(at)}: ` : ""}${missing} is not in the build context.`, {
+    at,
+    fix: "Correct the path. Files in .dockerignore, local state and likely secrets are left out of a build.",
+  });
+}
+
+/** Writes the entries as an archive, which keeps modes and links however the service copies. Returns its hash. */
+export async function writeArchive(folder: string, entries: ContextEntry[], file: string): Promise<string> {
+  const [archive, hash] = [pack(), createHash("sha256")];
+  async function fill(): Promise<void> {
+    for (const entry of entries) {
+      const header = { name: entry.path, type: entry.type, mode: entry.mode, mtime: MODIFIED };
+      if (entry.type === "file") {
+        await pipeline(createReadStream(join(folder, entry.path)), archive.entry({ ...header, size: entry.size }));
+      } else archive.entry({ ...header, linkname: entry.type === "symlink" ? entry.target : undefined });
+    }
+    archive.finalize();
+  }
+  archive.on("data", (chunk) => hash.update(chunk as Buffer));
+  await Promise.all([pipeline(archive, createWriteStream(file)), fill().catch((error) => archive.destroy(error))]);
+  return hash.digest("hex");
+}
