@@ -51,7 +51,16 @@ function budgetsIn(
   });
 }
 
-const MANIFEST_SECTIONS = ["resources", "hardware", "runtime", "environment", "docker", "deployment", "infrastructure"];
+const MANIFEST_SECTIONS = [
+  "resources",
+  "hardware",
+  "runtime",
+  "environment",
+  "docker",
+  "deployment",
+  "infrastructure",
+  "constraints",
+];
 
 function inManifest({ document, placeOf, task }: Package): StatedBudget[] {
   if (task) return task.budgets.map((budget) => ({ ...budget, relation: "equal", by: budget.at.file }));

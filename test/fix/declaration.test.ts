@@ -52,7 +52,7 @@ describe("a package without the block", () => {
         },
       }`),
     );
-    expect(actions).toEqual([{ move: "left" }, { move: "stop" }]);
+    expect(actions.map(({ move }) => move)).toEqual(["left", "left", "left", "stop"]);
     expect(block.reward.range).toEqual([-3, 10]);
     expect(block.task_distribution).toBeUndefined();
   });

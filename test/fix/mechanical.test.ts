@@ -88,6 +88,11 @@ describe("the Space card", () => {
     expect(readCard(root).values).toEqual({ title: "sums", sdk: "docker", app_port: 7860 });
   });
 
+  it("is not added when nothing tells the port", async () => {
+    const files = { "README.md": undefined, Dockerfile: dockerfile().replace("EXPOSE 8000", "") };
+    expect((await fixed(withFiles(files, { manifest: { port: undefined } }))).paths).toEqual([]);
+  });
+
   it("is left alone when it is no YAML", async () => {
     const result = await fixed(withFiles({ "README.md": "---\na: b: c\n---\n", Dockerfile: unlabelled }));
     expect(result).toMatchObject({ paths: ["Dockerfile"], notes: expect.stringContaining("not valid YAML") });

@@ -45,7 +45,9 @@ export function mendCard(source: Package, draft: Draft, buildArgs?: Record<strin
   if (source.imageSource.kind !== "dockerfile") return;
   const card = readCard(source.root);
   const own = card?.values ?? {};
-  const { port } = findPort(source, buildArgs);
+  const { port, claims } = findPort(source, buildArgs);
+  // A new card has to state a port, and none is known.
+  if (!card?.span && claims.length === 0) return;
   const mended = (card ? cardProblems(card) : []).flatMap(({ key }) =>
     MENDS[key] ? [[key, MENDS[key](own[key])]] : [],
   );

@@ -91,8 +91,13 @@ class Player {
 
   /** A few steps that the server takes in a row, with one that ends the episode last if there is any. */
   async sequence(accepted: Episode[]): Promise<Episode> {
-    const going = accepted.filter((episode) => !isDone(episode)).slice(0, LIMITS.planSteps - 1);
-    const actions = [...going, ...accepted.filter(isDone).slice(0, 1)].flatMap((episode) => episode.actions);
+    const kindOf = ({ actions }: Episode): string => JSON.stringify(filledIn(actions));
+    const distinct = accepted.filter(
+      (episode, at) => accepted.findIndex((other) => kindOf(other) === kindOf(episode)) === at,
+    );
+    const going = distinct.filter((episode) => !isDone(episode));
+    const steps = Array.from({ length: LIMITS.planSteps - 1 }, (_, step) => going[step % going.length] ?? []);
+    const actions = [...steps.flat(), ...distinct.filter(isDone).slice(0, 1)].flatMap((episode) => episode.actions);
     const episode = await this.play(actions);
     return episode.fault ? this.play(actions.slice(0, Math.max(episode.results.length - 1, 1))) : episode;
   }

@@ -32,13 +32,17 @@ export const rpmDatabaseOf = ({ files }: ImageContents): string | undefined =>
   [...files.values()].find(({ path, size }) => size > 0 && RPM_DATABASE.test(path))?.path;
 
 /** rpm's database has three binary formats, so the image's own rpm reads it. Undefined if it cannot. */
-export async function queryRpm(context: CheckContext, image: string): Promise<InstalledPackage[] | undefined> {
+export async function queryRpm(
+  context: CheckContext,
+  image: string,
+  database: string,
+): Promise<InstalledPackage[] | undefined> {
   const provider = await context.provider();
   const resources = { cpu: 1, memoryMb: 512, diskMb: 64 };
   try {
     const spec = { image, profile: "task", resources, network: { mode: "no-network" } } as const;
     await using sandbox = await provider.create({ ...spec, command: ["sleep", "120"] }, context);
-    const { exitCode, stdout } = await sandbox.exec(RPM_QUERY, {
+    const { exitCode, stdout } = await sandbox.exec([...RPM_QUERY, "--dbpath", posix.dirname(database)], {
       user: "0",
       timeoutMs: 60_000,
       signal: context.signal,

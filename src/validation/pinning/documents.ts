@@ -26,9 +26,11 @@ export async function readDocument(file: BuildFile, format: keyof typeof PARSERS
   const text = file.read() ?? "";
   try {
     if (!parsed.has(file)) parsed.set(file, tableAt(await PARSERS[format](text)));
-  } catch {
+  } catch (error) {
+    // The TOML parser tells the line.
+    const { line } = error as { line?: number };
     const fix = "Mend it; if it is a lockfile, have the package manager write it again.";
-    throw new UnreadableFile({ at: file.placeOf(), message: `is not valid ${format}`, fix });
+    throw new UnreadableFile({ at: file.placeOf(line), message: `is not valid ${format}`, fix });
   }
   return parsed.get(file) ?? {};
 }

@@ -4,6 +4,8 @@ import { readText } from "../../package/files.js";
 import { type Place, placeInText } from "../../support/finding.js";
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
+/** Stages that copy from each other many times over could be searched for ever. Past this, a file is not found. */
+const MAX_LOOKUPS = 50_000;
 
 /** A file that a build step can read. */
 export interface BuildFile {
@@ -50,10 +52,13 @@ export const inlineFile = (name: string, text: string | undefined, placeOf: Buil
 export class StageFiles {
   private readonly known = new Map<string, BuildFile | undefined>();
 
-  constructor(private readonly arrivals: readonly Lookup[] = []) {}
+  constructor(
+    private readonly arrivals: readonly Lookup[] = [],
+    private readonly budget = { lookups: MAX_LOOKUPS },
+  ) {}
 
   readonly find: Lookup = (path) => {
-    if (!this.known.has(path)) {
+    if (!this.known.has(path) && this.budget.lookups-- > 0) {
       let file: BuildFile | undefined;
       for (let index = this.arrivals.length - 1; index >= 0 && !file; index--) file = this.arrivals[index]?.(path);
       this.known.set(path, file);
@@ -62,7 +67,7 @@ export class StageFiles {
   };
 
   withFile(path: string, file: BuildFile): StageFiles {
-    return new StageFiles([...this.arrivals, (wanted) => (wanted === path ? file : undefined)]);
+    return new StageFiles([...this.arrivals, (wanted) => (wanted === path ? file : undefined)], this.budget);
   }
 
   /** After copying `source`, a file, a folder's contents or a wildcard of `origin`, to `destination`. */
@@ -76,6 +81,6 @@ export class StageFiles {
       const isNamed = hasWildcard(pattern) ? matchesWildcard(pattern, below) : pattern === below;
       return origin(posix.join(from, below)) ?? (isNamed ? origin(posix.join(posix.dirname(from), below)) : undefined);
     };
-    return new StageFiles([...this.arrivals, arrival]);
+    return new StageFiles([...this.arrivals, arrival], this.budget);
   }
 }

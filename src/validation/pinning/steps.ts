@@ -131,7 +131,9 @@ class Walk {
     }
     const [source, destination, ...more] = args.filter((arg) => !arg.startsWith("-"));
     if ((program === "cp" || program === "mv") && source && destination && more.length === 0) {
-      shell.files = shell.files.withCopy(shell.files.find, absolute(source), absolute(destination));
+      const file = shell.files.find(absolute(source));
+      const targets = [destination, posix.join(destination, posix.basename(source))];
+      if (file) for (const target of targets) shell.files = shell.files.withFile(absolute(target), file);
     }
   }
 }
@@ -161,12 +163,13 @@ function run(walk: Walk, shell: Shell): void {
 /** Every program that a build runs, in order, those in the package's own shell scripts included. */
 export function buildSteps(dockerfile: Dockerfile, context: Lookup): Step[] {
   const walk = new Walk();
+  const empty = new StageFiles();
   const ends = new Map<Stage | undefined, { files: StageFiles; folder: string }>();
   const originNamed = (from: string | undefined): Lookup =>
     from === undefined ? context : (ends.get(stageNamed(dockerfile, from))?.files.find ?? (() => undefined));
 
   for (const stage of builtStages(dockerfile)) {
-    let { files, folder } = ends.get(stage.parent) ?? { files: new StageFiles(), folder: "/" };
+    let { files, folder } = ends.get(stage.parent) ?? { files: empty, folder: "/" };
     for (const instruction of stage.instructions) {
       const { keyword, words, heredocs } = instruction;
       if (keyword === "WORKDIR") folder = posix.resolve(folder, words.join(" "));

@@ -74,6 +74,7 @@ describeBuilds("pip", [
   ["COPY . .\nRUN pip install --no-deps .", { "pyproject.toml": project("a>=1") }, "pass"],
   ["COPY . .\nRUN pip install .", { "setup.py": "setup(install_requires=['a[b]==1', 'c'])" }, /setup\.py.* for c$/],
   ["COPY . .\nRUN ./setup.sh", { "setup.sh": "#!/bin/sh\npip install a\n" }, /setup\.sh:2/],
+  ["COPY s /s\nRUN cp /s/r.txt . && pip install -r r.txt", { "s/r.txt": "a" }, /s\/r\.txt:1/],
   ["RUN pip install -r /from/the/base.txt", {}, "skip"],
   ["RUN uvx ruff@0.5.0 check && pipx install poetry==2.0.0", {}, "pass"],
   ["RUN uv tool install ruff", {}, /no exact version for ruff/],
@@ -85,7 +86,7 @@ describeBuilds("Python lockfiles", [
   [SYNC, uv("b", locked("a", "1", "b"), locked("b", "1", "c")), /it lacks c, which b needs/],
   [SYNC, uv("b", locked("a", "1", "b", "c"), locked("b", "1"), locked("c", "1")), /it still installs c/],
   [SYNC, uv("b", '[[package]]\nname = "b"\nversion = "1"'), /no source for b/],
-  [SYNC, uv("b", "placeholder"), /uv\.lock: is not valid TOML/],
+  [SYNC, uv("b", "placeholder"), /uv\.lock:1: is not valid TOML/],
   [
     "COPY . .\nRUN uv sync",
     { ...uv("b", locked("a", "1", "b"), locked("b", "1")), ".dockerignore": "*.lock" },
@@ -173,6 +174,12 @@ it.each([
   [`node:latest@sha256:${"a".repeat(64)}`, "digest"],
 ])("takes %s to be %s", (reference, pin) => {
   expect(pinOfImage(reference)).toBe(pin);
+});
+
+it("gives up on stages that copy from each other without end", async () => {
+  const stage = (index) => `FROM a:1\n${["a", "b", "c"].map((name) => `COPY --from=${index} /${name} /`).join("\n")}`;
+  const stages = Array.from({ length: 40 }, (_, index) => stage(index)).join("\n");
+  expect((await judge(`${stages}\nRUN pip install -r r.txt`)).status).toBe("skip");
 });
 
 it("notes a tag that can move", async () => {

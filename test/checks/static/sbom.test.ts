@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest";
 import { disagreements, readShippedSboms } from "../../../src/validation/image/shipped-sbom.js";
 import { bare, cycloneDx } from "../../catalogue/cases/image.js";
 import { describeFaults, resultOf, validateFiles } from "../../catalogue/run.js";
-import { servedPackage } from "../../catalogue/served-package.js";
+import { dockerfile, servedPackage } from "../../catalogue/served-package.js";
 import { REPOSITORY } from "../../support/cli.js";
 import { folderWith } from "../../support/folders.js";
 import { describeWith, engine } from "../../support/peers.js";
@@ -40,6 +40,18 @@ describeWith([engine], "the list", () => {
       status: "pass",
       measured: { components: document.components.length, shipped: ["sbom.cdx.json"] },
     });
+  });
+
+  it("holds what the image's own rpm lists", async () => {
+    const steps = `RUN apt-get update && apt-get install -y --no-install-recommends rpm
+COPY a.spec .
+RUN rpmbuild -bb a.spec && rpm --install --force-debian --nodeps --dbpath /var/lib/rpm /root/rpmbuild/RPMS/*/*.rpm`;
+    const spec = "Name: a\nVersion: 1.2\nRelease: 3\nSummary: a\nLicense: MIT\n%description\n%files\n";
+    const files = servedPackage({
+      files: { Dockerfile: dockerfile({ from: "debian:bookworm-slim", steps }), "a.spec": spec },
+    });
+    const { artifacts } = await validateFiles(files, { only: [ID], provider: "docker" });
+    expect(artifacts.get("sbom.cdx.json").components.map(({ purl }) => purl)).toContain("pkg:rpm/debian/a@1.2-3");
   });
 
   it("skips an rpm database that nothing in the image can read", async () => {

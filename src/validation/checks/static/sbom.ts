@@ -11,7 +11,7 @@ export const sbom = defineCheck({
     const shipped = readShippedSboms(context.package.root);
     const image = await imageContents(context);
     const path = rpmDatabaseOf(image);
-    const rpms = path ? await queryRpm(context, image.id) : undefined;
+    const rpms = path ? await queryRpm(context, image.id, path) : undefined;
     const queried = rpms?.map(({ version = "", ...rest }) => ({ ...rest, version, path: path ?? "", isOwn: false }));
     const { components, gaps } = inventoryOf(image, queried);
     context.addArtifact("sbom.cdx.json", toCycloneDx(context.manifest, image, components));
