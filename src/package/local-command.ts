@@ -52,8 +52,8 @@ function isInstalled(name: string, folder: string): boolean {
 
 function fromStartScript({ root }: Package): Start | undefined {
   const { scripts, dependencies, devDependencies } = readProject(root) ?? {};
-  if (!isObject(scripts) || typeof scripts.start !== "string") return undefined;
-  const line = [scripts.prestart, scripts.start].filter((script) => typeof script === "string").join(" && ");
+  if (!isObject(scripts) || typeof scripts.start !== "string" || !scripts.start.trim()) return undefined;
+  const line = [scripts.prestart, scripts.start].filter((script) => typeof script === "string" && script).join(" && ");
   const namesIn = (group: unknown): string[] => (isObject(group) ? Object.keys(group) : []);
   const needed = [
     ...namesIn(dependencies),

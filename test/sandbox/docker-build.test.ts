@@ -175,6 +175,13 @@ describeWith([engine, registry], "building", () => {
     expect((await failureOf({ ...files, Dockerfile: `${BASE}COPY ${name} /\n` })).fix).toMatch(fix);
   });
 
+  it.each([
+    ["COPY ../shared /", "The build copies ../shared, which is outside the build context (the package's folder)."],
+    ["FROM scratch\nCOPY --from=0 /nope /", "The build copies /nope from 0, which has no such path."],
+  ])("says where %j looked", async (lines, message) => {
+    expect((await failureOf({ Dockerfile: `${BASE}${lines}\n` })).message).toBe(message);
+  });
+
   it("does not blame the package for a registry that is down", async () => {
     const down = createServer((_, response) => response.writeHead(503).end()).listen(0, "127.0.0.1");
     await once(down, "listening");

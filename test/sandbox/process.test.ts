@@ -147,6 +147,8 @@ describe.skipIf(process.platform === "win32")("the local command", () => {
   ])("of %j", async (files, line) => expect(await lineFor(files)).toBe(line));
 
   it.each([
+    [withStart(" "), "does not say how to start"],
+    [withStart("node a\0"), "There is a NUL character in the start script"],
     [{}, "does not say how to start"],
     [dockerfile("CMD migrate && serve"), "does not say how to start"],
     [

@@ -21,6 +21,8 @@ const NO_SUCH_IMAGE =
   /not found|manifest unknown|access denied|does not exist|unauthorized|no match(ing manifest)? for/i;
 const OFFLINE_STEP =
   /Temporary failure (in name resolution|resolving)|EAI_AGAIN|ENETUNREACH|Network is unreachable|Could not resolve host/i;
+const PREAMBLE =
+  /^((error|failed to (build|solve( with frontend \S+)?|create LLB definition)|rpc error|Error response from daemon): |code = \w+ desc = )+/i;
 const STEP_EXIT = /(?:exit code|non-zero code): (\d+)/;
 const MISSING_SOURCE =
   /"\/?([^"]+)":? not found|stat (.+): file does not exist|lstat \S*buildkit-mount\d+\/(.+): no such file/;
@@ -32,10 +34,7 @@ export const frontendIsUnreachable = (log: string): boolean =>
 function verdictOf(log: string): string {
   const lines = log.split("\n").filter((line) => line.trim() && !/^View build details|^\s*$/.test(line));
   const verdict = lines.findLast((line) => /^(ERROR|error): /.test(line)) ?? lines.at(-1) ?? "no output";
-  return verdict.replace(
-    /^((ERROR|error|failed to (build|solve)|rpc error|Error response from daemon): |code = \w+ desc = )+/,
-    "",
-  );
+  return verdict.replace(PREAMBLE, "");
 }
 
 /** The failed step as the builder names it, and what it printed. */
@@ -80,8 +79,17 @@ function isTooNew(verdict: string, { line = 0 }: Place, { recipe }: FailedBuild)
   );
 }
 
-function missingSource(path: string, { root, context }: FailedBuild): { message: string; fix: string } {
+function missingSource(path: string, step: string, { root, context }: FailedBuild): { message: string; fix: string } {
+  const stage = /--from=(\S+)/i.exec(step)?.[1];
+  if (stage)
+    return { message: `The build copies /${path} from ${stage}, which has no such path.`, fix: "Correct the path." };
   const where = context === "." ? "the package's folder" : `${context}/`;
+  if (step.includes(`../${path}`)) {
+    return {
+      message: `The build copies ../${path}, which is outside the build context (${where}).`,
+      fix: "Move it inside.",
+    };
+  }
   const message = `The build copies ${path}, which is not in the build context (${where}).`;
   const withheld = path.split("/").find(withheldAs);
   if (withheld) {
@@ -139,8 +147,8 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
     return new ProviderUnavailable(`Docker refused the build's settings: ${truncate(verdict, 300)}`);
   }
   const missing = MISSING_SOURCE.exec(verdict)?.slice(1).find(Boolean);
-  if (missing && !/--from=/i.test(instruction ?? "")) {
-    const { message, fix } = missingSource(missing, build);
+  if (missing) {
+    const { message, fix } = missingSource(missing, instruction ?? "", build);
     return new BuildFailed(message, { at, fix });
   }
   if (/^(load metadata for|FROM) /i.test(instruction ?? "") && NO_SUCH_IMAGE.test(verdict)) {

@@ -1,4 +1,5 @@
 import type { WorkOptions } from "../../support/progress.js";
+import { UnsupportedSpec } from "../errors.js";
 import { newSandboxId, sandboxLabels } from "../ownership.js";
 import type {
   BuildRequest,
@@ -18,7 +19,7 @@ import type { DockerSandbox } from "./sandbox.js";
 export class DockerProvider implements Provider {
   readonly name = "docker-local";
   readonly features = new Set<ProviderFeature>(["image", "confinement", "no-network", "allowlist", "usage"]);
-  #probeImage: Promise<string> | undefined;
+  #probe: { image: Promise<string>; signal: AbortSignal | undefined } | undefined;
 
   constructor(
     readonly engine: Engine,
@@ -34,12 +35,17 @@ export class DockerProvider implements Provider {
   }
 
   /** Our own image, built on first use. Throws `UnsupportedSpec` where it cannot be had. */
-  readonly probeImage = (options: WorkOptions = {}): Promise<string> => {
-    this.#probeImage ??= ensureProbeImage(this.engine, this.buildNetwork, options).catch((error) => {
-      if (options.signal?.aborted) this.#probeImage = undefined;
-      return this.#rethrow(error);
-    });
-    return this.#probeImage;
+  readonly probeImage = async (options: WorkOptions = {}): Promise<string> => {
+    this.#probe ??= { image: ensureProbeImage(this.engine, this.buildNetwork, options), signal: options.signal };
+    const probe = this.#probe;
+    try {
+      return await probe.image;
+    } catch (error) {
+      // Only a build that failed is remembered, not a silent engine or one caller's cancellation.
+      if (this.#probe === probe && !(error instanceof UnsupportedSpec)) this.#probe = undefined;
+      options.signal?.throwIfAborted();
+      return probe.signal?.aborted && this.#probe !== probe ? this.probeImage(options) : this.#rethrow(error);
+    }
   };
 
   create(spec: SandboxSpec, options: LaunchOptions = {}): Promise<DockerSandbox> {

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { openDockerProvider } from "../../../src/sandbox/docker/index.js";
-import { UnsupportedSpec } from "../../../src/sandbox/errors.js";
 import { waysOut } from "../../../src/validation/confinement/kernel-view.js";
 import { ALLOWLIST, NO_NETWORK } from "../../catalogue/cases/confinement.js";
 import { describeFaults, resultOf, validateFiles } from "../../catalogue/run.js";
@@ -38,8 +37,16 @@ describeWith([engine], "the three checks of confinement", () => {
 
   it("skip by name where the probe image cannot be had", async () => {
     const provider = await openDockerProvider();
-    const probeImage = () => Promise.reject(new UnsupportedSpec("The probe image cannot be built."));
-    const results = await confinementOf(servedPackage(), { provider: Object.assign(provider, { probeImage }) });
+    const { api, docker } = provider.engine;
+    // An engine that lacks the image, and whose base image is out of reach.
+    const getImage = api.getImage.bind(api);
+    api.getImage = (name) => getImage(name.replace("openenv-probe:", "openenv-absent:"));
+    provider.engine.docker = async (args, options) => {
+      if (!args.some((arg) => arg.startsWith("--tag=openenv-probe:"))) return docker(args, options);
+      options.onLine("ERROR: failed to solve: python:3.12-slim: dial tcp: i/o timeout");
+      return { exitCode: 1 };
+    };
+    const results = await confinementOf(servedPackage(), { provider });
     expect(results).toMatchObject(
       CONFINEMENT.map(() => ({ status: "skip", evidence: [expect.stringMatching(/probe image/)] })),
     );
