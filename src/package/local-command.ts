@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { messageOf, OpenEnvError } from "../support/errors.js";
 import { formatPlace } from "../support/finding.js";
@@ -111,11 +111,9 @@ function localSource(source: Package, instructions: Instruction[], inImage: stri
     if (!["COPY", "ADD"].includes(keyword) || flagOf(instruction, "from")) continue;
     const below = posix.relative(posix.resolve(workdir, words.at(-1) ?? ""), inImage);
     for (const from of below.startsWith("..") ? [] : words.slice(0, -1)) {
-      const path = posix.join(
-        context,
-        from,
-        below === posix.basename(from) && kindOf(source.root, posix.join(context, from)) === "file" ? "" : below,
-      );
+      const copied = posix.join(context, from);
+      const isThatFile = below === posix.basename(from) && kindOf(source.root, copied) === "file";
+      const path = isThatFile ? copied : posix.join(copied, below);
       if (kindOf(source.root, path)) found = join(source.root, path);
     }
   }
@@ -139,11 +137,13 @@ function fromDockerfile(source: Package, address: Address): Start | undefined {
   const parts = ["ENTRYPOINT", "CMD"].flatMap((name) => instructions.findLast(({ keyword }) => keyword === name) ?? []);
   const [start] = parts;
   if (!start) return undefined;
+  // Places in the image mean nothing here.
   const imageEnv = [...(stages.at(-1)?.env ?? [])].filter(([name]) => !/(^|_)(PATH|HOME|ENV)$|PYTHONPATH/.test(name));
   const env = { ...Object.fromEntries(imageEnv), ...address };
   // A start in shell form takes no arguments from CMD.
   const listed = (start.execForm ? parts : [start]).flatMap(({ execForm, text }) => execForm ?? ["sh", "-c", text]);
   const line = /^(\/bin\/)?(ba)?sh$/.test(listed[0] ?? "") && listed[1] === "-c" ? listed[2] : undefined;
+  // One command, perhaps after `cd` and `exec`; anything more needs the image.
   const [, folder = ".", rest] = /^(?:cd +(\S+) *&& *)?(?:exec +)?([^;&|<>`(]+)$/.exec(line ?? "") ?? [];
   const [program, ...words] = line === undefined ? listed : expandWords(rest ?? "", new Map(Object.entries(env)));
   if (!program) return undefined;
@@ -154,7 +154,7 @@ function fromDockerfile(source: Package, address: Address): Start | undefined {
   const args = withAddress(words, address).map((word) => (/\/|\.\w+$/.test(word) && local(word)) || word);
   const origin = `the start command (${formatPlace(start.at)})`;
   const localWorkdir = local(".");
-  const common = { env, cwd: localWorkdir && !/\.\w+$/.test(localWorkdir) ? localWorkdir : source.root };
+  const common = { env, cwd: localWorkdir && statSync(localWorkdir).isDirectory() ? localWorkdir : source.root };
   if (program === "uvicorn") return { ...uvicorn(source.root, args, origin), ...common };
   const file =
     (program.includes("/") && local(program)) || findProgram(posix.basename(program), localPath(source.root));
@@ -172,6 +172,9 @@ export function localCommand(source: Package, { port, host = "127.0.0.1" }: Loca
     throw new NotRunnableLocally("The package does not say how to start its server outside a container.", {
       fix: "Add a `start` script to package.json, `app: module:attribute` to openenv.yaml, or a one-command CMD.",
     });
+  }
+  if ([start.file, ...(start.args ?? [])].some((word) => word.includes("\0"))) {
+    throw new NotRunnableLocally(`There is a NUL character in ${start.origin}.`, { fix: "Remove it." });
   }
   const env = {
     PYTHONUNBUFFERED: "1",
