@@ -22,13 +22,16 @@ interface Flags extends BuildFlags, PushOptions {
   platform?: string;
 }
 
+const LEVELS = ["static", "runtime", "semantic"];
+
 function declare(command: Command): Command {
-  const levels = ["static", "runtime", "semantic"];
   command
     .option("--dry-run", "check and list what would go, and send nothing")
     .option("--json", "print the result as JSON")
     .addOption(
-      new Option("--validate [level]", "push only if validation does not fail").choices(levels).preset("semantic"),
+      new Option("--validate [level]", `push only if validation does not fail: ${LEVELS.join(", ")}`).preset(
+        "semantic",
+      ),
     )
     .option("--exclude <file>", "file of more ignore patterns, as in .gitignore")
     .option("--allow-secret <FILE:LINE>", "let a line go that only looks like a secret (repeatable)", repeated)
@@ -62,7 +65,15 @@ export function pushCommand(io: Io): Command {
   const pageFlags = new Set<string>();
   for (const flag of ["interface", "no-interface"]) command.on(`option:${flag}`, () => pageFlags.add(flag));
 
-  declare(command).action(async (dir: string, flags: Flags) => {
+  declare(command).action(async (named: string, flags: Flags) => {
+    let dir = named;
+    if (flags.validate !== undefined && !LEVELS.includes(flags.validate)) {
+      // In `push --validate my-env`, the word after the flag is the folder.
+      const isFolder = command.args.length === 0 && (await import("node:fs")).existsSync(flags.validate);
+      if (!isFolder)
+        throw new UsageError(`--validate ${flags.validate} is not a level.`, `Choose ${LEVELS.join(", ")}.`);
+      [dir, flags.validate] = [flags.validate, "semantic"];
+    }
     if (pageFlags.size > 1) throw new UsageError("--interface and --no-interface cannot be used together.");
     const build = { ...buildSettings(flags), platform: flags.platform };
     // A flag that has no effect is refused, but a variable that is set for every command is not.

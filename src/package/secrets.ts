@@ -14,13 +14,17 @@ interface Rule {
   pattern: RegExp;
   /** The value has no prefix that gives it away, so it counts only if it looks drawn at random. */
   unmarked?: true;
+  startsWord?: true;
 }
 
-// A token may follow an escaped line end, as in JSON.
 const token = (kind: string, shape: string): Rule => ({
   kind,
-  pattern: new RegExp(`(?:\\b|(?<=\\\\[nrt]))(${shape})(?![A-Za-z0-9])`, "dg"),
+  pattern: new RegExp(`(${shape})(?![A-Za-z0-9])`, "dg"),
+  startsWord: true,
 });
+
+/** A letter, unless it ends an escaped line end, as in JSON. Testing this inside each pattern is many times slower. */
+const IN_WORD = /(?!(?<=\\)[nrt])\w$/;
 
 const RULES: Rule[] = [
   {
@@ -36,7 +40,7 @@ const RULES: Rule[] = [
   token("an OpenRouter key", "sk-or-v1-[0-9a-f]{64}"),
   token("a Groq key", "gsk_[A-Za-z0-9]{48,64}"),
   token("an AWS access key", "(?:AKIA|ASIA)(?=[A-Z]{0,15}\\d)[A-Z0-9]{16}"),
-  token("a Google API key", "(?<![+/])AIza[\\w-]{35}(?![+/])"),
+  token("a Google API key", "AIza(?<![+/]AIza)[\\w-]{35}(?![+/])"),
   token("a Slack token", "xox[abprs]-\\d{8,14}-[A-Za-z0-9-]{10,120}"),
   token("a Stripe key", "[sr]k_live_[A-Za-z0-9]{20,200}"),
   token("an npm token", "npm_[A-Za-z0-9]{36}"),
@@ -69,9 +73,11 @@ interface Span {
 
 function spansOf(text: string): Span[] {
   const spans: Span[] = [];
-  for (const { kind, pattern, unmarked } of RULES) {
-    for (const match of text.matchAll(pattern)) {
+  for (const { kind, pattern, unmarked, startsWord } of RULES) {
+    pattern.lastIndex = 0;
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const [start, end] = match.indices?.[1] ?? [0, 0];
+      if (startsWord && IN_WORD.test(text.slice(Math.max(start - 2, 0), start))) continue;
       // A real private key can hold long runs of one letter, so only its beginning is judged.
       const value = text.slice(start, kind === "a private key" ? start + 16 : end);
       if (PLACEHOLDER.test(value) || (unmarked && !looksRandom(value))) continue;

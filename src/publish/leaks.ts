@@ -7,6 +7,8 @@ import { type OutgoingFile, readChunks } from "./outgoing.js";
 const OVERLAP = 8192;
 /** Shorter values, such as `postgres`, turn up in files by chance. */
 const MIN_KNOWN_LENGTH = 12;
+/** How UTF-16 begins, in hexadecimal: with a byte order mark, or with a NUL beside each character. */
+const WIDE_START = /^(?:fffe|feff|(?!00)..00(?!00)..00|00(?!00)..00(?!00)..)/;
 
 export interface LeakOptions {
   /** Places, as `FILE:LINE`, to pass over. */
@@ -40,9 +42,9 @@ async function scan(file: OutgoingFile, known: [string, string][], signal?: Abor
     const dropped = text.indexOf("\n", overlapStart) + 1 || overlapStart;
     const kept = text.length - dropped < OVERLAP / 2 ? overlapStart : dropped;
     linesBefore += countLineEnds(text, kept);
-    // Tokens are ASCII, so any one-byte reading finds them; in UTF-16 they have a NUL beside each character.
-    isWide ??= chunk.subarray(0, 4).includes(0);
-    text = text.slice(kept) + (isWide ? chunk.toString("latin1").replaceAll("\0", "") : chunk.toString("latin1"));
+    // Tokens are ASCII, so any one-byte reading finds them, once the NULs of UTF-16 are gone.
+    isWide ??= WIDE_START.test(chunk.toString("hex", 0, 4));
+    text = text.slice(kept) + (isWide ? chunk.toString("latin1").replace(/\0+/g, "") : chunk.toString("latin1"));
     for (const { kind, line } of [...knownIn(text, known), ...findSecrets(text)]) kinds.set(linesBefore + line, kind);
   };
   await readChunks(file, take, signal);

@@ -126,7 +126,7 @@ describeWith([git], "compared with git", () => {
         const expected = execFileSync("git", command, { cwd: root, encoding: "utf8" }).split("\0").filter(Boolean);
         expect(pathsIn(root)).toEqual(expected.sort());
       }),
-      { seed: 1, numRuns: Number(process.env.RUNS ?? 120) },
+      { seed: 1, numRuns: 120 },
     );
   });
 });

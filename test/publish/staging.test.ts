@@ -267,6 +267,7 @@ describe("usage", () => {
     ["push --repo-id a/b/c", "is not a repository id"],
     ["push --registry r.test --private -e A=1", "--private and --env-var cannot be used with --registry"],
     ["push --secret hunter2", "--secret number 1 has no value"],
+    ["push --validate fully", "--validate fully is not a level"],
     ["fork demo", "names no owner"],
   ])("`%s` is a usage error, before any request", async (line, message) => {
     const hub = await newHub();
@@ -295,6 +296,19 @@ describe("usage", () => {
     { createPr: true, secrets: { A: "1" } },
   ])("refuses %j, in which an option would have no effect", async (options) => {
     expect(await failureOf(dryRun(folderWith(), options))).toMatch(/^--[a-z-]+ cannot be used/);
+  });
+
+  it("takes the word after --validate for the folder, and lets a failing verdict stop the push", async () => {
+    const hub = await newHub();
+    const folder = packageWith({}, { validation: { reward: { range: [1, 0] } } });
+    const env = { ...hub.env, DOCKER_HOST: `unix://${folder}/none.sock` };
+    const { exitCode, stderr } = await openenv(["push", "--validate", folder], { env });
+    expect([exitCode, hub.requests]).toEqual([1, []]);
+    expect(stderr).toMatch(/Validation failed, so nothing was pushed\.\n.*openenv\.yaml.*\[static\.manifest\]/);
+  });
+
+  it("pushes a ready-made environment by its name", async () => {
+    expect(pathsOf(await dryRun("echo"))).toContain("dist/server.mjs");
   });
 
   it("runs the dry runs that the manual shows", async () => {

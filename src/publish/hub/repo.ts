@@ -43,7 +43,8 @@ export async function ensureRepo(
   repo: Repo,
   settings: RepoSettings = {},
 ): Promise<RepoInfo & { created: boolean }> {
-  let info = await findRepo(hub, repo);
+  // A 401 can mean that there is none. If the token is at fault, the creation says so.
+  let info = await findRepo(hub, repo).catch((error) => (isRefusal(error, 401) ? undefined : Promise.reject(error)));
   const created = !info;
   if (!info) {
     const hardware = settings.hardware as SpaceHardwareFlavor | undefined;
