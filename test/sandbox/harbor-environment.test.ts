@@ -1,18 +1,16 @@
-import { cpSync } from "node:fs";
-import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { connect } from "../../src/runtime/index.js";
 import { openHarborEnvironment } from "../../src/sandbox/harbor-environment/environment.js";
 import { serveHarborTasks } from "../../src/sandbox/harbor-environment/serve.js";
 import { openProvider } from "../../src/sandbox/providers.js";
+import { busybox, busyboxImage } from "../support/cloud/busybox.js";
 import { documentedBlock } from "../support/cloud/documented.js";
 import { HARBOR_TEMPLATE, harborSolution } from "../support/cloud/journeys.js";
 import { folderWith } from "../support/folders.js";
-import { describeWith, engine, peer, reference, referenceBin } from "../support/peers.js";
+import { describeWith, engine, reference, referenceBin } from "../support/peers.js";
 import { PATIENTLY } from "./contract.js";
 
-const busybox = peer("a static BusyBox in TEST_BUSYBOX", () => process.env.TEST_BUSYBOX);
 const quietly = { port: 0, log: () => {}, build: { network: process.env.OPENENV_BUILD_NETWORK } };
 
 const WRITES_REWARD = `#!/bin/sh
@@ -28,12 +26,7 @@ function bareTask(name, settings = "") {
   const files = {
     "task.toml": `[agent]\n${settings}\n[environment]\nmemory_mb = 128\n`,
     "instruction.md": `Answer ${name}.`,
-    "environment/Dockerfile": `FROM scratch
-COPY busybox /bin/busybox
-RUN ["/bin/busybox", "--install", "-s", "/bin"]
-RUN mkdir -m 777 /work /tmp && printf 'root:x:0:0::/:/bin/sh\\nagent:x:1000:1000::/work:/bin/sh\\n' >/etc/passwd
-WORKDIR /work
-`,
+    ...busyboxImage("environment/"),
     "tests/test.sh": WRITES_REWARD,
     "solution/solve.sh": "#!/bin/sh\n# Hidden-from-the-agent\necho 42 >answer\n",
   };
@@ -76,9 +69,6 @@ describeWith([engine, busybox], "a folder of Harbor tasks", () => {
       ...bareTask("hurried", "timeout_sec = 5"),
       "broken/task.toml": "[agent\n",
     });
-    for (const name of ["as-root", "as-agent", "hurried"]) {
-      cpSync(process.env.TEST_BUSYBOX, join(folder, name, "environment", "busybox"));
-    }
     provider = await openProvider("docker");
     const onProgress = (event) => event.kind === "warning" && warnings.push(event.text);
     tasks = await openHarborEnvironment(folder, { provider, onProgress });

@@ -2,14 +2,17 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
 import { ProviderUnavailable, RetryableError, StartFailed, UnsupportedSpec } from "../../src/sandbox/errors.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
+import { ownershipOf } from "../../src/sandbox/ownership.js";
 import { openProvider } from "../../src/sandbox/providers.js";
 import { servedPackage } from "../catalogue/served-package.js";
+import { openenv } from "../support/cli.js";
+import { busybox, busyboxImage } from "../support/cloud/busybox.js";
 import { kubernetes, startCluster } from "../support/cloud/cluster.js";
 import { openssl } from "../support/cloud/engine.js";
 import { expectRemoteValidation, solveHarborTemplate } from "../support/cloud/journeys.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, engine, REGISTRY, registry } from "../support/peers.js";
-import { describeContract, PATIENTLY, specFor } from "./contract.js";
+import { buildOf, describeContract, PATIENTLY, specFor } from "./contract.js";
 
 const IMAGE = "node:22-slim";
 const open = () => openProvider("kubernetes");
@@ -34,7 +37,7 @@ describe("the kubeconfig", () => {
   });
 });
 
-describeWith([engine, registry, kubernetes, openssl], "kubernetes", () => {
+describeWith([engine, registry, kubernetes, openssl, busybox], "kubernetes", () => {
   let cluster: Awaited<ReturnType<typeof startCluster>>;
   beforeAll(async () => {
     cluster = await startCluster();
@@ -51,6 +54,26 @@ describeWith([engine, registry, kubernetes, openssl], "kubernetes", () => {
     expectRemoteValidation(folderWith(servedPackage()), "kubernetes"));
 
   it("serves a Harbor task", () => solveHarborTemplate("kubernetes"));
+
+  it("writes files and changes user in an image without tar or util-linux", async () => {
+    const provider = await open();
+    const image = await provider.build(buildOf(busyboxImage()));
+    await using task = await provider.create(specFor(image, { profile: "task", idle: true }));
+    await task.upload([{ path: "/new/who", content: '#!/bin/sh\necho "$(id -un) $1"', mode: 0o755 }]);
+    expect((await task.exec(["/new/who", "-it's"], { user: "agent" })).stdout).toBe("agent -it's\n");
+    expect(await task.exec(["true"], { user: "ghost" })).toMatchObject({
+      exitCode: 126,
+      stderr: "The image has no user ghost.\n",
+    });
+  });
+
+  it("prunes a pod that is past its deadline", async () => {
+    const provider = await open();
+    await using sandbox = await provider.create(specFor(IMAGE, { idle: true, lifetimeMs: 1000 }));
+    await vi.waitFor(async () => expect(ownershipOf((await provider.list())[0])).toBe("expired"), PATIENTLY);
+    expect((await openenv(["sandbox", "prune", "--provider", "kubernetes", "--json"])).stdout).toContain(sandbox.id);
+    expect(await provider.list()).toEqual([]);
+  });
 
   describe("in a namespace of its own", () => {
     let [count, namespace, provider] = [0];

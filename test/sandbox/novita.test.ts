@@ -92,14 +92,17 @@ describeWith([engine, registry, openssl], "novita", () => {
   });
 
   it("builds here and pushes what cannot be flattened, once a registry is named", async () => {
-    const request = buildOf({ Dockerfile: `FROM debian:bookworm-slim\nCOPY --from=${IMAGE} /etc/passwd /copy\n` });
+    const request = buildOf({
+      Dockerfile: `FROM debian:bookworm-slim\nCOPY --from=${IMAGE} /etc/passwd /copy\nUSER nobody\n`,
+    });
     const provider = await open();
     await expect(provider.build(request)).rejects.toThrow(
       /^Dockerfile:2: .*node:22-slim, which is not an earlier stage/,
     );
     vi.stubEnv("OPENENV_REGISTRY", `${REGISTRY}/novita`);
-    const pushed = await provider.build(request);
-    await using sandbox = await provider.create(specFor(pushed.replace(REGISTRY, NOVITA_REGISTRY), { idle: true }));
-    expect((await sandbox.exec(["cat", "/copy"])).stdout).toContain("node:");
+    await using sandbox = await provider.create(
+      specFor(await provider.build(request), { profile: "task", idle: true }),
+    );
+    expect((await sandbox.exec(["sh", "-c", "id -un; grep -c ^node: /copy"])).stdout).toBe("nobody\n1\n");
   });
 });

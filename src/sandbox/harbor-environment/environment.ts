@@ -1,5 +1,5 @@
 import { basename, resolve } from "node:path";
-import { defineEnvironment, type Environment } from "../../runtime/index.js";
+import { defineEnvironment, type Environment, EnvironmentError } from "../../runtime/index.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { closestWord } from "../../support/spelling.js";
 import { printable } from "../../support/text.js";
@@ -32,12 +32,11 @@ export interface HarborEnvironment extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** The server logs a failed reset by its stack. An expected failure shows its fix and its log there instead. */
-function withoutStack(error: unknown): unknown {
+/** An expected failure reaches the caller and the server's log with its fix, and with no stack. */
+function forCaller(error: unknown): unknown {
   if (!(error instanceof OpenEnvError)) return error;
-  const message = [error.message, error.fix].filter(Boolean).join(" ");
   const log = error instanceof PackageFault ? error.log : "";
-  return Object.assign(new Error(message), { stack: printable(`${message}\n${log}`.trim()) });
+  return new EnvironmentError("EXECUTION_ERROR", printable(`${error.message} ${error.fix ?? ""}\n${log}`.trim()));
 }
 
 /** A path is only a way to name one of the served tasks: a caller cannot make us read another folder. */
@@ -47,7 +46,7 @@ function taskNamed(tasks: ServedTask[], name: string): ServedTask {
   if (task) return task;
   const ids = tasks.map(({ task_id }) => task_id);
   const fix = `Try ${closestWord(id, ids) ?? ids[0]}.`;
-  throw withoutStack(new OpenEnvError(`There is no task ${JSON.stringify(name)}.`, { fix }));
+  throw forCaller(new OpenEnvError(`There is no task ${JSON.stringify(name)}.`, { fix }));
 }
 
 /**
@@ -89,7 +88,7 @@ export async function openHarborEnvironment(
     async reset({ options: { task_id, task_path }, task, defer, signal }) {
       const name = task_path || task_id;
       const served = name ? taskNamed(tasks, name) : task;
-      const lease = await sandboxes.acquire(served.pkg, signal).catch((error) => Promise.reject(withoutStack(error)));
+      const lease = await sandboxes.acquire(served.pkg, signal).catch((error) => Promise.reject(forCaller(error)));
       attempts.set(lease.sandbox.id, { sandbox: lease.sandbox, pkg: served.pkg });
       defer(() => lease.release());
       defer(() => attempts.delete(lease.sandbox.id));

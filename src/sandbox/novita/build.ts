@@ -8,12 +8,14 @@ import type { WorkOptions } from "../../support/progress.js";
 import { listContext } from "../docker/context.js";
 import { BuildFailed, StartFailed, UnsupportedSpec } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
+import { buildAndPush, namedRegistry } from "../remote/registry-build.js";
 import { selectEntries, writeArchive } from "./context-archives.js";
 import { baseImageOf, flatten } from "./flatten/flatten.js";
+import { CannotFlatten } from "./flatten/instructions.js";
 import type { Sdk } from "./service.js";
 import { buildTemplate, readImageConfig, saveConfig, startFromImage, templateName } from "./templates.js";
 
-export const PLATFORM = "linux/amd64";
+const PLATFORM = "linux/amd64";
 
 const BUILD_MACHINE = { cpuCount: 2, memoryMB: 2048 };
 const PLATFORM_ARGS = Object.fromEntries(
@@ -24,8 +26,8 @@ const PLATFORM_ARGS = Object.fromEntries(
   ]),
 );
 
-/** Has Novita build a Dockerfile, and returns the template's name. Throws `CannotFlatten` before anything is sent. */
-export async function buildFromDockerfile(sdk: Sdk, request: BuildRequest, options: WorkOptions = {}): Promise<string> {
+/** Throws `CannotFlatten` before anything is sent. */
+async function buildFlattened(sdk: Sdk, request: BuildRequest, options: WorkOptions): Promise<string> {
   const { dockerfile: file = "Dockerfile", platform = PLATFORM, noCache, timeoutMs } = request;
   if (platform !== PLATFORM) throw new UnsupportedSpec(`Novita runs ${PLATFORM} images, not ${platform}.`);
   const root = await realpath(request.root);
@@ -70,4 +72,30 @@ export async function buildFromDockerfile(sdk: Sdk, request: BuildRequest, optio
     await buildTemplate(sdk, { name, template, places, noCache, timeoutMs, ...BUILD_MACHINE }, options);
   }
   return name;
+}
+
+async function buildThrough(registry: string, sdk: Sdk, request: BuildRequest, options: WorkOptions): Promise<string> {
+  const { reference, settings } = await buildAndPush(registry, { ...request, platform: PLATFORM }, options);
+  const config = {
+    env: Object.fromEntries((settings.Env ?? []).map((pair) => pair.split(/=(.*)/s))),
+    user: settings.User ?? "",
+    workdir: settings.WorkingDir || "/",
+    entrypoint: [settings.Entrypoint ?? []].flat(),
+    cmd: settings.Cmd ?? [],
+  };
+  const name = templateName(reference, config);
+  const template = startFromImage(sdk, reference).runCmd(saveConfig(config), { user: "root" });
+  if (!(await sdk.Template.exists(name))) await buildTemplate(sdk, { name, template, ...BUILD_MACHINE }, options);
+  return name;
+}
+
+/** Makes a template of a Dockerfile and returns its name. What cannot be flattened goes by way of a registry. */
+export async function buildFromDockerfile(sdk: Sdk, request: BuildRequest, options: WorkOptions): Promise<string> {
+  try {
+    return await buildFlattened(sdk, request, options);
+  } catch (error) {
+    const registry = error instanceof CannotFlatten && namedRegistry();
+    if (!registry) throw error;
+    return buildThrough(registry, sdk, request, options);
+  }
 }

@@ -4,9 +4,7 @@ import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { BuildFailed, ProviderUnavailable, RetryableError, UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
 import type { BuildRequest, Provider, ProviderFeature, Sandbox, SandboxRecord, SandboxSpec } from "../provider.js";
-import { buildAndPush, namedRegistry } from "../remote/registry-build.js";
-import { buildFromDockerfile, PLATFORM } from "./build.js";
-import { CannotFlatten } from "./flatten/instructions.js";
+import { buildFromDockerfile } from "./build.js";
 import { NovitaSandbox } from "./sandbox.js";
 import { loadNovita, type Sdk, statusOf, wentUnanswered, wordSdkError } from "./service.js";
 import {
@@ -53,8 +51,7 @@ class NovitaProvider implements Provider {
       options.signal?.throwIfAborted();
       if (error instanceof UnreadableFile)
         throw new BuildFailed(error.message, { at: error.finding.at, fix: error.fix });
-      const registry = error instanceof CannotFlatten && namedRegistry();
-      return registry ? buildAndPush(registry, { ...request, platform: PLATFORM }, options) : this.#rethrow(error);
+      return this.#rethrow(error);
     }
   }
 
@@ -70,9 +67,13 @@ class NovitaProvider implements Provider {
   }
 
   /** The template of an image at a size, built on first use. */
-  async #templateFor({ image, resources }: SandboxSpec, options: WorkOptions): Promise<string> {
+  async #templateFor({ image, resources, profile }: SandboxSpec, options: WorkOptions): Promise<string> {
     const size = sizeFor(resources);
     const name = templateName(image, size);
+    if (profile === "task" && !image.startsWith(TEMPLATE) && !this.#templates.has(name)) {
+      const text = `Novita does not keep an image's USER: in ${image}, commands that name no user run as root.`;
+      options.onProgress?.({ kind: "warning", text });
+    }
     const ready =
       this.#templates.get(name) ??
       this.#prepare(name, image, size, options).catch((error) => {

@@ -1,3 +1,4 @@
+import type { ImageInspectInfo } from "dockerode";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
 import { ProviderUnavailable } from "../errors.js";
@@ -14,20 +15,27 @@ export function namedRegistry(): string | undefined {
   });
 }
 
-/** Builds on the local engine and pushes. Returns a reference by digest, which no node can have cached wrongly. */
+export interface PushedImage {
+  /** By digest, which no node can have cached wrongly. */
+  reference: string;
+  settings: ImageInspectInfo["Config"];
+}
+
+/** Builds on the local engine, and pushes. */
 export async function buildAndPush(
   registry: string,
   request: BuildRequest,
   options: WorkOptions = {},
-): Promise<string> {
+): Promise<PushedImage> {
   const local = await (await import("../docker/index.js")).openDockerProvider(options);
   const id = await local.build(request, options);
   const [repo, tag] = [`${registry}/openenv-sandbox`, id.replace("sha256:", "").slice(0, 16)];
-  await local.engine.api.getImage(id).tag({ repo, tag });
+  const image = local.engine.api.getImage(id);
+  await image.tag({ repo, tag });
   return withProgress(options, `Pushing the image to ${registry}`, async () => {
     const { stdout, stderr } = await local.engine.docker(["push", `${repo}:${tag}`], { signal: options.signal });
     const digest = /digest: (sha256:[\da-f]{64})/.exec(stdout)?.[1];
-    if (digest) return `${repo}@${digest}`;
+    if (digest) return { reference: `${repo}@${digest}`, settings: (await image.inspect()).Config };
     throw new ProviderUnavailable(`The image cannot be pushed to ${registry}: ${lastLines(stderr, 1)}`, {
       fix: `Check OPENENV_REGISTRY, and run \`docker login ${registry.split("/")[0]}\`.`,
     });

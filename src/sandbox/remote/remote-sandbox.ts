@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { posix } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { OpenEnvError } from "../../support/errors.js";
@@ -30,7 +31,9 @@ export abstract class RemoteSandbox implements Sandbox {
   protected defaults: Launch = {};
   #stopping: Promise<void> | undefined;
 
-  constructor(private readonly profile: SandboxSpec["profile"]) {}
+  constructor(private readonly profile: SandboxSpec["profile"]) {
+    setMaxListeners(0, this.stopped.signal);
+  }
 
   /** Runs a script in `/bin/sh`, as the sandbox's most able user. */
   protected abstract shell(script: string): Promise<RunningCommand>;

@@ -18,7 +18,7 @@ async function lineFor({ type, args, filesHash }, uploads, context) {
 /** Resolves to the image's id, or to the reason that the service would give. */
 export async function buildOnEngine(base, steps, uploads) {
   const context = folderWith();
-  const lines = [`FROM ${base.replace(NOVITA_REGISTRY, REGISTRY)}`];
+  const lines = [`FROM ${base.replace(NOVITA_REGISTRY, REGISTRY)}`, "USER root"];
   for (const step of steps) lines.push(await lineFor(step, uploads, context));
   writeFileSync(join(context, "Dockerfile"), lines.join("\n"));
   const network = process.env.OPENENV_BUILD_NETWORK ?? "default";
