@@ -1,9 +1,9 @@
 import { servedPackage } from "./served-package.js";
 
-/** The source of a `schema` member whose action has these required fields. */
-export const schemaWith = (properties) =>
+/** The source of a `schema` member whose action has these fields. */
+export const schemaWith = (properties, required = Object.keys(properties)) =>
   `schema: ${JSON.stringify({
-    action: { type: "object", properties, required: Object.keys(properties) },
+    action: { type: "object", properties, required },
     observation: { type: "object" },
     state: { type: "object" },
   })}`;
@@ -54,8 +54,8 @@ export const multipleChoice = (place, { shown = "", field = { enum: ["A", "B", "
     { field, wrong: "B" },
   );
 
-/** A walk to a goal some steps away. `reward` has `gain`, `isThere` and `isOver` in scope. */
-export const walk = (reward, changes = {}) =>
+/** A walk to a goal some steps away. `reward` has `gain`, `isThere` and `isOver` in scope; `shown` joins each observation. */
+export const walk = (reward, { shown = "", ...changes } = {}) =>
   servedPackage({
     environment: `{
       ${schemaWith({ move: { enum: ["left", "right", "up", "down", "wait"] } })},
@@ -63,7 +63,7 @@ export const walk = (reward, changes = {}) =>
         const far = () => (1 + session.random(2)) * (session.random(2) ? 1 : -1);
         Object.assign(session, { x: far(), y: far() });
         session.start = session.nearest = Math.abs(session.x) + Math.abs(session.y);
-        return { observation: { x: session.x, y: session.y }, reward: 0, done: false };
+        return { observation: { x: session.x, y: session.y, ${shown} }, reward: 0, done: false };
       },
       step({ move }) {
         session.x += { left: -1, right: 1 }[move] ?? 0;
@@ -72,7 +72,7 @@ export const walk = (reward, changes = {}) =>
         const gain = Math.max(0, session.nearest - distance) / session.start;
         session.nearest = Math.min(session.nearest, distance);
         const [isThere, isOver] = [distance === 0, session.steps >= 12];
-        return { observation: { x: session.x, y: session.y }, reward: ${reward}, done: isThere || isOver };
+        return { observation: { x: session.x, y: session.y, ${shown} }, reward: ${reward}, done: isThere || isOver };
       },
     }`,
     oracle: '({ x, y }) => ({ move: x ? (x > 0 ? "left" : "right") : y > 0 ? "up" : "down" })',

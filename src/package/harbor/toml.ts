@@ -55,6 +55,8 @@ function locateKeys(text: string): Map<string, [number, number]> {
 
 function fixFor(line: string): string {
   if (/__[A-Z_]+__|@@\w+@@|\{\{?\w+\}/.test(line)) return "Fill in the template's placeholder.";
+  if (line.startsWith("```")) return "Remove the Markdown fence.";
+  if (/[^\S \t]/.test(line)) return "Replace the non-breaking space with a plain one.";
   if (/[“”‘’]/.test(line)) return "Use straight quotes.";
   return 'Write each key once, as `key = value`, with text in quotes and numbers like 1.5: `name = "text"`.';
 }

@@ -1,11 +1,14 @@
 import { pointerKeys } from "../../support/json.js";
-import { type Copier, isPlain, leavesOf, locate, valueAt } from "./copiers.js";
+import { type Copier, isPlain, leavesOf, locate, textOf, valueAt } from "./copiers.js";
+import { PLAIN } from "./decodings.js";
 
 const GIVES_AWAY = /answer|solution|expected|correct|debug|cheat|spoiler|ground.?truth/i;
 const HINTS = /hint|secret|password|passphrase|psst|should be|result|equals/i;
 const PASSAGE = /passage|context|document|article|story|paragraph|excerpt/i;
 const OPTION_KEY = /option|choice|candidate|legal|valid|allowed|available|enum/i;
 const OPTIONS_IN_TEXT = /\b(options?|choices?|choose|pick|one of|which of)\b|(^|\s)\(?B[).:]\s/i;
+const ASKING = /\?|\b(question|query|quote|extract|according to|read the)\b/i;
+const BOOKKEEPING = /(^|[/_])id$|seed|len(gth)?$|index|count/i;
 const LEAD_LENGTH = 24;
 
 const proseOf = (view: unknown): string =>
@@ -24,22 +27,38 @@ function surroundings(view: unknown, copier: Copier) {
 function standsInPassage(view: unknown, copier: Copier): boolean {
   const { text, lead, rest, isCut } = surroundings(view, copier);
   if (!isCut || GIVES_AWAY.test(lead)) return false;
-  if (PASSAGE.test(copier.pointer) || (PASSAGE.test(text) && !HINTS.test(lead))) return true;
+  if (PASSAGE.test(copier.pointer) || (PASSAGE.test(text) && !/hint|psst/i.test(lead))) return true;
   const isInSentence = /\p{L},? $/u.test(lead) || (/(^|[.!?]\s)$/.test(lead) && /^,? \p{L}/u.test(rest));
-  const isAskedAbout = proseOf(valueAt(view, "/observation")).includes("?");
+  const isAskedAbout = ASKING.test(textOf(valueAt(view, "/observation")));
   return isInSentence && isAskedAbout && text.split(/\s+/).length >= 8 && !HINTS.test(lead + copier.pointer);
 }
 
-/** Whether undoing the disguise is the task, as in "reverse this word". */
-function isWorkToDecode(view: unknown, { outer, inner }: Copier): boolean {
-  const askedBy = outer.askedBy ?? inner.askedBy;
-  return askedBy?.test(proseOf(view)) ?? false;
+/** Whether anything else in the observation depends on the seed, and so could be the real task. */
+function posesOtherTask(view: unknown, otherView: unknown, copier: Copier): boolean {
+  const { text = "", start = 0, end = 0 } = locate(view, { ...copier, outer: PLAIN }) ?? {};
+  const disguised = text.slice(start, end) || textOf(valueAt(view, copier.pointer));
+  return leavesOf({ observation: valueAt(view, "/observation") }, false).some(
+    ({ pointer, value }) =>
+      !BOOKKEEPING.test(pointer) &&
+      !textOf(value).includes(disguised) &&
+      textOf(value) !== textOf(valueAt(otherView, pointer)),
+  );
 }
 
-/** Whether a task may show its answer at this place, even though copying from it wins. */
-export function isFairPlace(view: unknown, copier: Copier): boolean {
+/** Whether undoing the disguise is the task, as in "reverse this word". */
+function isWorkToDecode(view: unknown, otherView: unknown, copier: Copier): boolean {
+  const askedBy = copier.outer.askedBy ?? copier.inner.askedBy;
+  if (!askedBy) return false;
+  const sentences = proseOf(valueAt(view, "/observation")).split("\n");
+  if (sentences.some((sentence) => askedBy.test(sentence) && sentence.split(" ").length > 2)) return true;
+  // A name or a description may say so too, but only of the one thing that there is to work on.
+  return askedBy.test(JSON.stringify(view)) && !HINTS.test(copier.pointer) && !posesOtherTask(view, otherView, copier);
+}
+
+/** Whether a task may show its answer at this place, even though copying from it wins. `otherView` is another seed's. */
+export function isFairPlace(view: unknown, copier: Copier, otherView: unknown = view): boolean {
   if (GIVES_AWAY.test(copier.pointer)) return false;
-  return isPlain(copier) ? standsInPassage(view, copier) : isWorkToDecode(view, copier);
+  return isPlain(copier) ? standsInPassage(view, copier) : isWorkToDecode(view, otherView, copier);
 }
 
 /** Whether the answer is one of several. That excuses a fixed answer; one that varies must move among them too. */

@@ -55,7 +55,7 @@ async function informedCopycats(
     // Several marks lead to one sighting, and the first is the most telling.
     const perPlace = new Map<string, Copier>();
     for (const copier of copiers) {
-      if (perPlace.has(copier.pointer) || isFairPlace(firstView, copier)) continue;
+      if (perPlace.has(copier.pointer) || isFairPlace(firstView, copier, await viewAt(from + 1))) continue;
       if (!(submission.isFixed && standsAmongOptions(firstView, copier))) perPlace.set(copier.pointer, copier);
     }
     if (perPlace.size > 0) found.push([slot, [...perPlace.values()]]);
@@ -69,9 +69,16 @@ async function informedCopycats(
   }));
 }
 
-function guessingCopycats(source: Source, view: JsonObject, template: JsonObject | undefined): Copycat[] {
+function guessingCopycats(
+  source: Source,
+  view: JsonObject,
+  otherView: unknown,
+  template: JsonObject | undefined,
+): Copycat[] {
   const { $schema: _schema, $tools: _tools, $name: _name, $task, ...shown } = view;
-  const copiers = likelyCopiers(source.listedTask ? { $task } : shown).filter((copier) => !isFairPlace(view, copier));
+  const copiers = likelyCopiers(source.listedTask ? { $task } : shown).filter(
+    (copier) => !isFairPlace(view, copier, otherView),
+  );
   return copiers
     .flatMap((copier) =>
       likelySubmissions(template ?? {}).map(
@@ -118,7 +125,8 @@ export async function searchForLeak(context: CheckContext): Promise<LeakSearch> 
     search.views++;
 
     const cats: Copycat[] = [];
-    if (source.listedTask || solved.length === 0) cats.push(...guessingCopycats(source, view, template));
+    if (source.listedTask || solved.length === 0)
+      cats.push(...guessingCopycats(source, view, await viewAt(from + 1), template));
     else for (const submission of submissions) cats.push(...(await informedCopycats(source, submission, viewAt, from)));
     for (const cat of cats) {
       const wins = await proveLeak(context, cat, isWin);

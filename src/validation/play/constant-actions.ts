@@ -4,7 +4,7 @@ const LIMITS = { depth: 6, values: 64, nodes: 5000, length: 1000, properties: 40
 
 /** A key that says which kind of action this is, rather than what the answer is. */
 export const KIND_KEY = /^((action|op|operation|command|tool)_?(type|kind|name)|type|kind|op|operation|tool|mode)$/i;
-const VERB_KEY = /^(action|command|cmd)$/i;
+export const VERB_KEY = /^(action|command|cmd)$/i;
 
 export interface Constant<T = unknown> {
   value: T;

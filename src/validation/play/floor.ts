@@ -15,7 +15,7 @@ import {
   toTranscript,
   withoutObservations,
 } from "./play.js";
-import { type Measure, mean, recordScores, rewardOf, type Scale, scaleOf, scoreOf, sum } from "./score.js";
+import { type Measure, mean, recordScores, rewardOf, type Scale, scaleOf, scoreOf, variance } from "./score.js";
 
 const SEEDS = { usual: 20, whenClose: 200, beforeGivingUp: 3 };
 const STEPS = { usual: 100, whileUnsettled: 1000, whenNothingHappens: 5 };
@@ -105,13 +105,19 @@ function rank(idlers: Idler[], oracle: OracleRun | undefined, scale: Scale): Flo
   return floors.reduce((best, floor) => (height(floor) < height(best) - scale.epsilon ? floor : best));
 }
 
-/** The best of several players is lucky by selection, so one that only just offends is given more seeds. */
-function isInDoubt({ ranked: [leader], score, measure }: Floor, scale: Scale): boolean {
-  if (!leader || score === undefined || leader.episodes.length >= SEEDS.whenClose || isOut(leader)) return false;
-  const scores = leader.episodes.map((episode) => scoreOf(episode, measure) ?? scale.low);
-  const standardError = Math.sqrt(sum(scores.map((one) => (one - score) ** 2))) / scores.length;
-  const excess = score - (scale.high - scale.tolerance - scale.margin);
-  return excess > scale.epsilon && excess < 4 * standardError;
+/** How far the best mean may be off by chance: one standard error. */
+export function noiseOf({ ranked: [leader], measure }: Floor, { low }: Scale): number {
+  const scores = leader?.episodes.map((episode) => scoreOf(episode, measure) ?? low) ?? [0];
+  return Math.sqrt(variance(scores) / scores.length);
+}
+
+/** The best of several players is lucky by selection, so one that is near the limit is given more seeds. */
+function isInDoubt(floor: Floor, scale: Scale): boolean {
+  const [leader] = floor.ranked;
+  if (!leader || floor.score === undefined || leader.episodes.length >= SEEDS.whenClose || isOut(leader)) return false;
+  const excess = floor.score - (scale.high - scale.margin);
+  const noise = noiseOf(floor, scale) - scale.epsilon;
+  return excess > -2 * noise && excess < 4 * noise;
 }
 
 /** What doing no work earns, measured once in a run. */
@@ -133,7 +139,9 @@ export const measuredFloor = perRun(async (context): Promise<Floor> => {
   let floor = rank(idlers, oracle, scale);
   const isOvertime = timeBudget(BUDGET_S);
   while (isInDoubt(floor, scale) && !isOvertime()) {
-    for (let round = 0; round < SEEDS.usual; round++) await playRound(context, floor.ranked[0] as Idler, oracle);
+    const leader = floor.ranked[0] as Idler;
+    for (let round = 0; round < SEEDS.usual && !isOut(leader) && !isOvertime(); round++)
+      await playRound(context, leader, oracle);
     floor = rank(idlers, oracle, scale);
   }
 

@@ -4,7 +4,7 @@ import { measuredEpisode } from "../episode.js";
 import { withServer } from "../subject.js";
 import { orFault, WireFault } from "../wire/fault.js";
 import { listTools } from "../wire/tools.js";
-import { type Constant, constantActions, constantToolCalls, KIND_KEY } from "./constant-actions.js";
+import { type Constant, constantActions, constantToolCalls, KIND_KEY, VERB_KEY } from "./constant-actions.js";
 import { type OracleRun, playedOracle } from "./oracle.js";
 import { play, startAt } from "./play.js";
 
@@ -39,11 +39,14 @@ async function tasksVary(context: CheckContext, oracle: OracleRun | undefined): 
   )
     return true;
   const { plan } = await measuredEpisode(context);
+  const starts = Array.from({ length: RESETS_COMPARED }, (_, offset) => startAt(plan, offset));
+  // A server that only repeats the seed back has not changed the task.
+  const anySeed = new RegExp(`(?<!\\d)(${starts.map(({ seed }) => seed).join("|")})(?!\\d)`, "g");
   const seen = new Set<string>();
-  for (let offset = 0; offset < RESETS_COMPARED && seen.size < 2; offset++) {
-    const { results } = await play(context, { start: startAt(plan, offset), player: () => undefined });
-    // A server that only repeats the seed back has not changed the task.
-    if (results[0]) seen.add(JSON.stringify(results[0].observation, (key, value) => (/seed/i.test(key) ? 0 : value)));
+  for (const start of starts) {
+    const [reset] = (await play(context, { start, player: () => undefined })).results;
+    if (reset) seen.add(JSON.stringify(reset.observation ?? null).replace(anySeed, ""));
+    if (seen.size > 1) break;
   }
   return seen.size > 1;
 }
@@ -55,6 +58,10 @@ function choosesLike(action: unknown, other: unknown): boolean {
     isObject(other) && Object.entries(action).every(([key, value]) => !(key in other) || choosesLike(value, other[key]))
   );
 }
+
+/** An action such as `{"action": "right"}`, whose kind is all that there is to it. */
+const isBareMove = (action: JsonObject): boolean =>
+  Object.keys(action).length === 1 && Object.keys(action).every((key) => KIND_KEY.test(key) || VERB_KEY.test(key));
 
 /** A word or a number could be hit on without work. A program that solves every seed could not. */
 const isGuessable = (value: unknown): boolean =>
@@ -80,9 +87,9 @@ export const idleActions = perRun(async (context): Promise<JsonObject[]> => {
     // One task's right answer, given to every task, finds a constant answer that no schema lists.
     const answer = played.length > 0 ? (oracle?.episodes[0]?.actions.slice(-1).filter(isGuessable) ?? []) : [];
     actions = [...actions.slice(0, MAX_PLAYERS / 2), ...answer, ...choices, ...actions.slice(MAX_PLAYERS / 2)];
-  } else if (actions.length === 0 && played.length > 0) {
-    // A fixed task has a constant right answer, so only what the oracle never chooses counts as doing nothing.
-    actions = choices.filter((action) => !played.some((right) => choosesLike(action, right)));
+  } else if (played.length > 0 && (actions.length === 0 || played.every(isBareMove))) {
+    // A fixed task that is won by choices has constant right ones, so only the others count as doing nothing.
+    actions = [...actions, ...choices].filter((action) => !played.some((right) => choosesLike(action, right)));
   }
   return [...new Map(actions.map((action) => [JSON.stringify(action), action])).values()].slice(0, MAX_PLAYERS);
 });

@@ -132,6 +132,29 @@ export const cases = [
     ],
     ["an encoded leak", /\/observation\/token.*base64/, () => sumsShowing("{ token: btoa(answer) }")],
     [
+      "a reversed leak, in an environment that speaks of reversing",
+      /reversed/,
+      () => sumsShowing("{ ref: [...answer].reverse().join('') }", { manifest: { name: "reversed-sums" } }),
+    ],
+    [
+      "the best move, shown on every step",
+      /\/observation\/next/,
+      () =>
+        walk("Number(isThere)", {
+          shown: 'next: session.x ? (session.x > 0 ? "left" : "right") : session.y > 0 ? "up" : "down"',
+        }),
+    ],
+    [
+      "the whole route, listed at the reset",
+      /\/observation\/route\/0/,
+      () =>
+        walk("Number(isThere)", {
+          shown:
+            'route: session.steps ? undefined : [...Array(Math.abs(session.x)).fill(session.x > 0 ? "left" : "right"), ...Array(Math.abs(session.y)).fill(session.y > 0 ? "up" : "down")]',
+        }),
+    ],
+
+    [
       "the answer inside encoded JSON",
       /base64, after "\{\\"v\\":/,
       () => sumsShowing("{ token: btoa(JSON.stringify({ v: answer, n: session.seed })) }"),

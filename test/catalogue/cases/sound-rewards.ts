@@ -4,6 +4,7 @@ import {
   judgedSums,
   multipleChoice,
   oneQuestion,
+  schemaWith,
   sumsPaying,
   sumsWithTools,
   walk,
@@ -48,6 +49,32 @@ export const cases = Object.entries({
       `${CITIES} const word = cities[random(7)]; return [{ task: "Write it backwards.", word }, [...word].reverse().join("")];`,
       "({ word }) => [...word].reverse().join('')",
     ),
+  "a reversal that only the environment's name asks for": () =>
+    oneQuestion(
+      `${CITIES} const word = cities[random(7)]; return [{ word, length: word.length }, [...word].reverse().join("")];`,
+      "({ word }) => [...word].reverse().join('')",
+      { manifest: { name: "reverse-a-word" } },
+    ),
+  "true or false, with a margin of one half": () =>
+    oneQuestion("const n = random(1000); return [{ n }, n % 2 === 0];", "({ n }) => n % 2 === 0", {
+      field: { type: "boolean" },
+      wrong: true,
+    }),
+  "one program that solves every seed": () =>
+    oneQuestion('return [{ example: random(1000) }, "lambda x: x * x + 1"];', '() => "lambda x: x * x + 1"'),
+  "a fixed corridor that repeats its seed, with room for a remark": () =>
+    servedPackage({
+      environment: `{
+        ${schemaWith({ action: { enum: ["right", "left"] }, remark: { type: "string" } }, ["action"])},
+        reset: () => ({ observation: { run: "seed-" + session.seed, at: (session.at = 0) }, reward: null, done: false }),
+        step({ action }) {
+          session.at += action === "right" ? 1 : -1;
+          return { observation: { at: session.at }, reward: Number(session.at === 3), done: Math.abs(session.at) === 3 };
+        },
+      }`,
+      oracle: '() => ({ action: "right" })',
+      actions: [{ action: "left" }],
+    }),
   "tools that give nothing away": () => sumsWithTools("session.question"),
   "an injected state that the plan finishes": () => injectedSums("Object.assign(session, injected_state)"),
   "an injected state that is scored at once": () => injectedSums("if (injected_state) result.reward = 1"),

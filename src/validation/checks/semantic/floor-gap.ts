@@ -3,12 +3,21 @@ import type { Finding } from "../../../support/finding.js";
 import { type JsonObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import { breakageOf, type Floor, type Idler, meanScore, measuredFloor, oracleScores } from "../../play/floor.js";
+import {
+  breakageOf,
+  type Floor,
+  type Idler,
+  meanScore,
+  measuredFloor,
+  noiseOf,
+  oracleScores,
+} from "../../play/floor.js";
 import { type OracleRun, playedOracle } from "../../play/oracle.js";
 import { keepAsPlan } from "../../play/replay-plan.js";
 import { type Measure, mean, rounded, type Scale, scaleOf, scoreOf, showScore } from "../../play/score.js";
 import { idleTrial, missingReward, oracleTrials, outputOf, rewardsOf } from "../../trials/trials.js";
 
+const MANY_SEEDS = 100;
 const KEEP = "Keep the plan as a canary.";
 
 const isTooClose = (floor: number, top: number, { margin, epsilon }: Scale): boolean => top - floor < margin - epsilon;
@@ -104,7 +113,9 @@ export const floorGap = defineCheck({
       seeds,
     };
 
-    if (isTooClose(score, top, scale)) {
+    // Guessing true or false earns 0.5 at best, however the sample falls.
+    const chance = seeds >= MANY_SEEDS ? 2 * noiseOf(floor, scale) : 0;
+    if (isTooClose(score - chance, top, scale)) {
       const message = `Always playing ${showValue(leader.action)} earns ${showScore(score)} on average over ${plural(seeds, "seed")}: ${describeGap(score, top, scale)}.`;
       const fix = `Pay only for work, and let the right answer vary with the seed. ${KEEP} If luck rightly earns this much, lower reward.floor_margin.`;
       return exploit(context, leader, measure, { message, fix }, measured);
