@@ -71,7 +71,11 @@ interface Span {
   end: number;
 }
 
+/** Every value holds such a run, and most of the short texts in a report do not. */
+const LONG_RUN = /[\w%+=~/.-]{16}/;
+
 function spansOf(text: string): Span[] {
+  if (!LONG_RUN.test(text)) return [];
   const spans: Span[] = [];
   for (const { kind, pattern, unmarked, startsWord } of RULES) {
     pattern.lastIndex = 0;
