@@ -30,11 +30,11 @@ export interface SandboxedClient<E extends Environment = GenericEnvironment> ext
 }
 
 const DEFAULT_PORT = 8000;
-const DEFAULT_RESOURCES: Resources = { cpu: 2, memoryMb: 2048, diskMb: 1024 };
+export const DEFAULT_RESOURCES: Resources = { cpu: 2, memoryMb: 2048, diskMb: 1024 };
 
 const isDocker = (provider: Provider): provider is DockerProvider => "engine" in provider;
 
-async function portOfImage(provider: Provider, image: string, options: WorkOptions): Promise<number> {
+export async function portOfImage(provider: Provider, image: string, options: WorkOptions): Promise<number> {
   if (!isDocker(provider)) return DEFAULT_PORT;
   const { ensureImage } = await import("./docker/pull.js");
   const { Config } = await ensureImage(provider.engine, image, options);

@@ -1,0 +1,119 @@
+import type { ExecResult } from "../../sandbox/provider.js";
+import { messageOf, OpenEnvError } from "../../support/errors.js";
+import { lastLines, truncate } from "../../support/text.js";
+import { type CaptureProxy, startCaptureProxy } from "../capture/proxy.js";
+import { conversationOf } from "../capture/trace.js";
+import type { Episode } from "../episode.js";
+import { type ChatModel, ModelError, ModelUnavailable } from "../models/chat.js";
+import { type Player, Unplayable } from "../players/player.js";
+import type { Settings } from "../settings.js";
+import type { Target } from "../targets/target.js";
+import { callForText } from "../tools.js";
+import { runHere, runInSandbox } from "./launch.js";
+import { answerMcp } from "./tool-bridge.js";
+
+/** What a shell exits with when it cannot run a command. */
+const NOT_RUNNABLE = [126, 127];
+const OUT_OF_TURNS = new ModelError("The episode has used up its turns.", 400);
+
+/** Holds the agent to the run's limits, and stops it on a fault that is not its own. */
+function supervised(model: ChatModel, episode: Episode, settings: Settings, stop: AbortController) {
+  const { maxTurns, maxTokens, temperature } = settings;
+  const state = { lastFailure: undefined as unknown };
+  let running = 0;
+  const call: ChatModel = async (request, signal) => {
+    if (episode.turns + running >= maxTurns) {
+      stop.abort(OUT_OF_TURNS);
+      throw OUT_OF_TURNS;
+    }
+    const max_tokens =
+      maxTokens === undefined ? request.max_tokens : Math.min(maxTokens, request.max_tokens ?? maxTokens);
+    running++;
+    try {
+      const reply = await model({ ...request, max_tokens, temperature: temperature ?? request.temperature }, signal);
+      episode.turns++;
+      state.lastFailure = undefined;
+      return reply;
+    } catch (error) {
+      // A 400, such as for a full context, is the agent's own to deal with.
+      if (!signal.aborted && !(error instanceof ModelError && error.status === 400)) state.lastFailure = error;
+      if (error instanceof ModelUnavailable) stop.abort(error);
+      throw error;
+    } finally {
+      running--;
+    }
+  };
+  return { call, state };
+}
+
+function crashOf({ exitCode, stdout, stderr }: ExecResult, key: string, isLocal: boolean): OpenEnvError {
+  const said = truncate(lastLines((stderr.trim() || stdout).replaceAll(key, "[redacted]"), 5), 1000);
+  const message = `The agent exited with code ${exitCode}${said ? `: ${said}` : "."}`;
+  const isMissing = isLocal && NOT_RUNNABLE.includes(exitCode ?? 0);
+  return isMissing ? new Unplayable(message, { fix: "Check the command in --agent." }) : new OpenEnvError(message);
+}
+
+async function play(
+  episode: Episode,
+  command: string,
+  target: Target,
+  proxy: CaptureProxy,
+  model: ChatModel,
+  settings: Settings,
+) {
+  const stop = new AbortController();
+  const { call, state } = supervised(model, episode, settings, stop);
+  const attempt = target.attemptOf?.(episode.start);
+  using session = proxy.open({
+    model: call,
+    mcp: attempt
+      ? undefined
+      : (message) =>
+          answerMcp(episode, message).catch((error) => {
+            stop.abort(error);
+            throw error;
+          }),
+  });
+
+  const launch = {
+    command,
+    prompt: episode.opening,
+    proxyUrl: proxy.url,
+    key: session.key,
+    env: { OPENENV_MODEL: settings.model as string, OPENENV_EPISODE_ID: episode.assignment.id },
+    signal: AbortSignal.any([episode.signal, stop.signal]),
+  };
+  const exit = await (attempt ? runInSandbox(attempt, launch) : runHere(launch))
+    .catch((error) => {
+      episode.signal.throwIfAborted();
+      if (stop.signal.reason === OUT_OF_TURNS) return undefined;
+      throw stop.signal.reason ?? error;
+    })
+    .finally(() => {
+      episode.modelCalls = [...session.turns];
+      const said = JSON.stringify(conversationOf([...session.turns])).replaceAll(session.key, "[redacted]");
+      if (session.turns.length > 0) episode.messages = JSON.parse(said);
+    });
+  if (episode.done) return;
+  // An agent that gave up because the engine failed has not earned a low score.
+  if (state.lastFailure) throw new OpenEnvError(`The agent's last model call failed. ${messageOf(state.lastFailure)}`);
+  episode.truncated = !exit || exit.exitCode === null;
+  if (!exit || episode.truncated) return;
+  if (exit.exitCode !== 0) throw crashOf(exit, session.key, !attempt);
+  const answer = episode.trace.length === 0 && callForText(episode.presentation.tools, exit.stdout.trim());
+  if (answer) await episode.call(answer.name, answer.input);
+}
+
+/** An agent that runs its own loop, started once for each episode and pointed at the capture proxy. */
+export async function agentPlayer(
+  command: string,
+  target: Target,
+  model: ChatModel,
+  settings: Settings,
+): Promise<Player> {
+  const proxy = await startCaptureProxy({ model, modelName: settings.model as string });
+  return {
+    play: (episode) => play(episode, command, target, proxy, model, settings),
+    close: proxy.close,
+  };
+}

@@ -1,0 +1,81 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { stopOn } from "../publish/faults.js";
+import { commitFiles } from "../publish/hub/commit.js";
+import { Hub, type Repo } from "../publish/hub/hub.js";
+import { ensureRepo } from "../publish/hub/repo.js";
+import { checkRepoId } from "../publish/hub/repo-id.js";
+import { findLeaks } from "../publish/leaks.js";
+import { type DiskFile, textFile } from "../publish/outgoing.js";
+import { OpenEnvError } from "../support/errors.js";
+import { plural } from "../support/text.js";
+import type { Settings } from "./settings.js";
+import { METADATA, RESULTS, type RunFolder, TRACES } from "./store/run-folder.js";
+
+export interface Dataset {
+  /** Uploads the kept episodes, and returns the dataset's page. */
+  push(folder: RunFolder): Promise<string>;
+}
+
+/** Names the one data file, or the Hub's viewer would read the others as episodes too. */
+function cardOf(episodes: number, metadata: string): string {
+  // Every line of the metadata is indented, so nothing in it can end its block.
+  return `---
+configs:
+  - config_name: default
+    data_files:
+      - split: train
+        path: ${RESULTS}
+tags:
+  - openenv
+---
+
+# OpenEnv rollouts
+
+${plural(episodes, "episode")} from \`openenv collect\`, one on each line of \`${RESULTS}\`. \`messages\` is the transcript in
+OpenAI's chat format, \`reward\` is the environment's, and \`tool_trace\` holds each action and its result.
+
+The run's settings:
+
+${metadata.trimEnd().replace(/^/gm, "    ")}
+`;
+}
+
+function diskFile(folder: string, path: string): DiskFile {
+  const source = join(folder, path);
+  const { size, mtimeMs } = statSync(source);
+  return { path, source, size, mtimeMs };
+}
+
+/** Checks the name and the token, and changes nothing yet. */
+export async function openDataset(id: string, settings: Settings): Promise<Dataset> {
+  const { signal, onProgress, commitMessage, allowSecret } = settings;
+  checkRepoId(id, "--push-to-hub");
+  const hub = new Hub({ ...settings.hub, signal, onProgress });
+  const repo: Repo = { type: "dataset", name: await hub.withOwner(id) };
+  return {
+    async push({ path, outcomes }) {
+      const kept = [...outcomes.values()].filter(({ dropped }) => !dropped);
+      if (kept.length === 0) {
+        throw new OpenEnvError(`No episode was kept, so nothing was pushed to ${repo.name}.`, {
+          fix: "Run without --push-to-hub for a summary that says why.",
+        });
+      }
+      const traces = kept.flatMap(({ trace }) => trace ?? []);
+      const files = [
+        ...[RESULTS, METADATA, ...traces].map((file) => diskFile(path, file)),
+        textFile("README.md", cardOf(kept.length, readFileSync(join(path, METADATA), "utf8"))),
+      ];
+      const fix = "Remove those episodes, or for a false alarm add --allow-secret FILE:LINE.";
+      const leaks = await findLeaks(files, { allowed: allowSecret, signal });
+      stopOn(
+        leaks.map((leak) => ({ ...leak, fix })),
+        `The episodes are in ${path}, but nothing was pushed.`,
+      );
+      const { sha: parent } = await ensureRepo(hub, repo, { private: settings.private });
+      const title = commitMessage || `Add ${plural(kept.length, "collected episode")}`;
+      await commitFiles(hub, { repo, parent, files, title, deleteGlobs: [`${TRACES}/*.json`] });
+      return hub.pageOf(repo);
+    },
+  };
+}

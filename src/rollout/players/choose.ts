@@ -1,0 +1,57 @@
+import { UsageError } from "../../support/errors.js";
+import { withProgress } from "../../support/progress.js";
+import { capturingModel } from "../capture/engines.js";
+import { anthropicApi, anthropicModel } from "../models/anthropic.js";
+import type { ChatModel } from "../models/chat.js";
+import { apiBase } from "../models/endpoint.js";
+import { openAiApi, openAiModel } from "../models/openai.js";
+import type { Settings } from "../settings.js";
+import type { Target } from "../targets/target.js";
+import { baselinePlayer } from "./baseline.js";
+import { modelPlayer } from "./model.js";
+import type { Player } from "./player.js";
+
+function keyFrom(...names: string[]): string | undefined {
+  const name = names.find((one) => process.env[one]?.trim());
+  const key = name && process.env[name]?.trim();
+  if (!key || /^[\x21-\x7e]+$/.test(key)) return key;
+  throw new UsageError(`${name} holds a space or a character outside ASCII.`, "Copy the key again.");
+}
+
+function requireKey(name: string): string {
+  const key = keyFrom(name, "API_KEY");
+  if (!key) throw new UsageError("No API key was found.", `Set ${name}, or API_KEY.`);
+  return key;
+}
+
+/** The variables are those that the official clients read, with the meaning that each gives its own. */
+function hostedModel(player: "openai" | "anthropic", model: string, onNotice: (text: string) => void): ChatModel {
+  const { OPENAI_BASE_URL, ANTHROPIC_BASE_URL } = process.env;
+  if (player === "openai") {
+    const base = apiBase(OPENAI_BASE_URL || "https://api.openai.com", undefined, "OPENAI_BASE_URL");
+    return openAiModel(openAiApi(base, requireKey("OPENAI_API_KEY")), model, onNotice);
+  }
+  const root = (ANTHROPIC_BASE_URL || "https://api.anthropic.com").trim().replace(/(\/v1)?\/*$/, "");
+  const base = apiBase(`${root}/v1`, undefined, "ANTHROPIC_BASE_URL");
+  return anthropicModel(anthropicApi(base, requireKey("ANTHROPIC_API_KEY")), model);
+}
+
+/** The model that the settings name, if any. One whose tokens are wanted is tried out, before any sandbox is made. */
+export async function modelFor(settings: Settings): Promise<ChatModel | undefined> {
+  const { player, model, apiBase: endpoint, temperature, signal } = settings;
+  if (model === undefined) return undefined;
+  const onNotice = (text: string): void => settings.onProgress?.({ kind: "warning", text });
+  if (endpoint === undefined) return hostedModel(player as "openai" | "anthropic", model, onNotice);
+  const apiKey = keyFrom("OPENAI_API_KEY");
+  if (!settings.capture) return openAiModel(openAiApi(endpoint, apiKey), model, onNotice);
+  return withProgress(settings, "Asking the engine for token ids", () =>
+    capturingModel({ endpoint, model, apiKey, temperature, signal }),
+  );
+}
+
+export async function playerFor(target: Target, model: ChatModel | undefined, settings: Settings): Promise<Player> {
+  if (settings.player === "oracle") return (await import("./oracle.js")).oraclePlayer(target, settings);
+  if (!model) return baselinePlayer(settings);
+  if (settings.agent === undefined) return modelPlayer(model, settings);
+  return (await import("../agent/player.js")).agentPlayer(settings.agent, target, model, settings);
+}

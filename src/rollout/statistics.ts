@@ -1,0 +1,90 @@
+import { mean, sum } from "../validation/play/score.js";
+
+const CONFIDENCE = 0.95;
+const NORMAL_QUANTILE = 1.959963984540054;
+const MAX_BINS = 10;
+
+export interface Interval {
+  low: number;
+  high: number;
+  method: "wilson" | "student-t";
+}
+
+/** P(|T| ≤ t) for Student's t, by its finite series for whole degrees of freedom. */
+function centralProbability(t: number, freedom: number): number {
+  const angle = Math.atan(t / Math.sqrt(freedom));
+  const isOdd = freedom % 2 === 1;
+  const cosine = Math.cos(angle);
+  let series = 0;
+  for (let power = isOdd ? 1 : 0, term = isOdd ? cosine : 1; power < freedom - 1; power += 2) {
+    series += term;
+    term *= (cosine * cosine * (power + 1)) / (power + 2);
+  }
+  return isOdd ? (2 / Math.PI) * (angle + Math.sin(angle) * series) : Math.sin(angle) * series;
+}
+
+/** The t that leaves 2.5% in each tail. */
+export function tQuantile(freedom: number): number {
+  let [low, high] = [NORMAL_QUANTILE, 13];
+  while (high - low > 1e-9) {
+    const middle = (low + high) / 2;
+    if (centralProbability(middle, freedom) < CONFIDENCE) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+function wilson(share: number, count: number): Interval {
+  const weight = NORMAL_QUANTILE ** 2 / count;
+  const centre = (share + weight / 2) / (1 + weight);
+  const half = Math.sqrt(weight * (share * (1 - share) + weight / 4)) / (1 + weight);
+  return { low: share === 0 ? 0 : centre - half, high: share === 1 ? 1 : centre + half, method: "wilson" };
+}
+
+/**
+ * A 95% interval for the mean reward, from the rewards of each task. Episodes of one task are not independent, so the
+ * standard error is clustered by task. With one task only, the interval is for that task.
+ */
+export function confidenceInterval(byTask: number[][]): Interval | null {
+  const rewards = byTask.flat();
+  const count = rewards.length;
+  if (count < 2) return null;
+  const clusters = byTask.length > 1 ? byTask : rewards.map((reward) => [reward]);
+  const middle = mean(rewards);
+  const spread = sum(clusters.map((cluster) => (sum(cluster) - cluster.length * middle) ** 2));
+  // Where every task scores alike, the standard error is 0, and would claim certainty from two tasks.
+  const isBinary = rewards.every((reward) => reward === 0 || reward === 1);
+  if (isBinary && (clusters.length === count || spread < 1e-12)) return wilson(middle, clusters.length);
+  const error = Math.sqrt((spread * clusters.length) / (clusters.length - 1)) / count;
+  const half = tQuantile(clusters.length - 1) * error;
+  return { low: middle - half, high: middle + half, method: "student-t" };
+}
+
+/** The chance that k of a task's attempts, drawn without replacement, hold a pass: 1 − C(n − c, k) / C(n, k). */
+export function passAtK(attempts: number, passes: number, k: number): number {
+  let allFail = 1;
+  for (let drawn = 0; drawn < k && allFail > 0; drawn++) allFail *= (attempts - passes - drawn) / (attempts - drawn);
+  return 1 - allFail;
+}
+
+/** From `from` up to `to`, which only the last bin includes. They are equal for a bin of one value. */
+export interface Bin {
+  from: number;
+  to: number;
+  count: number;
+}
+
+/** A bin for each value where there are few, and otherwise ten of equal width. */
+export function histogram(rewards: number[]): Bin[] {
+  const values = [...new Set(rewards)].sort((a, b) => a - b);
+  const [lowest = 0] = values;
+  const highest = values.at(-1) ?? 0;
+  const edge = (index: number): number =>
+    index === MAX_BINS ? highest : lowest + ((highest - lowest) * index) / MAX_BINS;
+  const bins =
+    values.length <= MAX_BINS
+      ? values.map((value) => ({ from: value, to: value, count: 0 }))
+      : Array.from({ length: MAX_BINS }, (_, index) => ({ from: edge(index), to: edge(index + 1), count: 0 }));
+  for (const reward of rewards) (bins.findLast(({ from }) => from <= reward) as Bin).count++;
+  return bins;
+}

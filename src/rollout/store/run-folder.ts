@@ -1,0 +1,180 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { join, parse } from "node:path";
+import { OpenEnvError, UsageError } from "../../support/errors.js";
+import { writeFileAtomically } from "../../support/files.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import type { WorkOptions } from "../../support/progress.js";
+import { decodeText, UndecodableText } from "../../support/text.js";
+import type { TrainingTrace } from "../capture/trace.js";
+import { parseObject } from "../models/chat.js";
+import type { EpisodeRecord } from "../record.js";
+import type { Schedule } from "../schedule.js";
+import type { Outcome } from "../summary.js";
+import { Journal } from "./journal.js";
+import { lockFolder } from "./lock.js";
+import { differences, isMetadata, type Metadata } from "./metadata.js";
+
+export const RESULTS = "results.jsonl";
+export const METADATA = "metadata.json";
+export const TRACES = "traces";
+const DROPPED = "dropped.jsonl";
+
+export interface FolderOptions extends WorkOptions {
+  metadata: Metadata;
+  schedule: Schedule;
+  resume: boolean;
+  /** Takes secrets out of a text. */
+  redact(text: string): string;
+}
+
+const numberIn = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
+
+function outcomeOf({ episode_id, reward, metrics, artifacts, extra }: JsonObject, dropped: boolean): Outcome {
+  const { seed, group, error } = isObject(extra) ? extra : {};
+  const truncated = isObject(metrics) && metrics.truncated === true;
+  const failed = error !== undefined;
+  // Worked out again, so that an edited line cannot name a file outside the folder.
+  const trace = isObject(artifacts) && artifacts.training_trace ? traceFile(String(episode_id)) : undefined;
+  return {
+    trace,
+    reward: numberIn(reward) ?? null,
+    seed: numberIn(seed),
+    group: numberIn(group),
+    dropped,
+    failed,
+    truncated,
+  };
+}
+
+const traceFile = (id: string): string =>
+  `${TRACES}/${id.replace(/[\\/:*?"<>|%\p{Cc}]/gu, (character) => `%${character.charCodeAt(0).toString(16)}`)}.json`;
+
+/** A run's output. An episode exists once its line is written, so a kill at any moment loses or doubles none. */
+export class RunFolder implements AsyncDisposable {
+  /** Every stored episode, kept or dropped, by id. */
+  readonly outcomes = new Map<string, Outcome>();
+  readonly #results: Journal;
+  readonly #dropped: Journal;
+
+  private constructor(
+    readonly path: string,
+    private readonly options: FolderOptions,
+    private readonly lock: AsyncDisposable,
+  ) {
+    this.#results = new Journal(join(path, RESULTS));
+    this.#dropped = new Journal(join(path, DROPPED));
+  }
+
+  /** Locks the folder, and reads what it holds. Nothing in it changes before `begin`. */
+  static async open(path: string, options: FolderOptions): Promise<RunFolder> {
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) {
+      throw new UsageError(`--output-dir ${path} is a file.`, "Name a folder, new or not.");
+    }
+    mkdirSync(path, { recursive: true });
+    const folder = new RunFolder(path, options, await lockFolder(path));
+    try {
+      if (options.resume) await folder.#load();
+      return folder;
+    } catch (error) {
+      await folder[Symbol.asyncDispose]();
+      throw error;
+    }
+  }
+
+  async begin(): Promise<void> {
+    const { resume, metadata, onProgress } = this.options;
+    if (!resume) this.#setAside();
+    for (const journal of [this.#results, this.#dropped]) {
+      if (!journal.mend()) continue;
+      onProgress?.({
+        kind: "warning",
+        text: `The last line of ${journal.path} was cut short. Its episode is played again.`,
+      });
+    }
+    await writeFileAtomically(join(this.path, METADATA), `${this.#json(metadata, 2)}\n`);
+  }
+
+  /** The trace goes first, so that no line names one that is not there. */
+  async store(record: EpisodeRecord, trace?: TrainingTrace): Promise<void> {
+    const isDropped = record.extra.dropped !== undefined;
+    const file = trace && !isDropped ? traceFile(record.episode_id) : undefined;
+    if (file) {
+      mkdirSync(join(this.path, TRACES), { recursive: true });
+      await writeFileAtomically(join(this.path, file), `${this.#json(trace)}\n`);
+    }
+    const line = { ...record, artifacts: { ...record.artifacts, training_trace: file } };
+    (isDropped ? this.#dropped : this.#results).append(this.#json(line));
+    this.outcomes.set(record.episode_id, outcomeOf(line, isDropped));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.lock[Symbol.asyncDispose]();
+  }
+
+  /** Half a surrogate pair is valid in JSON, but the loaders of datasets refuse the whole file for it. */
+  #json(value: unknown, indent?: number): string {
+    const clean = (text: string): string => this.options.redact(text).replace(/\p{Cs}/gu, "\ufffd");
+    return JSON.stringify(value, (_, item) => (typeof item === "string" ? clean(item) : item), indent);
+  }
+
+  async #load(): Promise<void> {
+    for (const journal of [this.#results, this.#dropped]) {
+      await journal.read((id, record) => {
+        if (!this.outcomes.has(id)) this.outcomes.set(id, outcomeOf(record, journal === this.#dropped));
+      });
+    }
+    const stored = this.#readMetadata();
+    if (this.outcomes.size === 0) return;
+    const current = JSON.parse(this.#json(this.options.metadata));
+    const changes = [...(stored ? differences(stored, current) : []), ...this.#changedAssignment()];
+    if (changes.length > 0) {
+      throw new UsageError(
+        [`${this.path} holds a run with other settings:`, ...changes].join("\n  "),
+        "Give the same settings to go on with it, another --output-dir, or --no-resume to set it aside.",
+      );
+    }
+    if (stored) return;
+    const text = `${this.path} has no ${METADATA}, so its episodes are taken to have these settings.`;
+    this.options.onProgress?.({ kind: "warning", text });
+  }
+
+  #readMetadata(): JsonObject | undefined {
+    const path = join(this.path, METADATA);
+    if (!existsSync(path)) return undefined;
+    try {
+      const stored = parseObject(decodeText(readFileSync(path)).text);
+      if (isMetadata(stored)) return stored;
+    } catch (error) {
+      if (!(error instanceof UndecodableText)) throw error;
+    }
+    throw new OpenEnvError(`${path} is not the metadata of a run.`, {
+      fix: "Use another --output-dir, or --no-resume to set it aside.",
+    });
+  }
+
+  #changedAssignment(): string[] {
+    const { schedule } = this.options;
+    for (const [id, { seed }] of this.outcomes) {
+      const planned = schedule.at(Number(/\d+$/.exec(id)?.[0] ?? 0));
+      if (planned.id !== id || seed === undefined || seed === planned.seed) continue;
+      return [`the seed of ${id} was ${seed}, and is now ${planned.seed}`];
+    }
+    return [];
+  }
+
+  /** The metadata goes last: until then, what is left is still the old run. */
+  #setAside(): void {
+    const present = [RESULTS, DROPPED, TRACES, METADATA].filter((name) => existsSync(join(this.path, name)));
+    const time = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
+    const backupOf = (file: string, mark: string): string =>
+      join(this.path, `${parse(file).name}.${mark}.bak${parse(file).ext}`);
+    let mark = time;
+    for (let number = 1; present.some((file) => existsSync(backupOf(file, mark))); number++) mark = `${time}.${number}`;
+    for (const file of present) renameSync(join(this.path, file), backupOf(file, mark));
+    if (present[0])
+      this.options.onProgress?.({
+        kind: "note",
+        text: `The earlier run is set aside as ${backupOf(present[0], mark)}.`,
+      });
+  }
+}

@@ -1,0 +1,61 @@
+import { connect } from "../../runtime/client/connect.js";
+import { OpenEnvError, UsageError } from "../../support/errors.js";
+import { baseOf, locate, parseAddress } from "../../validation/live/address.js";
+import { objectIn } from "../../validation/live/criteria.js";
+import { answered, ask } from "../../validation/live/http.js";
+import type { Settings } from "../settings.js";
+import { familyOf } from "./families.js";
+import { tasksOfSplit } from "./split.js";
+import { REPLY_TIMEOUT_MS, type Target } from "./target.js";
+
+const HTTP_TIMEOUT_MS = 30_000;
+
+function refuseSandboxFlags({ sandbox, isolate, createsPerSec, env }: Settings): void {
+  const given = { "--sandbox": sandbox, "--isolate": isolate, "--creates-per-sec": createsPerSec, "--env": env };
+  const [flag] = Object.entries(given).find(([, value]) => value) ?? [];
+  if (flag) throw new UsageError(`${flag} does not apply to a server that is already running.`, `Leave out ${flag}.`);
+}
+
+/** A server that someone else runs: at an address, or in a Space. */
+export async function remoteTarget(name: string, address: string, settings: Settings): Promise<Target> {
+  refuseSandboxFlags(settings);
+  const httpAddress = address.replace(/^ws(s?:)/i, "http$1").replace(/(?<!\/)\/(ws|web)\/?$/, "");
+  const token = process.env.OPENENV_AUTH_TOKEN?.trim() || undefined;
+  const { endpoint, space } = await locate(httpAddress, { token, timeoutMs: HTTP_TIMEOUT_MS, signal: settings.signal });
+  const { url, authorization } = endpoint;
+  const reply = await ask(endpoint, "/metadata");
+  settings.signal?.throwIfAborted();
+  if (!answered(reply)) {
+    throw new OpenEnvError(`${url} does not answer: ${reply.failure}`, {
+      fix: "Check the address, and that its server runs.",
+    });
+  }
+  if (reply.status === 401) {
+    throw new OpenEnvError(`${url} needs a token.`, { fix: "Put the right one in OPENENV_AUTH_TOKEN." });
+  }
+  if (reply.status >= 500 && space?.stage && space.stage !== "RUNNING") {
+    throw new OpenEnvError(`The Space is ${space.stage}.`, { fix: "Open its page, and wait until it runs." });
+  }
+  const about = objectIn(reply);
+  const family = familyOf(name, settings.datasetConfig ?? {});
+  const label = name.includes("://") ? baseOf(parseAddress(name.replace(/^ws/i, "http"))) : name;
+  const served = typeof about.name === "string" ? `${about.name}@${about.version ?? "unversioned"}` : url;
+  return {
+    label,
+    identity: family ? name : (space?.id ?? served),
+    url,
+    ...family,
+    tasks: async () => (settings.split === undefined ? undefined : tasksOfSplit(endpoint, settings.split)),
+    async open(signal) {
+      const headers = authorization ? { authorization } : undefined;
+      const client = await connect(url, {
+        headers,
+        signal,
+        timeoutMs: REPLY_TIMEOUT_MS,
+        connectTimeoutMs: HTTP_TIMEOUT_MS,
+      });
+      return { client, [Symbol.asyncDispose]: client.close };
+    },
+    [Symbol.asyncDispose]: async () => {},
+  };
+}

@@ -1,0 +1,131 @@
+import type { ToolDescription } from "../runtime/types.js";
+import { isObject, type JsonObject, pointerKeys } from "../support/json.js";
+import { type ChatTool, objectsIn } from "./models/chat.js";
+
+/** One kind of move, as a model is offered it. */
+export interface Tool {
+  name: string;
+  description: string;
+  /** An object's schema with no references, which is all that some APIs take. */
+  parameters: JsonObject;
+  /** The step that a call stands for. */
+  toAction(input: JsonObject): JsonObject;
+}
+
+const MAX_NAME_LENGTH = 60;
+/** Inlining can double a schema at each level. */
+const MAX_REFERENCES = 1000;
+const NOT_FOR_MODELS = ["$schema", "$defs", "definitions", "$id"];
+
+/** A copy with each local reference replaced by its target. Where a schema refers to itself, anything is allowed. */
+export function inlined(root: JsonObject): JsonObject {
+  let references = 0;
+  const copy = (node: unknown, open: string[], isPropertyList = false): unknown => {
+    if (Array.isArray(node)) return node.map((item) => copy(item, open));
+    if (!isObject(node)) return node;
+    const { $ref, ...rest } = node;
+    if (typeof $ref === "string") {
+      const isFollowed = $ref.startsWith("#") && !open.includes($ref) && ++references <= MAX_REFERENCES;
+      const target = pointerKeys($ref).reduce<unknown>((at, key) => (at as JsonObject | undefined)?.[key], root);
+      return copy({ ...(isFollowed && isObject(target) ? target : {}), ...rest }, [...open, $ref]);
+    }
+    const kept = Object.entries(node).filter(([key]) => isPropertyList || !NOT_FOR_MODELS.includes(key));
+    return Object.fromEntries(
+      kept.map(([key, value]) => [key, copy(value, open, !isPropertyList && key === "properties")]),
+    );
+  };
+  return copy(root, ["#"]) as JsonObject;
+}
+
+export const propertiesOf = ({ properties }: JsonObject): JsonObject => (isObject(properties) ? properties : {});
+
+export const requiredOf = ({ required }: JsonObject): string[] => (Array.isArray(required) ? required.map(String) : []);
+
+const merged = (a: JsonObject, b: JsonObject): JsonObject => ({
+  ...a,
+  ...b,
+  properties: { ...propertiesOf(a), ...propertiesOf(b) },
+  required: [...new Set([...requiredOf(a), ...requiredOf(b)])],
+});
+
+/** The plain objects that a schema allows. */
+function shapesOf({ anyOf, oneOf, allOf, discriminator: _discriminator, ...common }: JsonObject): JsonObject[] {
+  const base = objectsIn(allOf).reduce(merged, common);
+  const branches = objectsIn(anyOf ?? oneOf);
+  if (branches.length > 0) return branches.flatMap((branch) => shapesOf(merged(base, branch)));
+  return [base.type ?? "object"].flat().includes("object") ? [base] : [];
+}
+
+function constantsOf(shape: JsonObject): JsonObject {
+  const entries = Object.entries(propertiesOf(shape)).flatMap(([key, schema]) => {
+    if (!isObject(schema)) return [];
+    const values = "const" in schema ? [schema.const] : schema.enum;
+    return Array.isArray(values) && values.length === 1 ? [[key, values[0]]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Fields that can have one value only are filled in, not asked for. Nor is the `metadata` that every action has. */
+function toolFor(shape: JsonObject, isAlone: boolean): Tool {
+  const constants = constantsOf(shape);
+  const required = requiredOf(shape).filter((key) => !Object.hasOwn(constants, key));
+  const asked = Object.entries(propertiesOf(shape)).filter(
+    ([key]) => !Object.hasOwn(constants, key) && (key !== "metadata" || required.includes(key)),
+  );
+  const { title: _title, description, ...rest } = shape;
+  const kind = Object.values(constants).find((value) => typeof value === "string");
+  return {
+    name: (!isAlone && kind) || "act",
+    description: typeof description === "string" ? description : "Takes one action in the environment.",
+    parameters: { ...rest, type: "object", properties: Object.fromEntries(asked), required },
+    toAction: (input) => ({ ...input, ...constants }),
+  };
+}
+
+function isOwnAction(shape: JsonObject): boolean {
+  const { type } = constantsOf(shape);
+  const fields = Object.keys(propertiesOf(shape)).filter((key) => key !== "metadata");
+  return fields.length > 0 && type !== "call_tool" && type !== "list_tools" && !fields.includes("tool_name");
+}
+
+const mcpTool = ({ name, description, inputSchema }: ToolDescription): Tool => ({
+  name,
+  description,
+  parameters: { properties: {}, ...inlined(inputSchema), type: "object" },
+  toAction: (input) => ({ type: "call_tool", tool_name: name, arguments: input }),
+});
+
+/** Gives each tool a name of its own, of the characters that model APIs allow. */
+function named(tools: Tool[]): Tool[] {
+  const taken = new Set<string>();
+  return tools.map((tool) => {
+    const base = tool.name.replace(/[^\w-]+/g, "_").slice(0, MAX_NAME_LENGTH) || "tool";
+    let name = base;
+    for (let number = 2; taken.has(name); number++) name = `${base}_${number}`;
+    taken.add(name);
+    return { ...tool, name };
+  });
+}
+
+/** The environment's MCP tools, and one tool for each kind of action in its schema. */
+export function toolsFrom(actionSchema: JsonObject, listed: ToolDescription[]): Tool[] {
+  const shapes = shapesOf(inlined(actionSchema)).filter((shape) => listed.length === 0 || isOwnAction(shape));
+  return named([...listed.map(mcpTool), ...shapes.map((shape) => toolFor(shape, shapes.length === 1))]);
+}
+
+/** Where all that a player can do is send one text, its plain words are that text. */
+export function callForText(tools: Tool[], text: string): { name: string; input: JsonObject } | undefined {
+  const [tool] = tools;
+  if (!tool || tools.length > 1) return undefined;
+  const properties = propertiesOf(tool.parameters);
+  const required = requiredOf(tool.parameters);
+  const [key, ...others] = required.length > 0 ? required : Object.keys(properties);
+  const field = key === undefined ? undefined : properties[key];
+  if (others.length > 0 || !isObject(field) || field.type !== "string" || field.enum) return undefined;
+  return { name: tool.name, input: { [key as string]: text } };
+}
+
+export const chatTool = ({ name, description, parameters }: Tool): ChatTool => ({
+  type: "function",
+  function: { name, description, parameters },
+});
