@@ -10,7 +10,7 @@ import { readSavedImage } from "../../src/validation/image/archive.js";
 import { compareFiles } from "../../src/validation/image/compare.js";
 import { flatten, readLayer } from "../../src/validation/image/layer.js";
 import { ownSteps } from "../../src/validation/image/own-layers.js";
-import { compilerAt } from "../../src/validation/image/paths.js";
+import { compilerAt, isVolatile, packageCacheAt } from "../../src/validation/image/paths.js";
 
 /** A tar of `{ name: content }`; an object in place of the content is a header. */
 function tar(entries) {
@@ -176,4 +176,20 @@ it.each([
   ["/app/node_modules/x/bin/javac", undefined],
 ])("takes %s for the compiler %s", (path, compiler) => {
   expect(compilerAt(path)).toBe(compiler);
+});
+
+it.each([
+  ["/root/.cache/pip/http-v2/a/b", "pip", true],
+  ["/root/.cache/pip/selfcheck/a", undefined, true],
+  ["/root/.cache/uv/archive-v0/a/six.py", "uv", true],
+  ["/root/.cache/uv/sdists-v9/.gitignore", undefined, true],
+  ["/home/node/.npm/_cacache/index-v5/a", "npm", true],
+  ["/opt/conda/pkgs/a-1.conda", "conda", true],
+  ["/var/lib/apt/lists/host_dists_Release", "apt", true],
+  ["/var/lib/apt/lists/lock", undefined, true],
+  ["/app/pkgs/built-at", undefined, false],
+  ["/root/.cache/huggingface/model.bin", undefined, false],
+  ["/var/log/build.log", undefined, false],
+])("takes %s for the cache of %s (volatile: %s)", (path, manager, volatile) => {
+  expect([packageCacheAt(path)?.manager, isVolatile(path)]).toEqual([manager, volatile]);
 });

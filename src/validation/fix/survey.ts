@@ -5,7 +5,7 @@ import type { CheckContext } from "../check.js";
 import { measuredEpisode } from "../episode.js";
 import { constantActions, constantToolCalls } from "../play/constant-actions.js";
 import { offeredTools } from "../play/idle-players.js";
-import { type Episode, isDone, play, startAt, timeBudget } from "../play/play.js";
+import { type Episode, isDone, isRefusal, play, startAt, timeBudget } from "../play/play.js";
 import { rewardOf } from "../play/score.js";
 import { sharedServer, withServer } from "../subject.js";
 import { type Peaks, withPeaks } from "../usage.js";
@@ -135,7 +135,10 @@ function noActionWorks(episodes: Episode[]): PackageFault {
   const cause =
     fault?.message ?? (episodes.length > 0 ? "The episode is done at its reset." : "It describes no object.");
   return new PackageFault(`The server took no action that could be made from its schema. ${cause}`, {
-    fix: "Add a valid action to the action schema's `examples`, or write validation/runtime.json yourself.",
+    fix:
+      fault && !isRefusal(fault)
+        ? fault.fix
+        : "Add a valid action to the action schema's `examples`, or write validation/runtime.json yourself.",
     log: fault?.log ?? "",
   });
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { openBuildContext } from "../../package/build-context.js";
 import { copySources } from "../../package/copy-sources.js";
-import { type Dockerfile, imageStages } from "../../package/dockerfile.js";
+import { type Dockerfile, flagOf, imageStages } from "../../package/dockerfile.js";
 import { readBytes } from "../../package/files.js";
 import type { Package } from "../../package/package.js";
 import { findSecrets, isSecretFileName } from "../../package/secrets.js";
@@ -11,7 +11,7 @@ import { formatBytes } from "../../support/text.js";
 import type { ImageContents } from "./contents.js";
 import { type ImageFile, secretIn } from "./layer.js";
 import type { OwnStep } from "./own-layers.js";
-import { compilerAt, isThirdParty, packageCacheAt, versionControlAt } from "./paths.js";
+import { compilerAt, isInLibrary, isThirdParty, packageCacheAt, versionControlAt } from "./paths.js";
 
 const MAX_SECRET_FILE_BYTES = 64 * 1024;
 /** Docker's recipe for apt leaves these to the base image to delete. Where one does not, a few are not worth a warning. */
@@ -67,15 +67,18 @@ export const clutterOf = (image: ImageContents): Finding[] => image.ownSteps.fla
 
 /** The archives that the layers above the base add, other than those that are part of an installed package. */
 export const archivesOf = (image: ImageContents): Finding[] =>
-  image.ownSteps.flatMap(({ instruction: { at, keyword }, layer }) =>
-    (layer?.files ?? [])
-      .filter(({ archive, path }) => archive && !isThirdParty(path) && !packageCacheAt(path))
+  image.ownSteps.flatMap(({ instruction, layer }) => {
+    const { at, keyword } = instruction;
+    // What comes straight from the package is the author's, even in a folder of the system.
+    const isInstalled = keyword === "RUN" || flagOf(instruction, "from") ? isThirdParty : isInLibrary;
+    return (layer?.files ?? [])
+      .filter(({ archive, path }) => archive && !isInstalled(path) && !packageCacheAt(path))
       .map((file) => ({
         at,
         message: `${keyword} adds the archive ${file.path} (${formatBytes(file.size)})${stillThere(image, file)}`,
         fix: "Unpack and delete it in one RUN, mount it with `RUN --mount=type=bind`, or list it in .dockerignore.",
-      })),
-  );
+      }));
+  });
 
 /** Secrets that `ENV` and `LABEL` write into the image's settings, and those that `docker build` would copy in. */
 export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Finding[] {

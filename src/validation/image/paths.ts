@@ -6,14 +6,14 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 const LIBRARY = anyOf(
   /\/(?:node_modules|site-packages|dist-packages)\//,
   /\/lib\/(?:python|pypy)\d[\d.]*t?\//,
-  /\/(?:\.cargo\/(?:registry|git)|\.rustup|pkg\/mod|\.m2\/repository|\.gradle|gems|\.yarn|\.nvm|\.pyenv|\.julia)\//,
+  /\/(?:\.cargo\/(?:registry|git)|\.rustup|pkg\/mod|\.m2\/repository|\.gradle|(?:lib|ruby|bundle)\/gems|\.yarn|\.nvm|\.pyenv|\.julia)\//,
   /\/(?:ms-playwright|nltk_data|\.cache\/(?:node\/corepack|puppeteer))\//,
 );
 
 /** Where the operating system and toolchains put theirs. */
 const SYSTEM = anyOf(
   /^(?:\/usr(?:\/local)?)?\/(?:lib|lib32|lib64|libexec|include)\//,
-  /^\/usr(?:\/local)?\/share\/(?!nginx\/|app\/)/,
+  /^\/usr\/share\/(?!nginx\/|app\/)/,
   /^\/usr\/local\/(?:go|cargo|rustup|conda-meta|cuda[\d.-]*)\//,
   /^\/opt\/(?:java|google|yarn-v[\d.]+)\//,
   /\/(?:conda|miniconda3?|miniforge3?|mambaforge|micromamba|anaconda3?)\/(?:lib|share|include|envs|pkgs|conda-meta)\//,
@@ -30,8 +30,12 @@ const PACKAGE_CACHES: [manager: string, folder: RegExp, fix: string][] = [
     /^\/var\/cache\/(?:dnf|yum|libdnf5)(?=\/.*\.(?:rpm|solvx?|gz|zst|xml)$)/,
     "End the same RUN with `dnf clean all`.",
   ],
-  ["pip", /^.*\/\.cache\/pip(?=\/(?:http|wheels))/, "Use `pip install --no-cache-dir`."],
-  ["uv", /^.*\/\.cache\/uv(?=\/(?:archive|wheels|sdists|simple|git)-)/, "Set `ENV UV_NO_CACHE=1`, or mount the cache."],
+  ["pip", /^.*\/\.cache\/pip(?=\/(?!selfcheck))/, "Use `pip install --no-cache-dir`."],
+  [
+    "uv",
+    /^.*\/\.cache\/uv(?=\/(?!interpreter-|CACHEDIR|(?:[^/]+\/)?\.\w+$))/,
+    "Set `ENV UV_NO_CACHE=1`, or mount the cache.",
+  ],
   ["Poetry", /^.*\/\.cache\/pypoetry\/(?:cache|artifacts)(?=\/)/, "Use `poetry install --no-cache`."],
   ["npm", /^.*\/_cacache(?=\/)/, "End the same RUN with `npm cache clean --force`."],
   ["Yarn", /^.*\/\.cache\/yarn(?=\/)/, "End the same RUN with `yarn cache clean`."],
@@ -41,7 +45,7 @@ const PACKAGE_CACHES: [manager: string, folder: RegExp, fix: string][] = [
 ];
 
 const ANY_CACHE =
-  /\/(?:\.cache\/(?:pip|uv|pypoetry\/(?:cache|artifacts)|yarn|pnpm|go-build|node-gyp)|\.npm|_cacache|pkgs)\//;
+  /\/(?:\.cache\/(?:pip|uv|pypoetry\/(?:cache|artifacts)|yarn|pnpm|go-build|node-gyp)|\.npm|_cacache|\.?\w*(?:conda|forge|mamba)\d?\/pkgs)\//;
 
 /** Files that differ between honest builds. `docs/checks/static.reproducible_build.md` lists them. */
 const VOLATILE = anyOf(

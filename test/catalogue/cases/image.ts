@@ -65,15 +65,17 @@ export const cases = [
     bare("COPY . /app", { ".env": `HF_TOKEN=${TOKEN}\n` }),
   ),
 
-  inImage("static.layout")("an archive left in the image", /Dockerfile:2: COPY adds the archive \/data\.zip/, () =>
-    bare("COPY data.zip /", { "data.zip": EMPTY_ZIP }),
+  inImage("static.layout")(
+    "an archive left in the image",
+    /Dockerfile:2: COPY adds the archive \/usr\/share\/data\.zip/,
+    () => bare("COPY data.zip /usr/share/", { "data.zip": EMPTY_ZIP }),
   ),
   misarranged("a COPY source that is not there", /Dockerfile:2: COPY needs src\/core/, () =>
     bare("COPY src/core /app"),
   ),
   misarranged(
     "a manifest left at 8000 by a move to 7860",
-    /openenv\.yaml:\d+: .* 8000, but EXPOSE \(Dockerfile:4\) gives 7860/,
+    /openenv\.yaml:\d+: .* 8000, but EXPOSE at Dockerfile:4 gives 7860/,
     () => servedPackage({ port: 7860, manifest: { port: 8000 } }),
   ),
   misarranged("a card that leaves the port at the Hub's default", /means port 7860/, () => card("sdk: docker")),

@@ -19,7 +19,7 @@ function portFindings({ package: source, build }: CheckContext): Finding[] {
     .filter((claim) => claim.port !== port)
     .map(({ at, by, port: claimed, source }) => ({
       at,
-      message: `${by}${source === "card-default" ? ", means" : " gives"} port ${claimed}, but ${origin} gives ${port}`,
+      message: `${by}${source === "card-default" ? ", means port" : " gives"} ${claimed}, but ${origin} gives ${port}`,
       fix: source === "card-default" ? `Add \`app_port: ${port}\` to the card.` : "Use one port everywhere.",
     }));
 }
