@@ -188,6 +188,16 @@ it("commits to a dataset in the same way", async () => {
   expect(standIn.repo("author/episodes", "dataset").text("results.jsonl")).toBe("{}\n");
 });
 
+it("refuses more small text than one commit holds, before sending any", async () => {
+  const standIn = await newHub();
+  const { head } = await standIn.addRepo("author/sums");
+  const part = textFile("", "a".repeat(8 * 1024 * 1024));
+  const files = Array.from({ length: 26 }, (_, index) => ({ ...part, path: `${index}.txt` }));
+  const request = { repo: { type: "space", name: "author/sums" }, parent: head.sha, files, title: "Add" };
+  expect(await failureOf(commitFiles(new Hub(standIn.access), request))).toContain("come to 208 MiB");
+  expect(writes(standIn)).toEqual([]);
+});
+
 describe("waiting", () => {
   const wait = { wait: true };
 

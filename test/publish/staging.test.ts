@@ -168,6 +168,12 @@ describe("the Dockerfile", () => {
     expect(await sourceDigest(folder)).toBe(before);
   });
 
+  it("turns the page off under --no-interface, though the author turned it on", async () => {
+    const Dockerfile = "FROM node:22-slim\nENV ENABLE_WEB_INTERFACE=true\n";
+    const { space } = await pushed(packageWith({ Dockerfile }), { interface: false });
+    expect(space.text("Dockerfile")).toBe(`${Dockerfile}ENV ENABLE_WEB_INTERFACE=false\n`);
+  });
+
   it("gets another base image, and no other change", async () => {
     const stages = (base) =>
       `FROM ${base} AS builder\nFROM node:22-slim\nENV ENABLE_WEB_INTERFACE=1\nCOPY --from=builder /a /a\n`;

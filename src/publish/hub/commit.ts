@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type CommitOperation, commit } from "@huggingface/hub";
-import { codeOf, OpenEnvError } from "../../support/errors.js";
+import { OpenEnvError } from "../../support/errors.js";
 import { withProgress } from "../../support/progress.js";
 import { formatBytes, plural } from "../../support/text.js";
 import { FileBlob, type OutgoingFile, totalBytes } from "../outgoing.js";
@@ -30,6 +30,23 @@ export interface CommitResult {
   kept: string[];
 }
 
+/** The Hub takes text files up to this size inside the commit, which is built in memory as one string. */
+const MAX_INLINE_FILE_BYTES = 10 * 1024 * 1024;
+const MAX_INLINE_BYTES = 200 * 1024 * 1024;
+
+async function checkInlineSize({ upload }: Changes): Promise<void> {
+  if (totalBytes(upload) <= MAX_INLINE_BYTES) return;
+  let bytes = 0;
+  for (const file of upload.filter(({ size }) => size <= MAX_INLINE_FILE_BYTES)) {
+    if (!(await new FileBlob(file).slice(0, 512).text()).includes("\0")) bytes += file.size;
+  }
+  if (bytes <= MAX_INLINE_BYTES) return;
+  throw new OpenEnvError(
+    `The small text files that changed come to ${formatBytes(bytes)}, and one commit holds ${formatBytes(MAX_INLINE_BYTES)} of them.`,
+    { fix: "Pack them into an archive, or leave some out with --exclude and push twice." },
+  );
+}
+
 const isEmpty = ({ upload, remove }: Changes): boolean => upload.length + remove.length === 0;
 
 /** Uploads and commits, once. Throws `OutcomeUnknown` if the commit's answer does not say whether it landed. */
@@ -52,19 +69,12 @@ async function sendCommit(hub: Hub, request: CommitRequest, { upload, remove }: 
     ...upload.map((file) => ({ operation: "addOrUpdate" as const, path: file.path, content: new FileBlob(file) })),
   ];
   const options = { repo, title, operations, parentCommit: parent, isPullRequest: pullRequest };
-  try {
-    return await withProgress(hub.work, task, () =>
-      // Plain LFS reads each file piece by piece, where Xet gathers blocks of 64 MiB in memory.
-      hub.attempt(`commit to ${repo.name}`, () =>
-        commit({ ...access, ...options, abortSignal: hub.work.signal, useXet: false }),
-      ),
-    );
-  } catch (error) {
-    if (!(error instanceof RangeError) && codeOf(error) !== "ERR_STRING_TOO_LONG") throw error;
-    throw new OpenEnvError("The small text files that changed are too many bytes for one commit.", {
-      fix: "Pack them into an archive, or leave some out with --exclude and push twice.",
-    });
-  }
+  return withProgress(hub.work, task, () =>
+    // Plain LFS reads each file piece by piece, where Xet gathers whole blocks in memory.
+    hub.attempt(`commit to ${repo.name}`, () =>
+      commit({ ...access, ...options, abortSignal: hub.work.signal, useXet: false }),
+    ),
+  );
 }
 
 async function commitToBranch(hub: Hub, request: CommitRequest, changes: Changes): Promise<string | undefined> {
@@ -113,6 +123,7 @@ export async function commitFiles(hub: Hub, request: CommitRequest): Promise<Com
   const changes = await withProgress(hub.work, `Comparing with ${repo.name}`, () =>
     changesSince(hub, repo, parent, files, deleteGlobs),
   );
+  await checkInlineSize(changes);
   const isNeeded = !isEmpty(changes);
   return {
     commit: isNeeded && !pullRequest ? await commitToBranch(hub, request, changes) : undefined,
