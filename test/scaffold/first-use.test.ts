@@ -1,14 +1,17 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import WebSocket from "ws";
+import { scaffold } from "../../src/scaffold/scaffold.js";
 import { freeAddress } from "../../src/serve/address.js";
 import { openenv } from "../support/cli.js";
 import { folderWith, writeFiles } from "../support/folders.js";
 import { describeWith, reference, referenceBin } from "../support/peers.js";
 import { follow, serving } from "./serving.js";
+import { shellEnv } from "./shell.js";
 
 async function installed(template, env = {}) {
   const cwd = join(folderWith(), "a folder");
@@ -50,6 +53,29 @@ describe.each([
     const { url } = await follow(running, () => process.kill(-running.pid, "SIGINT"));
     expect((await fetch(url)).headers.get("content-type")).toContain("text/html");
   });
+});
+
+it("keeps npx from downloading a package called openenv into a scaffold", async () => {
+  const asked = [];
+  const registry = createServer((request, response) => {
+    asked.push(request.url);
+    const dist = { tarball: `http://${request.headers.host}/openenv.tgz` };
+    const versions = { "1.0.0": { name: "openenv", version: "1.0.0", bin: { openenv: "a.js" }, dist } };
+    response.end(JSON.stringify({ name: "openenv", "dist-tags": { latest: "1.0.0" }, versions }));
+  });
+  await once(registry.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void registry.close());
+  const { folder } = await scaffold({ name: "a", outputDir: folderWith(), install: false });
+  const settings = [`--registry=http://127.0.0.1:${registry.address().port}`, `--cache=${folderWith()}`];
+  const env = { ...shellEnv, npm_config_prefix: folderWith({ "lib/.keep": "" }) };
+  const { stderr } = await execa("npx", [...settings, "openenv"], {
+    cwd: folder,
+    env,
+    extendEnv: false,
+    reject: false,
+  });
+  expect(stderr).toContain("npx canceled");
+  expect(asked).not.toContain("/openenv.tgz");
 });
 
 describeWith([reference], "a new python environment", () => {

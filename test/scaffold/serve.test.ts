@@ -9,7 +9,7 @@ import { scaffold } from "../../src/scaffold/scaffold.js";
 import { watchSources } from "../../src/serve/watch.js";
 import { openenv } from "../support/cli.js";
 import { folderWith, writeFiles } from "../support/folders.js";
-import { follow, PATIENCE, serving } from "./serving.js";
+import { follow, PATIENCE, serving, textAt } from "./serving.js";
 
 const server = (reply) => `
   const server = require("node:http").createServer((_, response) => response.end(${reply}));
@@ -22,8 +22,6 @@ const plainPackage = (files = {}) =>
     "src/server.js": server("server.address().address"),
     ...files,
   });
-
-const textAt = async (url) => (await fetch(url, { headers: { connection: "close" } })).text();
 
 async function listener() {
   const socket = createServer().listen(0, "127.0.0.1");

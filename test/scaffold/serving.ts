@@ -21,3 +21,7 @@ export async function follow(running, stop = () => running.kill("SIGINT")) {
 
 /** `openenv serve`, on a free port. */
 export const serving = (args, options = {}) => follow(openenv(["serve", "--port", "0", ...args], options));
+
+/** A port that is open before its server listens can leave a request hanging, so each one has a limit. */
+export const textAt = async (url) =>
+  (await fetch(url, { headers: { connection: "close" }, signal: AbortSignal.timeout(10_000) })).text();
