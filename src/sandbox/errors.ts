@@ -33,3 +33,6 @@ export class BuildFailed extends PackageFault {}
 
 /** The image cannot be launched, or its server exited or never answered. */
 export class StartFailed extends PackageFault {}
+
+/** The server still runs, but has not answered in time. */
+export class StartTimedOut extends StartFailed {}

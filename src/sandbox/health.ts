@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { lastLines } from "../support/text.js";
-import { StartFailed } from "./errors.js";
+import { StartFailed, StartTimedOut } from "./errors.js";
 import type { Sandbox } from "./provider.js";
 
 export interface HealthOptions {
@@ -10,6 +10,9 @@ export interface HealthOptions {
 
 const LOG_LINES = 20;
 const EXIT_POLL_MS = 250;
+/** A 404 for this long means that there is no such route. */
+const NO_ROUTE_MS = 10_000;
+const MAX_STRETCH = 4;
 
 async function healthStatus(url: string, signal: AbortSignal): Promise<number | undefined> {
   const { get } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
@@ -40,21 +43,19 @@ export async function describeExit(sandbox: Sandbox, when: string): Promise<Star
       });
 }
 
-/** Waits until `GET /health` answers 200. Throws `StartFailed` as soon as the server exits, or when time is up. */
-export async function waitUntilHealthy(
-  sandbox: Sandbox,
-  { timeoutMs = 30_000, signal }: HealthOptions = {},
-): Promise<void> {
+/** The status that `/health` last gave, once it is 200 or the time is up. Throws `StartFailed` if the server exits. */
+async function pollHealth(sandbox: Sandbox, timeoutMs: number, signal?: AbortSignal): Promise<number | undefined> {
   if (!sandbox.url) throw new Error("A sandbox without a port has no health to wait for.");
   const started = Date.now();
-  const deadline = AbortSignal.timeout(timeoutMs);
+  const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
   const stop = signal ? AbortSignal.any([signal, deadline]) : deadline;
-  let lastStatus: number | undefined;
-  let exitPolledAt = started;
+  let status: number | undefined;
+  let [exitPolledAt, missingSince] = [started, started];
   while (!deadline.aborted) {
-    lastStatus = (await healthStatus(sandbox.url, stop)) ?? lastStatus;
-    if (lastStatus === 200) return;
+    status = (await healthStatus(sandbox.url, stop)) ?? status;
     signal?.throwIfAborted();
+    if (status !== 404) missingSince = Date.now();
+    if (status === 200 || Date.now() - missingSince > NO_ROUTE_MS) break;
     if (Date.now() - exitPolledAt >= EXIT_POLL_MS) {
       const exit = await describeExit(sandbox, "before it answered");
       if (exit) throw exit;
@@ -63,15 +64,34 @@ export async function waitUntilHealthy(
     // Quick servers are noticed at once, and slow ones are not hammered.
     await sleep(Math.min(15 + (Date.now() - started) / 20, 500));
   }
+  return status;
+}
+
+/** Whether the sandbox is hard at work, yet has had less CPU time than its limit: the machine is slow, not it. */
+async function isStarved(sandbox: Sandbox, timeoutMs: number): Promise<boolean> {
+  const before = (await sandbox.usage?.())?.cpuSeconds;
+  if (before === undefined || before * 1000 >= timeoutMs) return false;
+  await sleep(500);
+  return ((await sandbox.usage?.())?.cpuSeconds ?? 0) - before > 0.02;
+}
+
+/** Waits until `GET /health` answers 200. Throws `StartFailed` as soon as the server exits, or when time is up. */
+export async function waitUntilHealthy(
+  sandbox: Sandbox,
+  { timeoutMs = 30_000, signal }: HealthOptions = {},
+): Promise<void> {
+  let status = await pollHealth(sandbox, timeoutMs, signal);
+  let waitedMs = timeoutMs;
+  while (status === undefined && waitedMs < timeoutMs * MAX_STRETCH && (await isStarved(sandbox, timeoutMs))) {
+    status = await pollHealth(sandbox, timeoutMs / 2, signal);
+    waitedMs += timeoutMs / 2;
+  }
+  if (status === 200) return;
   const log = lastLines(await sandbox.logs(), LOG_LINES);
-  const seconds = timeoutMs / 1000;
-  throw lastStatus === undefined
-    ? new StartFailed(`The server did not answer GET /health within ${seconds} s.`, {
-        log,
-        fix: "Listen on 0.0.0.0, not on 127.0.0.1, and on the port that the package declares.",
-      })
-    : new StartFailed(`The server still answered GET /health with ${lastStatus} after ${seconds} s.`, {
-        log,
-        fix: 'Serve GET /health with status 200 and {"status": "healthy"}.',
-      });
+  if (status === undefined) {
+    const fix = "Listen on 0.0.0.0, not on 127.0.0.1, and on the port that the package declares.";
+    throw new StartTimedOut(`The server did not answer GET /health within ${waitedMs / 1000} s.`, { log, fix });
+  }
+  const fix = 'Serve GET /health with status 200 and {"status": "healthy"}.';
+  throw new StartFailed(`The server is alive, but keeps answering GET /health with ${status}.`, { log, fix });
 }

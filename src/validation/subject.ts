@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { findPort } from "../package/port.js";
-import { StartFailed } from "../sandbox/errors.js";
+import { StartFailed, StartTimedOut } from "../sandbox/errors.js";
 import { describeExit, waitUntilHealthy } from "../sandbox/health.js";
 import type { Sandbox, SandboxSpec } from "../sandbox/provider.js";
 import { lastLines } from "../support/text.js";
@@ -70,6 +70,18 @@ export async function startSandbox(context: CheckContext, spec: SandboxSpec): Pr
   return sandbox;
 }
 
+const starts = perRun(() => ({ succeeded: 0 }));
+
+/** The same launch has been seen to work, so a later one that is too slow says more about the machine. */
+function slowStart(context: CheckContext, { message, log, fix }: StartTimedOut, isAsDeclared: boolean): Error {
+  const allowMore = "OPENENV_START_TIMEOUT gives a slow start more seconds.";
+  if (isAsDeclared && starts(context).succeeded > 0) {
+    return new Settled(skip("A second container of the image took too long to start.", allowMore));
+  }
+  const { port, origin } = portOf(context);
+  return new StartFailed(`${message} Its port is ${port}, from ${origin}.`, { log, fix: `${fix} ${allowMore}` });
+}
+
 /** Starts a fresh server of one's own, as declared but for `changes`. */
 export async function launch(context: CheckContext, changes: Partial<SandboxSpec> = {}): Promise<Server> {
   const declared = await declaredLaunch(context);
@@ -80,8 +92,9 @@ export async function launch(context: CheckContext, changes: Partial<SandboxSpec
     await waitUntilHealthy(sandbox, { timeoutMs: context.startTimeoutMs, signal: context.signal });
   } catch (error) {
     await sandbox.stop().catch(() => {});
-    throw error;
+    throw error instanceof StartTimedOut ? slowStart(context, error, Object.keys(changes).length === 0) : error;
   }
+  starts(context).succeeded++;
   const url = sandbox.url ?? "";
   return {
     sandbox,

@@ -1,0 +1,89 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { describe, expect, it } from "vitest";
+import { checkPages } from "../src/validation/explain.js";
+import { loadPolicy, localEntries } from "../src/validation/policy.js";
+import { builtInChecks } from "../src/validation/selection.js";
+import { catalogue } from "./catalogue/run.js";
+import { openenv } from "./support/cli.js";
+
+const ids = localEntries(loadPolicy("v2")).map(({ check_id }) => check_id);
+
+describe("every check of the policy", () => {
+  it("is built in, in the policy's order, and no other is", async () => {
+    expect((await builtInChecks()).map(({ id }) => id)).toEqual(ids);
+    expect(
+      readdirSync("docs/checks")
+        .filter((file) => file !== "README.md")
+        .sort(),
+    ).toEqual(ids.map((id) => `${id}.md`).sort());
+  });
+
+  it.each(ids)("%s has its file, its test, its page and a package that fails it", (id) => {
+    const path = id.replace(".", "/").replaceAll("_", "-");
+    expect(readFileSync(`src/validation/checks/${path}.ts`, "utf8")).toContain(`"${id}"`);
+    expect(readFileSync(`test/checks/${path}.test.ts`, "utf8")).toContain("describeFaults(");
+    expect(checkPages().find((page) => page.id === id).markdown).toMatch(
+      /## Why it matters.*## Passes when.*## How to fix/s,
+    );
+    expect(catalogue.map(({ fails }) => fails)).toContain(id);
+  });
+
+  it("is explained by the command", async () => {
+    const [list, page, unknown] = await Promise.all(
+      [[], ["seed-control"], ["runtime.seed_contrl"]].map((id) => openenv(["explain", ...id])),
+    );
+    expect(list.stdout.match(/^\S+/gm)).toEqual(ids);
+    expect(page.stdout).toContain(readFileSync("docs/checks/runtime.seed_control.md", "utf8").trim());
+    expect(unknown).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("Did you mean runtime.seed_control?"),
+    });
+  });
+});
+
+/** What each folder of src/ may import, beside itself. */
+const BELOW = {
+  runtime: [],
+  support: ["runtime"],
+  package: ["support", "runtime"],
+  sandbox: ["package", "support", "runtime"],
+  scaffold: ["sandbox", "package", "support", "runtime"],
+  serve: ["sandbox", "package", "support", "runtime"],
+  validation: ["sandbox", "package", "support", "runtime"],
+  publish: ["validation", "sandbox", "package", "support", "runtime"],
+  rollout: ["publish", "validation", "sandbox", "package", "support", "runtime"],
+  commands: ["rollout", "publish", "validation", "serve", "scaffold", "sandbox", "package", "support", "runtime"],
+};
+
+it("imports point one way", () => {
+  const files = readdirSync("src", { recursive: true })
+    .map((file) => file.replaceAll("\\", "/"))
+    .filter((file) => /^(?!templates\/).+\/.+\.ts$/.test(file));
+  const upward = files.flatMap((file) => {
+    const [layer] = file.split("/");
+    const targets = [...readFileSync(`src/${file}`, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(
+      ([, path]) => posix.join(posix.dirname(file), path),
+    );
+    return targets
+      .filter((target) => ![layer, ...BELOW[layer]].includes(target.split("/")[0]))
+      .map((target) => `${file} → ${target}`);
+  });
+  expect(files.length).toBeGreaterThan(100);
+  expect(upward).toEqual([]);
+});
+
+it("the docs link only to files that exist", () => {
+  const pages = [
+    "README.md",
+    ...readdirSync("docs", { recursive: true })
+      .filter((file) => file.endsWith(".md"))
+      .map((file) => `docs/${file.replaceAll("\\", "/")}`),
+  ];
+  const broken = pages.flatMap((page) =>
+    [...readFileSync(page, "utf8").matchAll(/\]\((?!https?:|#)([^)#\s]+)[^)]*\)/g)]
+      .filter(([, link]) => !existsSync(posix.join(posix.dirname(page), link)))
+      .map(([, link]) => `${page} → ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
