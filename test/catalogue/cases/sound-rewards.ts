@@ -9,9 +9,10 @@ import {
   sumsWithTools,
   walk,
 } from "../reward-packages.js";
-import { planFile, servedPackage } from "../served-package.js";
+import { dockerfile, planFile, servedPackage } from "../served-package.js";
 
 const CITIES = 'const cities = ["Lisbon", "Trondheim", "Valparaiso", "Kyoto", "Marrakesh", "Hobart", "Tbilisi"];';
+const FIXED = { validation: { task_distribution: undefined } };
 const COSTS = { validation: { reward: { range: [-1, 0] } } };
 
 export const cases = Object.entries({
@@ -30,12 +31,13 @@ export const cases = Object.entries({
     oneQuestion(
       'return [{ prompt: "Ines was born in Valparaiso and grew up in Lisbon. Where was she born?" }, "Valparaiso"];',
       '() => "Valparaiso"',
+      FIXED,
     ),
   "a fixed task whose answer is its first option": () =>
     oneQuestion(
       'return [{ question: "Which is in Norway?", options: ["Trondheim", "Marrakesh"] }, "Trondheim"];',
       '() => "Trondheim"',
-      { field: { enum: ["Trondheim", "Marrakesh"] }, wrong: "Marrakesh" },
+      { field: { enum: ["Trondheim", "Marrakesh"] }, wrong: "Marrakesh", ...FIXED },
     ),
   "a short numeric answer": () =>
     oneQuestion(
@@ -53,7 +55,7 @@ export const cases = Object.entries({
     oneQuestion(
       `${CITIES} const word = cities[random(7)]; return [{ word, length: word.length }, [...word].reverse().join("")];`,
       "({ word }) => [...word].reverse().join('')",
-      { manifest: { name: "reverse-a-word" } },
+      { manifest: { name: "reverse-a-word" }, files: { Dockerfile: dockerfile().replace("sums", "reverse-a-word") } },
     ),
   "true or false, with a margin of one half": () =>
     oneQuestion("const n = random(1000); return [{ n }, n % 2 === 0];", "({ n }) => n % 2 === 0", {

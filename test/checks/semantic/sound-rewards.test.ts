@@ -2,22 +2,18 @@ import { describe, expect, it } from "vitest";
 import { cases } from "../../catalogue/cases/sound-rewards.js";
 import { validateFiles } from "../../catalogue/run.js";
 
-const WITHOUT_CONTAINER = [
-  "reward_well_formed",
-  "oracle_max",
-  "floor_gap",
-  "no_solution_leakage",
-  "verifier_determinism",
-  "replayability",
-];
+const NEED_A_CONTAINER = ["semantic.verifier_portability", "semantic.resource_envelope"];
 
-describe("sound but unusual rewards pass every semantic check that needs no container", () => {
+describe("sound but unusual rewards fail nothing, and pass every semantic check that needs no container", () => {
   for (const { name, files } of cases) {
     it(name, async () => {
-      const only = [...WITHOUT_CONTAINER, ...(name.includes("canary") ? ["canary_floor"] : [])];
-      const { report } = await validateFiles(files(), { only });
-      expect(report.results).toHaveLength(only.length);
-      expect(report.results.filter(({ status }) => status !== "pass")).toEqual([]);
+      const { results } = (await validateFiles(files())).report;
+      expect(results.filter(({ status }) => status === "fail" || status === "error")).toEqual([]);
+      const semantic = results.filter(
+        ({ check_id }) => check_id.startsWith("semantic.") && !NEED_A_CONTAINER.includes(check_id),
+      );
+      expect(semantic.length).toBeGreaterThanOrEqual(5);
+      expect(semantic.filter(({ status }) => status !== "pass")).toEqual([]);
     });
   }
 });
