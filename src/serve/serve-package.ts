@@ -1,9 +1,14 @@
 import { EventEmitter, once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { localCommand } from "../package/local-command.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
-import { OpenEnvError } from "../support/errors.js";
+import { taskFoldersIn } from "../sandbox/harbor-environment/task-folder.js";
+import type { BuildSettings } from "../sandbox/provider.js";
+import type { ProviderKind } from "../sandbox/providers.js";
+import { OpenEnvError, UsageError } from "../support/errors.js";
 import { formatFinding } from "../support/finding.js";
 import type { WorkOptions } from "../support/progress.js";
 import { type Address, freeAddress, ownPort } from "./address.js";
@@ -21,9 +26,15 @@ export interface ServePackageOptions extends WorkOptions {
   reload?: boolean | undefined;
   mode?: "simulation" | "production" | undefined;
   maxSessions?: number | undefined;
+  /** Where a Harbor task's sandboxes run. Default: `docker`. */
+  provider?: ProviderKind | undefined;
+  /** For a Harbor task's image. */
+  build?: BuildSettings | undefined;
   /** Called each time the server starts to take connections. */
   onListening?: ((name: string, url: string) => void) | undefined;
 }
+
+const TASKS_PORT = 8000;
 
 const whenAborted = async (signal: AbortSignal): Promise<void> =>
   void (signal.aborted || (await once(signal, "abort")));
@@ -73,13 +84,30 @@ async function runWithReload(root: string, address: Address, options: ServePacka
   }
 }
 
-/** Serves a package's folder, or a ready-made environment, on this machine and unconfined, until it is aborted. */
-export async function servePackage(target: string, options: ServePackageOptions): Promise<void> {
-  const source = await readServable(resolveTarget(target));
-  const address = await freeAddress(options.host ?? "127.0.0.1", options.port ?? ownPort(source));
+async function takeAddress({ host = "127.0.0.1", onProgress }: ServePackageOptions, port: number): Promise<Address> {
+  const address = await freeAddress(host, port);
   if (!address.isLoopback) {
-    options.onProgress?.({ kind: "warning", text: `Other machines can reach this server, on ${address.host}.` });
+    onProgress?.({ kind: "warning", text: `Other machines can reach this server, on ${address.host}.` });
   }
+  return address;
+}
+
+/**
+ * Serves until it is aborted. A package's folder, or a ready-made environment, runs on this machine and unconfined.
+ * A Harbor task, or a folder of them, gets a sandbox for each episode.
+ */
+export async function servePackage(target: string, options: ServePackageOptions): Promise<void> {
+  const folder = resolveTarget(target);
+  if (!existsSync(join(folder, "openenv.yaml")) && taskFoldersIn(folder).length > 0) {
+    const { startTasks } = await import("./serve-tasks.js");
+    await using _server = await startTasks(folder, await takeAddress(options, options.port ?? TASKS_PORT), options);
+    return await whenAborted(options.signal);
+  }
+  const source = await readServable(folder);
+  if (options.provider) {
+    throw new UsageError("--provider is for Harbor tasks; this package is served on this machine.", "Leave it out.");
+  }
+  const address = await takeAddress(options, options.port ?? ownPort(source));
   if (!options.reload) return runOnce(source, address, options, options.signal);
   // No edit to the code would mend a missing install, so that is not waited out.
   localCommand(source, address);

@@ -1,17 +1,16 @@
+import { once } from "node:events";
 import { execa } from "execa";
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { connect } from "../../src/runtime/index.js";
 import { openHarborEnvironment } from "../../src/sandbox/harbor-environment/environment.js";
-import { serveHarborTasks } from "../../src/sandbox/harbor-environment/serve.js";
 import { openProvider } from "../../src/sandbox/providers.js";
+import { openenv } from "../support/cli.js";
 import { busybox, busyboxImage } from "../support/cloud/busybox.js";
 import { documentedBlock } from "../support/cloud/documented.js";
 import { HARBOR_TEMPLATE, harborSolution } from "../support/cloud/journeys.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, engine, reference, referenceBin } from "../support/peers.js";
 import { PATIENTLY } from "./contract.js";
-
-const quietly = { port: 0, log: () => {}, build: { network: process.env.OPENENV_BUILD_NETWORK } };
 
 const WRITES_REWARD = `#!/bin/sh
 # Hidden-from-the-agent
@@ -40,22 +39,39 @@ describe("what cannot be served", () => {
   it("is a task with a fault, which is named", () =>
     expect(openHarborEnvironment(folderWith({ "task.toml": "[agent\n" }))).rejects.toThrow(/task\.toml:1/));
 
+  it.each([
+    [[HARBOR_TEMPLATE, "--reload"], "--reload does not apply to a Harbor task"],
+    [["echo", "--provider", "docker"], "--provider is for Harbor tasks"],
+  ])("is a flag that does not fit: %j", async (args, message) => {
+    expect(await openenv(["serve", "--port", "0", ...args])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(message),
+    });
+  });
+
   it("is a task outside a container", () =>
     expect(openHarborEnvironment(HARBOR_TEMPLATE, { provider: "process" })).rejects.toThrow(/needs a container/));
 });
 
 describeWith([engine, reference], "the reference's Python client", () => {
-  it("earns 1 for solving the template, and 0 for doing nothing", async () => {
-    await using server = await serveHarborTasks(HARBOR_TEMPLATE, quietly);
-    const example = documentedBlock("GenericEnvClient", "harbor-environments.md").replace(
-      "http://127.0.0.1:8000",
-      server.url,
-    );
+  it("earns 1 for solving the template, and 0 for doing nothing; Ctrl-C then leaves no sandbox", async () => {
+    const server = openenv(["serve", HARBOR_TEMPLATE, "--port", "0"]);
+    onTestFinished(() => void server.kill());
+    const announced = await Promise.race([once(server.stdout, "data"), server.then(({ stderr }) => stderr)]);
+    expect(String(announced)).toMatch(/^Serving harbor at http/);
+    const [url] = /http\S+/.exec(announced);
+    const example = documentedBlock("GenericEnvClient", "harbor-environments.md").replace("http://127.0.0.1:8000", url);
     const play = async (command) =>
       (await execa(referenceBin("python"), ["-c", `import sys; command = sys.argv[1]\n${example}`, command])).stdout;
     const [solved, idle] = await Promise.all([play(harborSolution()), play("true")]);
     expect(solved).toMatch(/each customer owes.*\n1(\.0)? True$/s);
     expect(idle).toMatch(/\n0(\.0)? True$/);
+
+    await using client = await connect(url);
+    const { metadata } = await client.reset();
+    server.kill("SIGINT");
+    expect((await server).stderr).not.toMatch(/^\s+at /m);
+    expect((await (await openProvider("docker")).list()).map(({ id }) => id)).not.toContain(metadata.sandbox.id);
   });
 });
 

@@ -56,7 +56,8 @@ describeWith([engine, registry, openssl], "novita", () => {
 
   it("asks for no network when the spec does", async () => {
     await using sandbox = await (await open()).create(specFor(IMAGE, { idle: true, network: { mode: "no-network" } }));
-    expect((await sandbox.exec(["ls", "/sys/class/net"])).stdout).toMatch(/^(?!.*eth0).*lo/s);
+    const { HostConfig } = await novita.machines.get(sandbox.id).container.inspect();
+    expect(HostConfig.NetworkMode).toBe(novita.offline.id);
   });
 
   it.each([

@@ -38,6 +38,8 @@ function refuse(code, message) {
 
 export async function startNovita() {
   const certificate = await certificateIn(folderWith(), [`*.${DOMAIN}`, HUB, HUB_LOGIN]);
+  const offline = await docker.createNetwork({ Name: `openenv-test-${newId()}`, Internal: true });
+  const removals = [];
   const key = `sk_${newId()}`;
   const [templates, uploads, machines] = [new Map(), new Map(), new Map()];
   /** `failures` are used up one a request: `{ route, code, message }`, with `after` to fail once the work is done. */
@@ -52,7 +54,8 @@ export async function startNovita() {
     const { container, timer } = machine(id);
     machines.delete(id);
     clearTimeout(timer);
-    await removeContainer(container);
+    removals.push(removeContainer(container));
+    await removals.at(-1);
   }
 
   async function createMachine(body) {
@@ -62,11 +65,15 @@ export async function startNovita() {
       Image: image,
       User: "root",
       Entrypoint: ["sleep", "infinity"],
-      HostConfig: { Init: true, Memory: memoryMB * 2 ** 20, NetworkMode: allow_internet_access ? "bridge" : "none" },
+      HostConfig: {
+        Init: true,
+        Memory: memoryMB * 2 ** 20,
+        NetworkMode: allow_internet_access ? "bridge" : offline.id,
+      },
     });
     await container.start();
     const [sandboxID, token] = [newId(), newId()];
-    const address = (await container.inspect()).NetworkSettings.IPAddress;
+    const [{ IPAddress: address }] = Object.values((await container.inspect()).NetworkSettings.Networks);
     const timer = setTimeout(() => kill(sandboxID), timeout * 1000);
     const startedAt = new Date();
     machines.set(sandboxID, {
@@ -153,7 +160,7 @@ export async function startNovita() {
     }
     const { port, found = refuse(502, "the sandbox was not found") } = target(request);
     if (port === COMMAND_PORT) return serveCommands(found, request, response);
-    proxyRequest(found.address || refuse(502, "the stand-in has no way in"), port, request, response);
+    proxyRequest(found.address, port, request, response);
   }
 
   const server = createServer(certificate, (request, response) => {
@@ -165,7 +172,7 @@ export async function startNovita() {
   }).on("upgrade", (request, socket) => {
     const { port, found } = target(request);
     socket.on("error", () => {});
-    if (found?.address) proxyUpgrade(found.address, port, request, socket);
+    if (found) proxyUpgrade(found.address, port, request, socket);
     else socket.destroy();
   });
 
@@ -173,6 +180,7 @@ export async function startNovita() {
     state,
     templates,
     machines,
+    offline,
     /** For this process and its children. */
     env: {
       NOVITA_API_KEY: key,
@@ -185,6 +193,8 @@ export async function startNovita() {
     },
     async stop() {
       await Promise.all([...machines.keys()].map(kill));
+      await Promise.all(removals);
+      await offline.remove();
       server.close();
       server.closeAllConnections();
     },

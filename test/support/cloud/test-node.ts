@@ -120,7 +120,7 @@ export async function startTestNode(config, { key, cert }) {
       const terminated = { exitCode: 128, reason: "StartError", message };
       return report({ phase: "Failed", containerStatuses: statuses({ terminated }) });
     }
-    entry.address = (await entry.container.inspect()).NetworkSettings.IPAddress || undefined;
+    entry.address = (await entry.container.inspect()).NetworkSettings.Networks.bridge?.IPAddress || undefined;
     await report({ phase: "Running", podIP: entry.address, containerStatuses: statuses({ running: {} }) });
     let reason: string | undefined;
     const deadline = setTimeout(() => {
