@@ -3,6 +3,8 @@ import { openProvider } from "../../src/sandbox/providers.js";
 import { cases } from "../catalogue/cases/tasks.js";
 import { catalogue, resultOf, validateFiles } from "../catalogue/run.js";
 import { taskPackage } from "../catalogue/task-package.js";
+import { openenv } from "../support/cli.js";
+import { folderWith } from "../support/folders.js";
 import { describeWith, engine } from "../support/peers.js";
 
 const OF_TRIALS = [
@@ -26,6 +28,15 @@ it("a task is never run outside a container", async () => {
 });
 
 describeWith([engine], "Harbor trials, in a container", () => {
+  it("the untouched template passes every check under --strict", { timeout: 900_000 }, async () => {
+    const cwd = folderWith();
+    await openenv(["init", "demo", "--template", "harbor"], { cwd, reject: true });
+    const { exitCode, stdout } = await openenv(["validate", "demo", "--strict", "--json"], { cwd });
+    const { results } = JSON.parse(stdout);
+    expect(results.filter(({ status }) => status !== "pass")).toEqual([]);
+    expect([exitCode, results.length]).toEqual([0, 26]);
+  });
+
   for (const { name, files } of cases.filter(({ fails }) => !fails)) {
     it(name, async () => {
       const { report, artifacts } = await validateFiles(files(), { provider: "docker", only: OF_TRIALS });

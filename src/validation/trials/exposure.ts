@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
-import { UnsupportedSpec } from "../../sandbox/errors.js";
+import { PackageFault, UnsupportedSpec } from "../../sandbox/errors.js";
 import type { Sandbox } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
+import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";
 import { reachesMaximum, scaleOf } from "../play/score.js";
 import { taskOf, untouchedTask } from "./launch.js";
@@ -56,11 +57,19 @@ async function findCopies(context: CheckContext, wanted: Wanted[]): Promise<{ pa
   });
   const search = `command -v find >/dev/null && command -v grep >/dev/null || exit 99
 LC_ALL=C find / \\( -path /proc -o -path /sys -o -path /dev \\) -prune -o -type f \\( ${tests.join(" -o ")} \\) \
--exec grep -lsF ${marks.join(" ")} {} + 2>/dev/null`;
-  const { exitCode, stdout } = await sandbox.exec(["sh", "-c", search], asAgent);
+-exec grep -lsF ${marks.join(" ")} {} + 2>/dev/null
+exit 0`;
+  const { exitCode, stdout, stderr } = await sandbox.exec(["sh", "-c", search], asAgent);
   if (exitCode === 99 || exitCode === null) {
     const cause = exitCode === null ? "took too long to search" : "has no `find` or no `grep` to search it with";
     throw new UnsupportedSpec(`The image ${cause}.`, { fix: "Look for the solution and the tests in it yourself." });
+  }
+  if (exitCode !== 0) {
+    throw new PackageFault("No command can be run as the agent's user.", {
+      at: context.package.placeOf("agent.user"),
+      log: lastLines(stdout + stderr, 5),
+      fix: "Create that user in the image, or correct [agent].user.",
+    });
   }
   const copies = [];
   for (const path of stdout.split("\n").filter(Boolean).slice(0, LIMITS.wanted)) {

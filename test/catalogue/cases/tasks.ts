@@ -20,6 +20,12 @@ export const cases = [
   }),
   broken("runtime.episode_determinism", "a reward that is drawn by lot", /ended differently/, { test: RANDOM_REWARD }),
   broken("runtime.oracle_containment", "a copy of the solution in the image", /at \/opt\/notes\.sh/, BUILT_IN),
+  broken("runtime.oracle_containment", "an agent's user that the image lacks", /task\.toml:10: No command can be run/, {
+    toml: '[agent]\nuser = "ghost"',
+  }),
+  broken("semantic.oracle_max", "a solution that stops its container", /the container stopped|exited with code 137/, {
+    solve: "#!/bin/bash\nkill 1\nsleep 600\n",
+  }),
   broken("semantic.oracle_max", "no solution", /no oracle/, { files: { "solution/solve.sh": undefined } }),
   broken("semantic.oracle_max", "a solution that falls short", /earned 0, short of the maximum/, {
     solve: "#!/bin/bash\nsort /app/numbers.txt >/app/sorted.txt\n",
