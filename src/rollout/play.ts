@@ -64,8 +64,7 @@ export class Referee {
 
   /** An episode's own failure is in its record. What is thrown ends the run. */
   async play(assignment: Assignment, runSignal: AbortSignal): Promise<Played> {
-    const started = Date.now();
-    let lastAdmittedAt = started;
+    let lastAdmittedAt = Date.now();
     for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, MAX_CAPACITY_PAUSE_MS)) {
       try {
         return await this.#attempt(assignment, runSignal);
@@ -90,12 +89,12 @@ export class Referee {
     const { episodeTimeout, reward: measure } = this.settings;
     const limit = new AbortController();
     const late = new OpenEnvError(`The episode took over ${episodeTimeout} s (--episode-timeout).`);
-    const timer = setTimeout(() => limit.abort(late), episodeTimeout * 1000);
     const signal = AbortSignal.any([runSignal, limit.signal]);
-    let session: Session | undefined;
+    // Without a server no episode has begun, so that is no episode's failure.
+    const session = await this.target.open(signal);
+    const timer = setTimeout(() => limit.abort(late), episodeTimeout * 1000);
     let episode: Episode | undefined;
     try {
-      session = await this.target.open(signal);
       episode = await this.#begin(assignment, session, signal);
       this.#admitted++;
       if (!episode.done) await this.player.play(episode);
@@ -105,14 +104,14 @@ export class Referee {
       runSignal.throwIfAborted();
       const error = limit.signal.aborted ? late : thrown;
       if (isFatal(error) || (!episode && hasCode(error, "CAPACITY_REACHED"))) throw error;
-      const causes = [messageOf(error), await session?.condemn?.()];
+      const causes = [messageOf(error), await session.condemn?.()];
       const record = episode?.record(measure) ?? unplayed(assignment);
       return {
         record: { ...record, reward: null, extra: { ...record.extra, error: redactSecrets(causes.join(" ").trim()) } },
       };
     } finally {
       clearTimeout(timer);
-      await session?.[Symbol.asyncDispose]();
+      await session[Symbol.asyncDispose]();
       if (episode) this.#admitted--;
     }
   }

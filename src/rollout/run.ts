@@ -54,7 +54,8 @@ export async function playPending(
       const fix = "Mend the cause and run the same command again: it goes on where it stopped.";
       throw new OpenEnvError(`${failuresInARow} episodes in a row failed. The last: ${error}`, { fix });
     }
-    onProgress?.({ kind: "amount", task: TASK, done: stored + ++tally.played, total: schedule.total });
+    tally.played++;
+    onProgress?.({ kind: "amount", task: TASK, done: stored + tally.played, total: schedule.total });
   }
 
   async function work(): Promise<void> {

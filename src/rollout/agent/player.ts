@@ -2,7 +2,7 @@ import type { ExecResult } from "../../sandbox/provider.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { lastLines, truncate } from "../../support/text.js";
 import { type CaptureProxy, startCaptureProxy } from "../capture/proxy.js";
-import { conversationOf } from "../capture/trace.js";
+import { conversationOf, type Turn } from "../capture/trace.js";
 import type { Episode } from "../episode.js";
 import { type ChatModel, ModelError, ModelUnavailable } from "../models/chat.js";
 import { type Player, Unplayable } from "../players/player.js";
@@ -90,9 +90,10 @@ async function play(
       throw stop.signal.reason ?? error;
     })
     .finally(() => {
-      episode.modelCalls = [...session.turns];
-      const said = JSON.stringify(conversationOf([...session.turns])).replaceAll(session.key, "[redacted]");
-      if (session.turns.length > 0) episode.messages = JSON.parse(said);
+      // An agent may have shown the model its own variables.
+      const turns: Turn[] = JSON.parse(JSON.stringify(session.turns).replaceAll(session.key, "[redacted]"));
+      episode.modelCalls = turns;
+      if (turns.length > 0) episode.messages = conversationOf(turns);
     });
   if (episode.done) return;
   // An agent that gave up because the engine failed has not earned a low score.

@@ -17,7 +17,7 @@ export interface EngineOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** What a caller may ask for without changing the distribution that tokens are drawn from, or how they are reported. */
+/** What a caller may ask for. How tokens are sampled and reported is the run's to say. */
 const PASSED_ON = [
   "messages",
   "tools",

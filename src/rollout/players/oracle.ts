@@ -87,6 +87,8 @@ export async function oraclePlayer(target: Target, { maxTurns, episodeTimeout }:
       const env = { OPENENV_SEED: String(episode.assignment.seed) };
       const script = await lease.sandbox.spawn([file.path], { env, signal: episode.signal });
       const next = playerOf(script, location, episodeTimeout * 1000);
+      // A script that hangs must not outlast the episode.
+      episode.signal.addEventListener("abort", () => script.stdout.destroy());
       try {
         await playMoves(episode, maxTurns, async () => {
           const action = await next({ ...episode.latest }, episode.turns);

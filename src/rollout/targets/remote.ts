@@ -1,4 +1,7 @@
 import { connect } from "../../runtime/client/connect.js";
+import type { Client, ConnectOptions } from "../../runtime/client/types.js";
+import { hasCode } from "../../runtime/errors.js";
+import { delay } from "../../sandbox/pool-limits.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { baseOf, locate, parseAddress } from "../../validation/live/address.js";
 import { objectIn } from "../../validation/live/criteria.js";
@@ -9,11 +12,25 @@ import { tasksOfSplit } from "./split.js";
 import { REPLY_TIMEOUT_MS, type Target } from "./target.js";
 
 const HTTP_TIMEOUT_MS = 30_000;
+const RECONNECT_PAUSES_MS = [200, 800, 2000];
 
 function refuseSandboxFlags({ sandbox, isolate, createsPerSec, env }: Settings): void {
   const given = { "--sandbox": sandbox, "--isolate": isolate, "--creates-per-sec": createsPerSec, "--env": env };
   const [flag] = Object.entries(given).find(([, value]) => value) ?? [];
   if (flag) throw new UsageError(`${flag} does not apply to a server that is already running.`, `Leave out ${flag}.`);
+}
+
+/** A server that others run may be restarting. */
+async function connectPatiently(url: string, options: ConnectOptions): Promise<Client> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await connect(url, { ...options, timeoutMs: REPLY_TIMEOUT_MS, connectTimeoutMs: HTTP_TIMEOUT_MS });
+    } catch (error) {
+      const pauseMs = RECONNECT_PAUSES_MS[attempt];
+      if (pauseMs === undefined || !hasCode(error, "CONNECTION_FAILED")) throw error;
+      await delay(pauseMs, options.signal);
+    }
+  }
 }
 
 /** A server that someone else runs: at an address, or in a Space. */
@@ -47,13 +64,7 @@ export async function remoteTarget(name: string, address: string, settings: Sett
     ...family,
     tasks: async () => (settings.split === undefined ? undefined : tasksOfSplit(endpoint, settings.split)),
     async open(signal) {
-      const headers = authorization ? { authorization } : undefined;
-      const client = await connect(url, {
-        headers,
-        signal,
-        timeoutMs: REPLY_TIMEOUT_MS,
-        connectTimeoutMs: HTTP_TIMEOUT_MS,
-      });
+      const client = await connectPatiently(url, { headers: authorization ? { authorization } : undefined, signal });
       return { client, [Symbol.asyncDispose]: client.close };
     },
     [Symbol.asyncDispose]: async () => {},

@@ -14,11 +14,14 @@ import { REPLY_TIMEOUT_MS, type Session, type Target } from "./target.js";
 
 /** No episode begins in an older sandbox. Each lives for this long and one episode more. */
 const RETIREMENT_MS = DEFAULT_LIFETIME_MS / 2;
+/** The oracle's sandbox lasts for the whole run. */
+const LONGEST_RUN_MS = 24 * 60 * 60_000;
 const LEAST_REPLY_TIMEOUT_MS = 90_000;
 
 interface Server {
   lease: Lease;
   startedAt: number;
+  hasServed?: boolean;
 }
 
 /** A folder or an image. Each running episode has a sandbox to itself, which then serves the next, unless `isolate`. */
@@ -55,8 +58,12 @@ export function sandboxedTarget(name: string, pkg: Package | undefined, settings
     const { sandbox, release } = server.lease;
     const client = await connect(sandbox.url as string, { signal, timeoutMs }).catch(async (error) => {
       await release();
+      // It may have died since its last episode.
+      if (server.hasServed) return undefined;
       throw error;
     });
+    if (!client) return open(signal);
+    server.hasServed = true;
     let isReusable = !isolate;
     return {
       client,
@@ -90,10 +97,9 @@ export function sandboxedTarget(name: string, pkg: Package | undefined, settings
     async idleSandbox(files) {
       starting ??= startPool();
       const { pool, spec } = await starting;
-      // It lasts for the whole run, however long that is.
       return pool.acquire({
         signal,
-        spec: { ...spec, port: undefined, idle: true, files, lifetimeMs: 4 * DEFAULT_LIFETIME_MS },
+        spec: { ...spec, port: undefined, idle: true, files, lifetimeMs: LONGEST_RUN_MS },
       });
     },
     async [Symbol.asyncDispose]() {
