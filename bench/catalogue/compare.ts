@@ -8,7 +8,7 @@ import { catalogue, validateFiles } from "../../test/catalogue/run.js";
 import { REPOSITORY } from "../../test/support/cli.js";
 import { folderWith } from "../../test/support/folders.js";
 import { referenceBin } from "../../test/support/peers.js";
-import { referenceReport } from "../../test/support/reference.js";
+import { referenceReport } from "./reference.js";
 
 const PAGE = join(REPOSITORY, "docs", "catalogue.md");
 const HEADING = "## Results";
@@ -40,7 +40,7 @@ for (const [index, entry] of catalogue.entries()) {
     const theirs =
       typeof options.provider === "object"
         ? undefined
-        : judge(await referenceReport(folderWith(entry.files()), options.level).catch(() => undefined), entry.fails);
+        : judge(await referenceReport(folderWith(entry.files()), options.level), entry.fails);
     rows[index] = { ...entry, ours: judge(report, entry.fails), theirs };
     expect(rows[index].ours.isRight, JSON.stringify(report.results, null, 2)).toBe(true);
   });

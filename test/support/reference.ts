@@ -10,14 +10,16 @@ if [ "$1" = build ] && [ -n "$OPENENV_BUILD_NETWORK" ]; then shift; exec docker 
 exec docker "$@"
 `;
 
+/** The variables under which the reference can build on the test engine. */
+export const referenceEnvironment = () => ({
+  PATH: folderWith({ docker: DOCKER_WITH_NETWORK }) + delimiter + process.env.PATH,
+  DOCKER_BUILDKIT: "1",
+});
+
 /** The Python reference's report on a package. */
 export async function referenceReport(root, level = "semantic") {
-  const env = {
-    PATH: folderWith({ docker: DOCKER_WITH_NETWORK }) + delimiter + process.env.PATH,
-    DOCKER_BUILDKIT: "1",
-  };
   const { stdout, stderr } = await execa(referenceBin("openenv"), ["validate", root, "--level", level, "--json"], {
-    env,
+    env: referenceEnvironment(),
     reject: false,
   });
   if (!stdout.startsWith("{")) throw new Error(`The reference gave no report: ${stderr}`);
