@@ -41,6 +41,15 @@ function variable(text: string, earlier: Record<string, string> = {}): Record<st
   return { ...earlier, [text]: value };
 }
 
+/** On `validate`, the same flag names the kind of sandbox. */
+function player(text: string): string {
+  if (PLAYERS.some((name) => name === text)) return text;
+  const isSandbox = PROVIDER_KINDS.some((kind) => kind === text);
+  throw new InvalidArgumentError(
+    isSandbox ? `Here it names the player. Use --sandbox ${text}.` : `The players are ${PLAYERS.join(", ")}.`,
+  );
+}
+
 const count = integerBetween(1);
 
 const withEpisodeFlags = (command: Command): Command =>
@@ -82,7 +91,7 @@ const withEpisodeFlags = (command: Command): Command =>
 const withPlayerFlags = (command: Command): Command =>
   command
     .optionsGroup("Player:")
-    .addOption(new Option("--provider <player>", "who plays (default: scripted)").choices(PLAYERS))
+    .addOption(new Option("--provider <player>", "who plays (default: scripted)").choices(PLAYERS).argParser(player))
     .option("--model <name>", "the model's name at its server")
     .option("--llm-endpoint <url>", "full base URL of an OpenAI-compatible server; /v1 is added if it has no path")
     .option("--llm-port <port>", "port for an --llm-endpoint that names none", integerBetween(1, 65_535))

@@ -137,7 +137,7 @@ export class Referee {
 
   #traceOf({ modelCalls, start }: Episode): TrainingTrace | undefined {
     if (!this.settings.capture || start.done) return undefined;
-    if (modelCalls.length > 0) return trainingTrace([...modelCalls]);
+    if (modelCalls.length > 0) return trainingTrace(modelCalls);
     throw new OpenEnvError("The agent made no model call through the proxy, so there are no tokens to train on.");
   }
 }

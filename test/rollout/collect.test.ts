@@ -185,6 +185,11 @@ Passes       pass@1 0.8 (a reward of 1 or more)
   expect([failing.exitCode, JSON.parse(failing.stdout).failed]).toEqual([1, 2]);
 });
 
+it("--provider docker points to --sandbox", async () => {
+  const { exitCode, stderr } = await openenv(["collect", "wordle", "-o", folderWith(), "--provider", "docker"]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("Use --sandbox docker.")]);
+});
+
 describe("the Hub", () => {
   it("takes the kept episodes and their traces, and nothing else of the folder", async () => {
     await using hub = await startHub();

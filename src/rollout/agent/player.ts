@@ -1,8 +1,8 @@
 import type { ExecResult } from "../../sandbox/provider.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { lastLines, truncate } from "../../support/text.js";
-import { type CaptureProxy, startCaptureProxy } from "../capture/proxy.js";
-import { conversationOf, type Turn } from "../capture/trace.js";
+import { type CaptureProxy, type SessionOptions, startCaptureProxy } from "../capture/proxy.js";
+import { conversationOf } from "../capture/trace.js";
 import type { Episode } from "../episode.js";
 import { type ChatModel, ModelError, ModelUnavailable } from "../models/chat.js";
 import { type Player, Unplayable } from "../players/player.js";
@@ -15,6 +15,15 @@ import { answerMcp } from "./tool-bridge.js";
 /** What a shell exits with when it cannot run a command. */
 const NOT_RUNNABLE = [126, 127];
 const OUT_OF_TURNS = new ModelError("The episode has used up its turns.", 400);
+
+interface Agent {
+  /** A shell command line. */
+  command: string;
+  target: Target;
+  model: ChatModel;
+  proxy: CaptureProxy;
+  settings: Settings;
+}
 
 /** Holds the agent to the run's limits, and stops it on a fault that is not its own. */
 function supervised(model: ChatModel, episode: Episode, settings: Settings, stop: AbortController) {
@@ -46,75 +55,61 @@ function supervised(model: ChatModel, episode: Episode, settings: Settings, stop
   return { call, state };
 }
 
-function crashOf({ exitCode, stdout, stderr }: ExecResult, key: string, isLocal: boolean): OpenEnvError {
-  const said = truncate(lastLines((stderr.trim() || stdout).replaceAll(key, "[redacted]"), 5), 1000);
+function crashOf({ exitCode, stdout, stderr }: ExecResult, isLocal: boolean): OpenEnvError {
+  const said = truncate(lastLines(stderr.trim() || stdout, 5), 1000);
   const message = `The agent exited with code ${exitCode}${said ? `: ${said}` : "."}`;
   const isMissing = isLocal && NOT_RUNNABLE.includes(exitCode ?? 0);
   return isMissing ? new Unplayable(message, { fix: "Check the command in --agent." }) : new OpenEnvError(message);
 }
 
-async function play(
-  episode: Episode,
-  command: string,
-  target: Target,
-  proxy: CaptureProxy,
-  model: ChatModel,
-  settings: Settings,
-) {
-  const stop = new AbortController();
-  const { call, state } = supervised(model, episode, settings, stop);
-  const attempt = target.attemptOf?.(episode.start);
-  using session = proxy.open({
-    model: call,
-    mcp: attempt
-      ? undefined
-      : (message) =>
-          answerMcp(episode, message).catch((error) => {
-            stop.abort(error);
-            throw error;
-          }),
-  });
-
+/** Runs the command once. Undefined if it was ended for running out of turns. */
+async function runAgent(episode: Episode, agent: Agent, model: ChatModel, stop: AbortController) {
+  const attempt = agent.target.attemptOf?.(episode.start);
+  const mcp: SessionOptions["mcp"] = (message) =>
+    answerMcp(episode, message).catch((error) => {
+      stop.abort(error);
+      throw error;
+    });
+  // In a task's sandbox it has the terminal itself, and must not be able to call in the tests.
+  using session = agent.proxy.open({ model, mcp: attempt ? undefined : mcp });
   const launch = {
-    command,
+    command: agent.command,
     prompt: episode.opening,
-    proxyUrl: proxy.url,
+    proxyUrl: agent.proxy.url,
     key: session.key,
-    env: { OPENENV_MODEL: settings.model as string, OPENENV_EPISODE_ID: episode.assignment.id },
+    env: { OPENENV_MODEL: agent.settings.model as string, OPENENV_EPISODE_ID: episode.assignment.id },
     signal: AbortSignal.any([episode.signal, stop.signal]),
   };
-  const exit = await (attempt ? runInSandbox(attempt, launch) : runHere(launch))
-    .catch((error) => {
-      episode.signal.throwIfAborted();
-      if (stop.signal.reason === OUT_OF_TURNS) return undefined;
-      throw stop.signal.reason ?? error;
-    })
-    .finally(() => {
-      // An agent may have shown the model its own variables.
-      const turns: Turn[] = JSON.parse(JSON.stringify(session.turns).replaceAll(session.key, "[redacted]"));
-      episode.modelCalls = turns;
-      if (turns.length > 0) episode.messages = conversationOf(turns);
-    });
+  // An agent may print its own variables, or show them to the model.
+  const withoutKey = <T>(value: T): T => JSON.parse(JSON.stringify(value).replaceAll(session.key, "[redacted]"));
+  try {
+    return withoutKey(await (attempt ? runInSandbox(attempt, launch) : runHere(launch)));
+  } catch (error) {
+    episode.signal.throwIfAborted();
+    if (stop.signal.reason === OUT_OF_TURNS) return undefined;
+    throw stop.signal.reason ?? error;
+  } finally {
+    episode.modelCalls = withoutKey(session.turns);
+    if (session.turns.length > 0) episode.messages = conversationOf(episode.modelCalls);
+  }
+}
+
+async function play(episode: Episode, agent: Agent): Promise<void> {
+  const stop = new AbortController();
+  const { call, state } = supervised(agent.model, episode, agent.settings, stop);
+  const exit = await runAgent(episode, agent, call, stop);
   if (episode.done) return;
   // An agent that gave up because the engine failed has not earned a low score.
   if (state.lastFailure) throw new OpenEnvError(`The agent's last model call failed. ${messageOf(state.lastFailure)}`);
   episode.truncated = !exit || exit.exitCode === null;
   if (!exit || episode.truncated) return;
-  if (exit.exitCode !== 0) throw crashOf(exit, session.key, !attempt);
+  if (exit.exitCode !== 0) throw crashOf(exit, !agent.target.attemptOf);
   const answer = episode.trace.length === 0 && callForText(episode.presentation.tools, exit.stdout.trim());
   if (answer) await episode.call(answer.name, answer.input);
 }
 
 /** An agent that runs its own loop, started once for each episode and pointed at the capture proxy. */
-export async function agentPlayer(
-  command: string,
-  target: Target,
-  model: ChatModel,
-  settings: Settings,
-): Promise<Player> {
-  const proxy = await startCaptureProxy({ model, modelName: settings.model as string });
-  return {
-    play: (episode) => play(episode, command, target, proxy, model, settings),
-    close: proxy.close,
-  };
+export async function agentPlayer(agent: Omit<Agent, "proxy">): Promise<Player> {
+  const proxy = await startCaptureProxy({ model: agent.model, modelName: agent.settings.model as string });
+  return { play: (episode) => play(episode, { ...agent, proxy }), close: proxy.close };
 }

@@ -74,7 +74,7 @@ function rolesOf(turns: Turn[], calls: Tokens[], parents: (number | undefined)[]
 const nodeId = (index: number): string => `turn-${index}`;
 
 /** The turns that carry tokens, as the reference's `TrainingTrace`. */
-export function trainingTrace(all: Turn[]): TrainingTrace {
+export function trainingTrace(all: readonly Turn[]): TrainingTrace {
   const turns = all.filter(({ reply }) => reply.tokens);
   const calls = turns.map(({ reply }) => reply.tokens as Tokens);
   // Nobody saw an abandoned reply, so nothing follows from it, even if a retry sampled the same tokens.
@@ -104,7 +104,7 @@ export function trainingTrace(all: Turn[]): TrainingTrace {
 }
 
 /** The agent's main conversation: the longest that it held, of those with tools if there are any. */
-export function conversationOf(turns: Turn[]): ChatMessage[] {
+export function conversationOf(turns: readonly Turn[]): ChatMessage[] {
   const seen = turns.filter(({ abandoned }) => !abandoned);
   const main = seen.some(offersTools) ? seen.filter(offersTools) : seen;
   const longest = main.toSorted((a, b) => a.request.messages.length - b.request.messages.length).at(-1);

@@ -53,5 +53,5 @@ export async function playerFor(target: Target, model: ChatModel | undefined, se
   if (settings.player === "oracle") return (await import("./oracle.js")).oraclePlayer(target, settings);
   if (!model) return baselinePlayer(settings);
   if (settings.agent === undefined) return modelPlayer(model, settings);
-  return (await import("../agent/player.js")).agentPlayer(settings.agent, target, model, settings);
+  return (await import("../agent/player.js")).agentPlayer({ command: settings.agent, target, model, settings });
 }
