@@ -182,7 +182,9 @@ export async function startTestNode(config, { key, cert }) {
     const entry = {};
     pods.set(name, entry);
     // A pod that is deleted while it starts is gone from the API.
-    entry.started = start(pod, entry).catch((error) => error.code === 404 || entry.deleted || console.error(error));
+    entry.started = start(pod, entry).catch(
+      (error) => [404, 409].includes(error.code) || entry.deleted || console.error(error),
+    );
   }
   const watch = await new Watch(config).watch("/api/v1/pods", {}, onEvent, () => {});
 
