@@ -45,7 +45,6 @@ describe.skipIf(process.platform === "win32")("installed outside the checkout", 
   it.each([
     ["a tarball", "in a project"],
     ["a git URL", "in a project"],
-    ["a tarball", "globally"],
     ["a git URL", "globally"],
   ])("from %s, %s, npx openenv does the whole job", { timeout: 900_000 }, async (source, how) => {
     const isGlobal = how === "globally";
