@@ -1,6 +1,7 @@
 // The library. Every name here is a lasting promise, so add one only on purpose.
 export { type ConnectImageOptions, connectImage, type SandboxedClient } from "./sandbox/connect.js";
 export { RetryableError } from "./sandbox/errors.js";
+export { openHarborEnvironment } from "./sandbox/harbor-environment/environment.js";
 export { SandboxPool } from "./sandbox/pool.js";
 export type { Lease, PoolOptions } from "./sandbox/pool-options.js";
 export type { Provider, Sandbox, SandboxSpec } from "./sandbox/provider.js";

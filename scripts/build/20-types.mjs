@@ -1,5 +1,22 @@
-// Type declarations for the library's entry points.
+// Type declarations for the library's entry points, and for nothing that they do not reach.
 import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: ["ignore", 2, 2] });
+
+const reached = new Map(["dist/types/index.d.ts", "dist/types/runtime/index.d.ts"].map((path) => [join(path), ""]));
+for (const [path] of reached) {
+  const text = readFileSync(path, "utf8");
+  reached.set(path, text);
+  for (const [, source] of text.matchAll(/(?:from |import\()"(\.[^"]+)\.js"/g)) {
+    const target = join(dirname(path), `${source}.d.ts`);
+    if (!reached.has(target)) reached.set(target, "");
+  }
+}
+rmSync("dist/types", { recursive: true });
+for (const [path, text] of reached) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
