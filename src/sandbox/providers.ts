@@ -1,13 +1,13 @@
 import type { Provider, ProviderOptions } from "./provider.js";
 
-const OPENERS = {
+export type ProviderKind = "docker" | "process" | "kubernetes" | "novita";
+
+const OPENERS: Record<ProviderKind, (options: ProviderOptions) => Promise<Provider>> = {
   docker: async (options) => (await import("./docker/index.js")).openDockerProvider(options),
   process: async (options) => (await import("./process/index.js")).openProcessProvider(options),
   kubernetes: async (options) => (await import("./kubernetes/index.js")).openKubernetesProvider(options),
   novita: async (options) => (await import("./novita/index.js")).openNovitaProvider(options),
-} satisfies Record<string, (options: ProviderOptions) => Promise<Provider>>;
-
-export type ProviderKind = keyof typeof OPENERS;
+};
 
 export const PROVIDER_KINDS = Object.keys(OPENERS) as ProviderKind[];
 
