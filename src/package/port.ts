@@ -105,8 +105,8 @@ function manifestClaims({ document, placeOf, signature }: Package): PortClaim[] 
   return [...claim(asPort(document.port), "manifest", "the manifest's port", placeOf("port")), ...nested].slice(0, 1);
 }
 
-function cardClaims(root: string): PortClaim[] {
-  const card = readCard(root);
+function cardClaims(source: Package): PortClaim[] {
+  const card = readCard(source);
   if (card?.values.app_port !== undefined)
     return claim(asPort(card.values.app_port), "card", "the Space card's app_port", card.placeOf("app_port"));
   return card?.values.sdk === "docker"
@@ -126,7 +126,7 @@ function readable(claims: () => PortClaim[]): PortClaim[] {
 
 /** The port that the package's image listens on. The Dockerfile decides, then the manifest, then the Space card. */
 export function findPort(source: Package, buildArgs?: Record<string, string>): Port {
-  const declared = [...manifestClaims(source), ...readable(() => cardClaims(source.root))];
+  const declared = [...manifestClaims(source), ...readable(() => cardClaims(source))];
   const built = readable(() => {
     const dockerfile = readDockerfile(source, buildArgs);
     return dockerfile

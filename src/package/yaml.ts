@@ -53,6 +53,8 @@ const pythonTags = (tags: Tags): Tags =>
     return text && tag.test ? { ...tag, test: new RegExp(`^(?!${text})${tag.test.source}`) } : tag;
   });
 
+let knownTags: Tags | undefined;
+
 const spanOf = (node: unknown): Span => {
   const [start = 0, end = 0] = (node as Node | null)?.range ?? [];
   return [start, end];
@@ -81,7 +83,7 @@ export function parseYaml(file: string, text: string, start = 0, end = text.leng
   if (run) tooDeep([run.index, run.index + 1]);
   const document = parseDocument(source, {
     version: "1.1",
-    customTags: pythonTags,
+    customTags: (tags) => (knownTags ??= pythonTags(tags)),
     uniqueKeys: false,
     prettyErrors: false,
     logLevel: "error",

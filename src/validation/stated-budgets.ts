@@ -72,7 +72,9 @@ function inManifest({ document, placeOf, task }: Package): StatedBudget[] {
 /** Of a Compose file's services, only a sole one that is built here is known to be the environment. */
 function inCompose({ root }: Package): StatedBudget[] {
   return ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"].flatMap((file) => {
-    const yaml = parseYaml(file, readText(root, file)?.text ?? "");
+    const text = readText(root, file)?.text;
+    if (text === undefined) return [];
+    const yaml = parseYaml(file, text);
     const services = Object.entries(tableAt(yaml.root.value, "services"));
     const [own, ...others] =
       services.length === 1 ? services : services.filter(([, service]) => tableAt(service).build);
@@ -83,8 +85,8 @@ function inCompose({ root }: Package): StatedBudget[] {
   });
 }
 
-function inCard({ root }: Package): StatedBudget[] {
-  const card = readCard(root);
+function inCard(source: Package): StatedBudget[] {
+  const card = readCard(source);
   const flavor = card?.values.suggested_hardware;
   const size = { "cpu-basic": { cpu: 2, memory_mb: 16_384 }, "cpu-upgrade": { cpu: 8, memory_mb: 32_768 } }[
     String(flavor)

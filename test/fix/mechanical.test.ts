@@ -85,7 +85,7 @@ describe("the Space card", () => {
 
   it("is added with the image's port", async () => {
     const { root } = await fixed(withFiles({ "README.md": "# Sums\n" }, { port: 7860 }));
-    expect(readCard(root).values).toEqual({ title: "sums", sdk: "docker", app_port: 7860 });
+    expect(readCard({ root }).values).toEqual({ title: "sums", sdk: "docker", app_port: 7860 });
   });
 
   it("is not added when nothing tells the port", async () => {

@@ -44,7 +44,7 @@ export async function stageSpace(release: Release, values: SpaceValues, options:
     stopOn([{ at: source.placeOf("execution.context"), message, fix }]);
   }
 
-  const card = readCard(source.root);
+  const card = readCard(source);
   const authorsChoice = dockerfile.stages.at(-1)?.env.get(INTERFACE_VARIABLE);
   const page = options.interface ?? (authorsChoice === undefined || isSwitchedOn(authorsChoice));
   const isPageOn = isSwitchedOn(values.variables[INTERFACE_VARIABLE] ?? String(page));

@@ -13,7 +13,7 @@ function descriptions({ root, document }: Package): JsonObject[] {
     () => parseToml(readText(root, "pyproject.toml")?.text ?? "").project,
     () => JSON.parse(readText(root, "package.json")?.text ?? "{}"),
     () => {
-      const { short_description, tags } = readCard(root)?.values ?? {};
+      const { short_description, tags } = readCard({ root })?.values ?? {};
       return { description: short_description, tags };
     },
   ];

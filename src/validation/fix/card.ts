@@ -43,7 +43,7 @@ const MENDS: Record<string, (value: unknown) => unknown> = {
 /** Gives README.md a card that the Hub accepts, with the port that the image listens on. */
 export function mendCard(source: Package, draft: Draft, buildArgs?: Record<string, string>): void {
   if (source.imageSource.kind !== "dockerfile") return;
-  const card = readCard(source.root);
+  const card = readCard(source);
   const own = card?.values ?? {};
   const { port, claims } = findPort(source, buildArgs);
   // A new card has to state a port, and none is known.

@@ -24,8 +24,8 @@ function portFindings({ package: source, build }: CheckContext): Finding[] {
     }));
 }
 
-function cardFindings({ package: { root } }: CheckContext): Finding[] {
-  const card = readCard(root);
+function cardFindings({ package: source }: CheckContext): Finding[] {
+  const card = readCard(source);
   return card ? cardProblems(card).map(({ key: _, ...finding }) => finding) : [];
 }
 
