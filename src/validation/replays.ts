@@ -14,20 +14,25 @@ export interface Divergence {
 }
 
 /** A reply's `data` with its numbers as written. A judge's reward is left out, since it may vary. */
-export function comparable({ manifest }: CheckContext, { raw, request }: Exchange): unknown {
+function comparable({ manifest }: CheckContext, { raw, request }: Exchange): unknown {
   const { data } = parseAsWritten(raw) as { data: unknown };
   return manifest.capabilities.llm_judged && request.type === "step" && isObject(data)
     ? { ...data, reward: null }
     : data;
 }
 
-/** Where two playings of one plan first part; undefined if they are the same. */
-export function firstDivergence(context: CheckContext, first: Exchange[], second: Exchange[]): Divergence | undefined {
+/** Where two playings of one plan first part, as `view` shows their replies; undefined if they are the same. */
+export function firstDivergence(
+  context: CheckContext,
+  first: Exchange[],
+  second: Exchange[],
+  view = comparable,
+): Divergence | undefined {
   // Episodes of different lengths part earlier, at `done`.
   for (const [index, exchange] of first.entries()) {
     const other = second[index];
     if (!other || other.raw === exchange.raw) continue;
-    const difference = firstDifference(comparable(context, exchange), comparable(context, other));
+    const difference = firstDifference(view(context, exchange), view(context, other));
     if (difference)
       return { where: nameOfExchange(exchange), pointer: difference.pointer, values: showDifference(difference) };
   }
@@ -39,8 +44,14 @@ export const divergenceFinding = (what: string, { where, pointer, values }: Dive
   fix,
 });
 
-/** How the plan, played again on a new connection, differs from its first playing. */
-export const repeatDivergence = perRun(async (context): Promise<Divergence | undefined> => {
-  const { plan, exchanges } = await measuredEpisode(context);
-  return firstDivergence(context, exchanges, await withServer(context, (server) => replayPlan(server, plan)));
+/** The plan, played again on a new connection. */
+export const repeatedEpisode = perRun(async (context): Promise<Exchange[]> => {
+  const { plan } = await measuredEpisode(context);
+  return withServer(context, (server) => replayPlan(server, plan));
 });
+
+/** How that differs from its first playing. */
+export const repeatDivergence = perRun(
+  async (context): Promise<Divergence | undefined> =>
+    firstDivergence(context, (await measuredEpisode(context)).exchanges, await repeatedEpisode(context)),
+);

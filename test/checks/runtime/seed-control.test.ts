@@ -22,3 +22,11 @@ it.each([
   });
   expect((await resultOf(ID, files)).status).toBe(status);
 });
+
+it.each([
+  ["pass", ""],
+  ["fail", FIXED_TASK],
+])("gives %s whatever ids and clocks the state holds (%#)", async (status, reset) => {
+  const environment = `{ state: () => ({ episode_id: String(Math.random()), at: performance.now() }), ${reset} }`;
+  expect((await resultOf(ID, servedPackage({ environment }))).status).toBe(status);
+});

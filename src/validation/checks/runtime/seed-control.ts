@@ -2,41 +2,40 @@ import { isServed } from "../../../package/manifest.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { measuredEpisode, replayPlan, seedAfter, withoutSteps } from "../../episode.js";
-import { divergenceFinding, repeatDivergence } from "../../replays.js";
+import { divergenceFinding, firstDivergence, repeatedEpisode } from "../../replays.js";
 import { withServer } from "../../subject.js";
 import { TELEMETRY_FIX, watchedEpisode, watchPlan } from "../../telemetry.js";
 import type { Exchange } from "../../wire/connection.js";
+import { resultsOf } from "../../wire/episode.js";
 import { orFault, WireFault } from "../../wire/fault.js";
-import { firstDifference } from "../../wire/json.js";
 
 const SEEDS = 5;
 /** Where the plan shows little of a hidden task, five seeds can agree by chance; a failure rests on this many. */
 const SEEDS_BEFORE_FAILING = 20;
 const USE_THE_SEED = "Let reset take `seed`, and draw every random value from one generator seeded with it.";
 
-/** What an episode shows of its task. A server that merely repeats the seed has not used it. */
-function withoutEcho(context: CheckContext, exchanges: Exchange[], seed: number): unknown {
+/** What a reply shows of the task. Its id is no part of that, and a server that repeats the seed has not used it. */
+function taskIn({ manifest }: CheckContext, { data }: Exchange): unknown {
   const strip = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(strip);
     if (!isObject(value)) return value;
-    const kept = Object.entries(value).filter(([key, child]) => !(/seed/i.test(key) && String(child) === String(seed)));
+    const kept = Object.entries(value).filter(([key]) => !/^(episode_id|(\w+_)?seed)$/i.test(key));
     return Object.fromEntries(kept.map(([key, child]) => [key, strip(child)]));
   };
-  return exchanges.map(({ data }) =>
-    strip(context.manifest.capabilities.llm_judged ? { ...data, reward: null } : data),
-  );
+  return strip(manifest.capabilities.llm_judged ? { ...data, reward: null } : data);
 }
 
 /** The first of the next seeds that gives another episode. */
 async function differingSeed(context: CheckContext, seeds: number): Promise<number | undefined> {
-  const { plan, exchanges } = await measuredEpisode(context);
-  const first = withoutEcho(context, exchanges, plan.reset.seed);
+  const [{ plan, exchanges }, repeated] = await Promise.all([measuredEpisode(context), repeatedEpisode(context)]);
+  // A hidden task may show in the state alone, but a state that holds a clock differs whatever the seed.
+  const telling = firstDivergence(context, exchanges, repeated, taskIn) ? resultsOf : (all: Exchange[]) => all;
   return withServer(context, async (server) => {
     for (let offset = 1; offset < seeds; offset++) {
       const seed = seedAfter(plan, offset);
       const other = await orFault(replayPlan(server, plan, seed));
       if (!(other instanceof WireFault)) {
-        if (firstDifference(first, withoutEcho(context, other, seed))) return seed;
+        if (firstDivergence(context, telling(exchanges), telling(other), taskIn)) return seed;
       } else if (other.kind === "refused" && other.message.startsWith("Step")) {
         // The plan's actions are not legal in this seed's task, so it is another task.
         return seed;
@@ -77,7 +76,12 @@ export const seedControl = defineCheck({
   async run(context) {
     const { plan, exchanges } = await measuredEpisode(context);
     const { seed } = plan.reset;
-    const divergence = await repeatDivergence(context);
+    const divergence = firstDivergence(
+      context,
+      resultsOf(exchanges),
+      resultsOf(await repeatedEpisode(context)),
+      taskIn,
+    );
     if (divergence) return fail(divergenceFinding(`Two episodes with seed ${seed} differ`, divergence, USE_THE_SEED));
     const stepless = withoutSteps(context, exchanges);
     if (stepless) return stepless;

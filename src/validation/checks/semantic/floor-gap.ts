@@ -73,7 +73,7 @@ function breakages({ idlers }: Floor): Finding[] {
   });
 }
 
-function unmeasured(floor: Floor): Outcome {
+function unmeasured(floor: Floor, hasOracle: boolean): Outcome {
   const refusal = floor.idlers.find(({ episodes }) => episodes[0]?.fault)?.episodes[0]?.fault?.message;
   const isAccepted = floor.idlers.some(({ episodes }) => episodes.some(({ results }) => results.length > 1));
   if (isAccepted)
@@ -81,7 +81,9 @@ function unmeasured(floor: Floor): Outcome {
   return floor.idlers.length === 0
     ? skip(
         "The action schema gives no constant action that would count as doing nothing.",
-        "Describe the action's fields in GET /schema.",
+        hasOracle
+          ? "Describe the action's fields in GET /schema."
+          : "Add an oracle: in a fixed task, only it tells a guess from the answer.",
       )
     : skip(
         `The server accepted no constant action that fits its schema. ${refusal ?? ""}`.trim(),
@@ -99,7 +101,7 @@ export const floorGap = defineCheck({
       score,
       measure,
     } = floor;
-    if (!leader || score === undefined) return unmeasured(floor);
+    if (!leader || score === undefined) return unmeasured(floor, played !== undefined);
     const scale = scaleOf(context.manifest);
     const oracle = played?.reached.length ? played : undefined;
     const scores = oracle ? oracleScores(oracle, measure) : [];
