@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { formatBytes } from "../support/text.js";
 import { isInside, UnreadableFile } from "./files.js";
 
-export const TREE_LIMITS = { entries: 100_000, depth: 64, bytes: 4 * 1024 ** 3 };
+const TREE_LIMITS = { entries: 100_000, depth: 64, bytes: 4 * 1024 ** 3 };
 
 const NOT_SOURCE = new Set([".git", "__pycache__", ".venv", ".worktrees", "outputs", "node_modules"]);
 const STREAM_FROM_BYTES = 1024 * 1024;

@@ -41,7 +41,7 @@ export interface Check {
   /** Checks that must pass first. */
   readonly dependsOn?: readonly string[];
   /** A check that does not apply has no row. */
-  appliesTo?(manifest: Manifest): boolean;
+  appliesTo?(manifest: Manifest, source: Package): boolean;
   run(context: CheckContext): Outcome | Promise<Outcome>;
   /** Takes the place of `run` for a Harbor task. */
   runOnTask?(context: CheckContext): Outcome | Promise<Outcome>;

@@ -71,7 +71,7 @@ export async function runChecks(
 
   async function run(id: string): Promise<Outcome | undefined> {
     const check = checks.get(id) ?? { id, run: () => skip("No check with this id is known.", "Pass one in `checks`.") };
-    if (check.appliesTo?.(manifest) === false) return undefined;
+    if (check.appliesTo?.(manifest, context.package) === false) return undefined;
     outcomes.set(id, { ...INTERRUPTED, seconds: 0 });
     const outcome = await attempt(check);
     outcomes.set(id, outcome);

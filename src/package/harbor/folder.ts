@@ -3,7 +3,7 @@ import ignore from "ignore";
 import { formatBytes } from "../../support/text.js";
 import { readText, resolveInside, UnreadableFile } from "../files.js";
 
-export const FOLDER_LIMITS = { files: 10_000, bytes: 256 * 1024 * 1024, depth: 32 };
+const FOLDER_LIMITS = { files: 10_000, bytes: 256 * 1024 * 1024, depth: 32 };
 
 const IGNORE_FILE = ".harborignore";
 

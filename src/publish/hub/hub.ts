@@ -21,7 +21,7 @@ export interface HubOptions extends WorkOptions {
 }
 
 /** The Hub said no. */
-export class HubRefusal extends OpenEnvError {
+class HubRefusal extends OpenEnvError {
   constructor(
     readonly status: number,
     message: string,

@@ -11,7 +11,7 @@ const SILENCE_MS = 120_000;
 const UNREACHED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "UND_ERR_CONNECT_TIMEOUT"]);
 
 /** A request got no answer, so it may or may not have been carried out. */
-export class NoAnswer extends OpenEnvError {}
+class NoAnswer extends OpenEnvError {}
 
 /** A request that must not be repeated failed in a way that leaves open whether it was carried out. */
 export class OutcomeUnknown extends OpenEnvError {

@@ -8,7 +8,7 @@ import type { JsonObject } from "../../support/json.js";
 import { FileBlob } from "../outgoing.js";
 import type { Release } from "../release.js";
 
-export const PAGE_PATH = "/web";
+const PAGE_PATH = "/web";
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 const SOURCE_FILE = /\.(?:py|[cm]?[jt]s)$/;
 const TEST_FILE = /(?:^|\/)(?:tests?\/|test_)|\.test\./;

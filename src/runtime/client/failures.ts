@@ -4,7 +4,7 @@ import type { Address } from "./address.js";
 const MESSAGE_TOO_BIG = 1009;
 const SERVICE_RESTART = 1012;
 
-export const cannotConnect = ({ base }: Address, reason: string, cause?: unknown): EnvironmentError =>
+const cannotConnect = ({ base }: Address, reason: string, cause?: unknown): EnvironmentError =>
   new EnvironmentError("CONNECTION_FAILED", `Cannot connect to ${base}: ${reason}`, {}, { cause });
 
 export const connectTimedOut = (address: Address, limitMs: number): EnvironmentError =>

@@ -7,7 +7,7 @@ import type { EngineInfo } from "./engine.js";
 
 export const MIB = 1024 * 1024;
 export const SERVED_USER = "65532:65532";
-export const PID_LIMITS = { served: 256, task: 4096 } as const;
+const PID_LIMITS = { served: 256, task: 4096 } as const;
 const MIN_MEMORY_MB = 6;
 
 /** What root needs to install packages and change user. None reaches past the container or its firewall. */

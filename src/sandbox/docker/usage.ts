@@ -24,7 +24,7 @@ export function usageFromStats({ cpu_stats, memory_stats }: EngineStats): Usage 
   };
 }
 
-export async function writtenBytes(container: Container): Promise<number | undefined> {
+async function writtenBytes(container: Container): Promise<number | undefined> {
   return ((await container.inspect({ size: true } as object)) as { SizeRw?: number }).SizeRw;
 }
 

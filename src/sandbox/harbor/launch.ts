@@ -7,7 +7,7 @@ import { formatFinding } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
 import { StartFailed, UnsupportedSpec } from "../errors.js";
-import type { ExecOptions, ExecResult, Provider, Sandbox, SandboxFile, SandboxSpec } from "../provider.js";
+import type { ExecOptions, ExecResult, Sandbox, SandboxFile, SandboxSpec } from "../provider.js";
 
 export type TaskPackage = Package & { task: HarborTask };
 
@@ -96,21 +96,4 @@ export async function prepareTask(sandbox: Sandbox, { root, task }: TaskPackage,
   const workdir = await prepare(sandbox, task, signal);
   if (task.copiesEnvironment) await sandbox.upload(placedAt(workdir, readTaskFolder(root, "environment")));
   if (task.healthcheck) await awaitHealth(sandbox, task, task.healthcheck, signal);
-}
-
-/** Creates and prepares a task's sandbox. Throws `StartFailed` when the task is at fault, and leaves nothing behind. */
-export async function startTask(
-  provider: Provider,
-  pkg: TaskPackage,
-  spec: SandboxSpec,
-  options: WorkOptions = {},
-): Promise<Sandbox> {
-  const sandbox = await provider.create(spec, options);
-  try {
-    await prepareTask(sandbox, pkg, options);
-    return sandbox;
-  } catch (error) {
-    await sandbox.stop();
-    throw error;
-  }
 }

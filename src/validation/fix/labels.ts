@@ -9,11 +9,7 @@ const REASON = "set the OCI labels";
 const MAX_DESCRIPTION = 200;
 
 /** A Dockerfile with one instruction's lines put through `edit`. */
-export function withInstruction(
-  text: string,
-  { at, endLine, source }: Instruction,
-  edit: (source: string) => string,
-): string {
+function withInstruction(text: string, { at, endLine, source }: Instruction, edit: (source: string) => string): string {
   return text
     .split("\n")
     .toSpliced(at.line - 1, endLine - at.line + 1, edit(source))

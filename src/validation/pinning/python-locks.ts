@@ -25,7 +25,7 @@ export function declaredRequirements(project: JsonObject, extras: string[] = [])
   ];
 }
 
-export const projectName = (project: JsonObject): string => normalName(String(tableAt(project, "project").name ?? ""));
+const projectName = (project: JsonObject): string => normalName(String(tableAt(project, "project").name ?? ""));
 
 const nameOf = (entry: unknown): string => normalName(String(tableAt(entry).name));
 

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { kindOf, resolveInside, UnreadableFile } from "../../package/files.js";
 import type { CheckContext } from "../check.js";
 
-export const MAX_CANARIES = 64;
+const MAX_CANARIES = 64;
 
 /** The declared folder's canaries, by name. Throws `UnreadableFile` if it has none, or too many. */
 export function canaryFiles({ package: { root, placeOf }, manifest }: CheckContext, extension: string): string[] {

@@ -18,7 +18,7 @@ const PROTOCOL =
   "Read one JSON line per result from stdin, and answer each with one line: the action, as a JSON object.";
 
 /** The oracle's own fault, as opposed to the server's. */
-export class OracleFault extends PackageFault {}
+class OracleFault extends PackageFault {}
 
 export function missingOracle({ placeOf }: Package, location: string): UnreadableFile {
   return new UnreadableFile({

@@ -30,3 +30,15 @@ it.each([
   const files = servedPackage({ validation: { task_distribution: { [key]: value } } });
   expect((await resultOf(ID, files)).status).toBe(status);
 });
+
+it.each([
+  ["server/tasks.py", 'rows = load_dataset("org/sums", split="train")', undefined, "fail"],
+  ["server/tasks.py", 'rows = load_dataset("org/sums", revision="4f9c2ab")', { dataset_version: "4f9c2ab" }, "pass"],
+  ["Dockerfile", "FROM node:22-slim\nRUN hf download org/sums --repo-type dataset", { generator_seed: 1 }, "fail"],
+  ["server/tasks.py", 'rows = load_dataset("json", data_files="tasks.json")', undefined, "skip"],
+  ["server/tasks.py", '# rows = load_dataset("org/sums")', undefined, "skip"],
+  ["train.py", 'rows = load_dataset("org/sums")', undefined, "skip"],
+])("%s with %j, pinned by %j: %s", async (file, text, task_distribution, status) => {
+  const files = servedPackage({ validation: { task_distribution }, files: { [file]: text } });
+  expect((await resultOf(ID, files)).status).toBe(status);
+});

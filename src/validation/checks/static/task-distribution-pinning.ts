@@ -1,6 +1,7 @@
 import { isTask } from "../../../package/manifest.js";
 import type { Finding } from "../../../support/finding.js";
 import { declaredManifest, defineCheck, fail, pass, passUnless } from "../../check.js";
+import { findDatasetFetch } from "../../pinning/dataset-fetch.js";
 import { hasCommit, hasMovingWord, isCommit } from "../../pinning/versions.js";
 
 function isFixedVersion(version: string): boolean {
@@ -19,11 +20,12 @@ const isFixedModel = (model: string): boolean =>
 
 export const taskDistributionPinning = defineCheck({
   id: "static.task_distribution_pinning",
-  appliesTo: (manifest) =>
+  appliesTo: (manifest, source) =>
     isTask(manifest) ||
     manifest.task_distribution !== null ||
     manifest.capabilities.task_api ||
-    Object.keys(manifest.capabilities.declared_task_count ?? {}).length > 0,
+    Object.keys(manifest.capabilities.declared_task_count ?? {}).length > 0 ||
+    findDatasetFetch(source) !== undefined,
   run(context) {
     const manifest = declaredManifest(context);
     const { placeOf } = context.package;
@@ -31,6 +33,11 @@ export const taskDistributionPinning = defineCheck({
     const { generator_seed = null, dataset_version = null, generator_model = null } = manifest.task_distribution ?? {};
     const measured = { generator_seed, dataset_version, generator_model };
     const pins = Object.entries(measured).filter(([, value]) => value !== null);
+    const fetch = dataset_version === null ? findDatasetFetch(context.package) : undefined;
+    if (fetch) {
+      const fix = "Fetch one revision of it, and give that under task_distribution.dataset_version.";
+      return fail({ at: fetch, message: "a data set is fetched, but task_distribution pins none", fix }, measured);
+    }
     if (pins.length === 0) {
       const declares = manifest.capabilities.task_api ? "capabilities.task_api" : "capabilities.declared_task_count";
       const at = placeOf(manifest.task_distribution ? "task_distribution" : declares);
