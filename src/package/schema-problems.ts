@@ -72,6 +72,10 @@ function describe({ keyword, params, instancePath, message }: ErrorObject, data:
       return mustBe(`${params.limit} or less`);
     case "exclusiveMinimum":
       return mustBe(`above ${params.limit}`);
+    case "minLength":
+      return { path, message: "must not be empty", fix: correctIt };
+    case "maxLength":
+      return mustBe(`at most ${params.limit} characters long`);
     case "minItems":
     case "maxItems": {
       const bound = `${keyword === "minItems" ? "at least" : "at most"} ${plural(params.limit, "item")}`;

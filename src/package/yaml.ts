@@ -89,6 +89,13 @@ export function parseYaml(file: string, text: string, start = 0, end = text.leng
     logLevel: "error",
   });
   const [error] = document.errors;
+  const oddSpace = error && /(?<=^[ \t]{0,80}(?:[\w-]{1,80}:|-)?)[\u00a0\u2007\u202f\u3000]/m.exec(source);
+  if (oddSpace)
+    refuse(
+      [oddSpace.index, oddSpace.index + 1],
+      "is not valid YAML: this is a no-break or wide space",
+      "Type a plain space in its place.",
+    );
   // A bracket or quote that is never closed is noticed at the very end, where there is nothing to show.
   const lastCharacter = Math.max(source.trimEnd().length - 1, 0);
   if (error && error.pos[0] > lastCharacter) error.pos = [lastCharacter, lastCharacter + 1];

@@ -106,6 +106,7 @@ describe("a broken manifest", () => {
     ["  execution: {context: 'C:\\x'}", /inside the package/],
     ["  execution: {requires_credentials: 'no'}", /true or false/],
     ["\tfoo: 1", /not valid YAML/],
+    ["a:\u00a0b\nc: d", /:16: .*no-break/],
     ["a: *missing", /no anchor/],
     ["---\nb: 1", /several documents/],
   ])("refuses %j", async (line, problem) => {
