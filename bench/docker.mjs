@@ -1,8 +1,20 @@
 // A whole validation and the pool, beside bare calls to the engine.
+import { delimiter } from "node:path";
 import Docker from "dockerode";
 import { openProvider, SandboxPool } from "../dist/index.js";
 import { untilHealthy } from "./health.mjs";
-import { atLeast, atMost, ours, printRow, reference, run, scaffold, sideBySide, timeOf } from "./measure.mjs";
+import {
+  atLeast,
+  atMost,
+  inRepository,
+  ours,
+  printRow,
+  reference,
+  run,
+  scaffold,
+  sideBySide,
+  timeOf,
+} from "./measure.mjs";
 
 const POOL_SANDBOXES = 24;
 const AT_ONCE = 4;
@@ -39,11 +51,14 @@ export default async function measure() {
   const { results } = JSON.parse((await run(ours("validate", folder, "--strict", "--json"))).stdout);
   const image = results.find(({ check_id }) => check_id === "runtime.startup").measured.image_ref;
 
-  // The reference builds with no network setting. Its first build finds the layers that this one leaves in the cache.
-  const whole = await sideBySide(5, {
+  const env = {
+    DOCKER_BUILDKIT: "1",
+    PATH: inRepository("test/support/reference-path") + delimiter + process.env.PATH,
+  };
+  const whole = await sideBySide(3, {
     ours: timeOf(ours("validate", folder, "--strict")),
     floor: () => millisecondsOf(() => bareContainer(image)),
-    reference: timeOf(reference("openenv", "validate", folder), { env: { DOCKER_BUILDKIT: "1" } }),
+    reference: timeOf(reference("openenv", "validate", folder), { env }),
   });
   printRow(
     `The ${results.length} checks that apply to the TypeScript template, image cached`,

@@ -162,7 +162,9 @@ export class Episode {
       checkOutcome(`The tool ${name}`, "result", outcome);
       if (!("result" in outcome)) throw new Error(`The tool ${name} must return its value as { result: … }.`);
       this.#noteEnd(outcome);
-      return { ...outcome, observation: toolSuccess(name, outcome.result) };
+      // Named one by one, since a spread here costs as much as the rest of the call.
+      const { result, reward, done, metadata } = outcome;
+      return { observation: toolSuccess(name, result), reward, done, metadata };
     };
     return attempt(
       () => after(tool.definition.run(context), accept),

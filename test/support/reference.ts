@@ -1,18 +1,11 @@
-import { delimiter } from "node:path";
+import { delimiter, join } from "node:path";
 import { execa } from "execa";
-import { folderWith } from "./folders.js";
+import { REPOSITORY } from "./cli.js";
 import { referenceBin } from "./peers.js";
-
-/** The reference has no setting for a build's network, so a `docker` ahead of the real one adds it. */
-const DOCKER_WITH_NETWORK = `#!/bin/sh
-PATH=\${PATH#*:}
-if [ "$1" = build ] && [ -n "$OPENENV_BUILD_NETWORK" ]; then shift; exec docker build --network "$OPENENV_BUILD_NETWORK" "$@"; fi
-exec docker "$@"
-`;
 
 /** The variables under which the reference can build on the test engine. */
 export const referenceEnvironment = () => ({
-  PATH: folderWith({ docker: DOCKER_WITH_NETWORK }) + delimiter + process.env.PATH,
+  PATH: join(REPOSITORY, "test/support/reference-path") + delimiter + process.env.PATH,
   DOCKER_BUILDKIT: "1",
 });
 
