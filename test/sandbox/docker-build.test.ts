@@ -68,6 +68,15 @@ describe("the build context", () => {
 describe("a failed build", () => {
   const explain = (log) =>
     explainFailure(log, { ...sourceIn(folderWith()), recipe: `${BASE}RUN make\nRUN <<END\necho\nEND\n` });
+
+  it("names the whole missing source when the builder names only its first folder", () => {
+    const cause = "lstat /tmp/buildkit-mount1/src: no such file or directory";
+    const { message } = explain(
+      `#5 [2/2] COPY ./src/core /app\n#5 ERROR: ${cause}\nERROR: failed to solve: ${cause}\n`,
+    );
+    expect(message).toContain("copies src/core, which");
+  });
+
   const stepPrinting = (text) =>
     `#5 [2/2] RUN make\n#5 0.3 ${text}\n#5 ERROR: process did not complete successfully: exit code: 2\n` +
     'Dockerfile:2\nERROR: failed to build: failed to solve: process "/bin/sh -c make" did not complete successfully: exit code: 2\n';

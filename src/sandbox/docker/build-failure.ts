@@ -148,7 +148,13 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
   }
   const missing = MISSING_SOURCE.exec(verdict)?.slice(1).find(Boolean);
   if (missing) {
-    const { message, fix } = missingSource(missing, instruction ?? "", build);
+    // Depending on what it has cached, the builder names only the first folder of the path that it lacks.
+    const whole = instruction
+      ?.split(/[\s",[\]]+/)
+      .map((word) => posix.normalize(word))
+      .slice(1, -1)
+      .find((word) => word.startsWith(`${missing}/`));
+    const { message, fix } = missingSource(whole ?? missing, instruction ?? "", build);
     return new BuildFailed(message, { at, fix });
   }
   if (/^(load metadata for|FROM) /i.test(instruction ?? "") && NO_SUCH_IMAGE.test(verdict)) {

@@ -78,7 +78,15 @@ async function serveExec(socket, container, query) {
   socket.close();
 }
 
-function servePortForward(socket, host, port) {
+const addressOf = async (container) =>
+  (await container.inspect()).NetworkSettings.Networks.bridge?.IPAddress || undefined;
+
+async function servePortForward(socket, container, port) {
+  // Asked each time: the engine gives an ended container's address to the next one.
+  socket.pause();
+  const host = await addressOf(container);
+  if (!host) return socket.terminate();
+  socket.resume();
   for (const channel of [0, 1]) socket.send(Buffer.of(channel, port & 255, port >> 8));
   const upstream = connect(port, host)
     .on("data", (data) => socket.send(Buffer.concat([Buffer.of(0), data])))
@@ -120,8 +128,11 @@ export async function startTestNode(config, { key, cert }) {
       const terminated = { exitCode: 128, reason: "StartError", message };
       return report({ phase: "Failed", containerStatuses: statuses({ terminated }) });
     }
-    entry.address = (await entry.container.inspect()).NetworkSettings.Networks.bridge?.IPAddress || undefined;
-    await report({ phase: "Running", podIP: entry.address, containerStatuses: statuses({ running: {} }) });
+    await report({
+      phase: "Running",
+      podIP: await addressOf(entry.container),
+      containerStatuses: statuses({ running: {} }),
+    });
     let reason: string | undefined;
     const deadline = setTimeout(() => {
       reason = "DeadlineExceeded";
@@ -162,11 +173,10 @@ export async function startTestNode(config, { key, cert }) {
   });
   const handleProtocols = (offered) => ["v5.channel.k8s.io", "v4.channel.k8s.io"].find((name) => offered.has(name));
   const sockets = new WebSocketServer({ server, handleProtocols }).on("connection", (socket, request) => {
-    const { operation, query, container, address } = route(request);
+    const { operation, query, container } = route(request);
     socket.on("error", () => {});
     if (operation === "exec") serveExec(socket, container, query).catch(() => socket.terminate());
-    else if (address) servePortForward(socket, address, Number(query.get("port")));
-    else socket.terminate();
+    else servePortForward(socket, container, Number(query.get("port"))).catch(() => socket.terminate());
   });
   const status = {
     addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
