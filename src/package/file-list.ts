@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync 
 import { join, relative, sep } from "node:path";
 import { BY_DEFAULT, IgnoreRules, readIgnoreFile } from "./file-list-rules.js";
 import { isInside, UnreadableFile } from "./files.js";
-import { isSecretFileName } from "./secrets.js";
+import { isSecretFileName } from "./secret-files.js";
 
 export interface ListedFile {
   /** Relative to the package, with `/`. */

@@ -126,10 +126,3 @@ export function redactSecrets(text: string): string {
   }
   return result + text.slice(position);
 }
-
-const SECRET_FILE =
-  /(?:^|\/)(?:\.env(?:\.[^/]+)?|\.envrc|[._]netrc|\.pypirc|\.git-credentials|\.pgpass|id_(?:rsa|dsa|ecdsa|ed25519)|\.aws\/credentials|\.docker\/config\.json|\.kube\/config|huggingface\/(?:token|stored_tokens))$/;
-const SAMPLE_FILE = /\.(?:example|sample|template|dist|defaults?)$/;
-
-/** Whether a path, with `/`, names a file whose purpose is to hold credentials. `.env.example` does not. */
-export const isSecretFileName = (path: string): boolean => SECRET_FILE.test(path) && !SAMPLE_FILE.test(path);

@@ -29,6 +29,8 @@ describe("the build context", () => {
       "a/db_secrets.json",
       "id_rsa.pub",
       "a/k.PEM",
+      ".git-credentials",
+      "a/.pypirc",
     ];
     const root = folderWith(emptyFiles([...withheld, "a/secretary.py", "environment.ts", "env2/pyvenv.cfg"]));
     expect(await pathsIn(sourceIn(root))).toEqual(["a", "a/secretary.py", "environment.ts"]);

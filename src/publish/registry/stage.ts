@@ -6,7 +6,7 @@ import { copySources } from "../../package/copy-sources.js";
 import { readDockerfile } from "../../package/dockerfile.js";
 import type { ListedFile } from "../../package/file-list.js";
 import { findSecrets } from "../../package/secrets.js";
-import { withheldAs } from "../../sandbox/docker/context.js";
+import { withheldPart } from "../../sandbox/docker/context.js";
 import type { BuildSettings } from "../../sandbox/provider.js";
 import { type TemporaryFolder, temporaryFolder } from "../../support/files.js";
 import type { Finding } from "../../support/finding.js";
@@ -41,7 +41,7 @@ export async function checkImageInput(
   if (!dockerfile || !context) return { files: [] };
   const prefix = context.folder === "." ? "" : `${context.folder}/`;
   const isSeen = (path: string): boolean =>
-    path.startsWith(prefix) && !path.split("/").some(withheldAs) && !context.isIgnored(path.slice(prefix.length));
+    path.startsWith(prefix) && !withheldPart(path) && !context.isIgnored(path.slice(prefix.length));
   const files = release.files.filter(({ path }) => path === dockerfile.file || isSeen(path));
   stopOn([
     ...unshippedSources(release, buildArgs),

@@ -6,7 +6,7 @@ import type { OpenEnvError } from "../../support/errors.js";
 import type { Place } from "../../support/finding.js";
 import { lastLines, printable, truncate } from "../../support/text.js";
 import { BuildFailed, ProviderUnavailable } from "../errors.js";
-import { type ContextSource, withheldAs } from "./context.js";
+import { type ContextSource, withheldPart } from "./context.js";
 import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
 
 export interface FailedBuild extends ContextSource {
@@ -91,9 +91,9 @@ function missingSource(path: string, step: string, { root, context }: FailedBuil
     };
   }
   const message = `The build copies ${path}, which is not in the build context (${where}).`;
-  const withheld = path.split("/").find(withheldAs);
+  const withheld = withheldPart(path);
   if (withheld) {
-    const fix = `${withheld} is kept out of every build as ${withheldAs(withheld)}. Rename it, or make it during the build.`;
+    const fix = `${withheld.part} is kept out of every build as ${withheld.reason}. Rename it, or make it during the build.`;
     return { message, fix };
   }
   if (existsSync(join(root, context, path))) return { message, fix: ".dockerignore leaves it out: remove that rule." };

@@ -3,6 +3,7 @@ import { chmod, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } f
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import dockerignore from "@balena/dockerignore";
 import { isInside, kindOf, readText, resolveInside } from "../../package/files.js";
+import { isLikelySecret } from "../../package/secret-files.js";
 import { formatBytes } from "../../support/text.js";
 import { BuildFailed } from "../errors.js";
 
@@ -17,18 +18,20 @@ const JUNK = new Set(
   ].flat(),
 );
 
-const LIKELY_SECRETS = [
-  /^\.(env(\..*)?|netrc)$/i,
-  /_secrets?\./i,
-  /^id_(rsa|ed25519|ecdsa($|\.))/i,
-  /^(credentials(\.json)?|secret|secrets(\.(json|toml|ya?ml))?)$/i,
-  /\.(pem|key|p12|pfx)$/i,
-];
+function withheldAs(path: string): string | undefined {
+  if (JUNK.has(posix.basename(path))) return "local state";
+  return isLikelySecret(path) ? "a likely secret" : undefined;
+}
 
-/** Why a file or folder of this name never enters a build, if it does not. */
-export function withheldAs(name: string): "local state" | "a likely secret" | undefined {
-  if (JUNK.has(name)) return "local state";
-  return LIKELY_SECRETS.some((pattern) => pattern.test(name)) ? "a likely secret" : undefined;
+/** The file, or the folder above it, that keeps a path out of every build, and why. */
+export function withheldPart(path: string): { part: string; reason: string } | undefined {
+  let part = "";
+  for (const name of path.split("/")) {
+    part = posix.join(part, name);
+    const reason = withheldAs(part);
+    if (reason) return { part, reason };
+  }
+  return undefined;
 }
 
 export type ContextEntry = { path: string; mode: number } & (
@@ -117,7 +120,7 @@ export async function listContext(
     for (const child of children) {
       const path = posix.join(parent, child.name);
       const ignored = rules.ignores(path);
-      if (withheldAs(child.name) || (ignored && !(child.isDirectory() && rules.mayReturn(path)))) continue;
+      if (withheldAs(path) || (ignored && !(child.isDirectory() && rules.mayReturn(path)))) continue;
       // A virtual environment is local state whatever its name, and its links lead to the system's Python.
       if (child.isDirectory() && existsSync(join(folder as string, path, "pyvenv.cfg"))) continue;
       await add(path, child);

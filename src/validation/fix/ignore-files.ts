@@ -5,7 +5,7 @@ import { copySources } from "../../package/copy-sources.js";
 import { readDockerfile } from "../../package/dockerfile.js";
 import { kindOf } from "../../package/files.js";
 import type { Package } from "../../package/package.js";
-import { isSecretFileName } from "../../package/secrets.js";
+import { isSecretFileName } from "../../package/secret-files.js";
 import { sourceFiles } from "../../package/tree.js";
 import { appended, type Draft } from "./draft.js";
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { findSecrets, isSecretFileName, type SecretSighting } from "../../package/secrets.js";
+import { isSecretFileName } from "../../package/secret-files.js";
+import { findSecrets, type SecretSighting } from "../../package/secrets.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { fingerprint, fingerprintOf, holdsTimeStamps, withoutTimeStamps } from "./fingerprint.js";
 import { type InstalledPackage, pnpmPackageAt, recordReaderFor } from "./package-records.js";
