@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-import "../dist/cli.js";
+// CommonJS, because starting Node's loader of ES modules takes as long as all of `--help`.
+require("../dist/start.cjs");

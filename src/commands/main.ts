@@ -66,18 +66,22 @@ function explain(error: unknown): { text: string; exitCode: number } {
   return { text: `${chalkStderr.red("Internal error:")} ${message}\n${trace}`, exitCode: EXIT.internal };
 }
 
-try {
-  const program = createProgram(io);
-  if (process.argv.length > 2) await program.parseAsync();
-  else program.outputHelp();
-} catch (error) {
-  display?.clear();
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-  } else {
-    const { text, exitCode } = explain(error);
-    process.stderr.write(`${text}\n`);
-    process.exitCode = exitCode;
+async function main(): Promise<void> {
+  try {
+    const program = createProgram(io);
+    if (process.argv.length > 2) await program.parseAsync();
+    else program.outputHelp();
+  } catch (error) {
+    display?.clear();
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+    } else {
+      const { text, exitCode } = explain(error);
+      process.stderr.write(`${text}\n`);
+      process.exitCode = exitCode;
+    }
   }
+  display?.clear();
 }
-display?.clear();
+
+void main();

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 let root: string | undefined;
+let version: string | undefined;
 
 /** A path inside this installation of the tool, whether it runs from `src/` or from `dist/`. */
 export function installedPath(...segments: string[]): string {
@@ -13,4 +14,7 @@ export function installedPath(...segments: string[]): string {
   return join(root, ...segments);
 }
 
-export const installedVersion = (): string => JSON.parse(readFileSync(installedPath("package.json"), "utf8")).version;
+export function installedVersion(): string {
+  version ??= String(JSON.parse(readFileSync(installedPath("package.json"), "utf8")).version);
+  return version;
+}
