@@ -48,11 +48,13 @@ const BELOW = {
   support: ["runtime"],
   package: ["support", "runtime"],
   sandbox: ["package", "support", "runtime"],
+  hub: ["package", "support", "runtime"],
+  harness: ["sandbox", "package", "support", "runtime"],
   scaffold: ["sandbox", "package", "support", "runtime"],
   serve: ["sandbox", "package", "support", "runtime"],
-  validation: ["sandbox", "package", "support", "runtime"],
-  publish: ["validation", "sandbox", "package", "support", "runtime"],
-  rollout: ["publish", "validation", "sandbox", "package", "support", "runtime"],
+  validation: ["harness", "sandbox", "package", "support", "runtime"],
+  publish: ["validation", "harness", "hub", "sandbox", "package", "support", "runtime"],
+  rollout: ["harness", "hub", "sandbox", "package", "support", "runtime"],
   commands: ["rollout", "publish", "validation", "serve", "scaffold", "sandbox", "package", "support", "runtime"],
 };
 

@@ -1,7 +1,8 @@
 import { realpathSync } from "node:fs";
-import { basename, relative, resolve, sep } from "node:path";
+import { relative, resolve, sep } from "node:path";
+import { spelledOut, stopOn } from "../harness/faults.js";
+import { shortName, withReferenceArgs } from "../harness/reference-args.js";
 import { missingCopySources } from "../package/copy-sources.js";
-import { readDockerfile } from "../package/dockerfile.js";
 import { isInside, kindOf } from "../package/files.js";
 import type { Package } from "../package/package.js";
 import { BUILD_TASK } from "../sandbox/docker/build.js";
@@ -10,9 +11,9 @@ import { ensureImage } from "../sandbox/docker/pull.js";
 import { BuildFailed } from "../sandbox/errors.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import { UsageError } from "../support/errors.js";
+import { isValidReference } from "../support/image-reference.js";
 import { type WorkOptions, withProgress } from "../support/progress.js";
-import { spelledOut, stopOn } from "./faults.js";
-import { imageNameFor, isValidReference } from "./names.js";
+import { imageNameFor } from "./names.js";
 import { tagImage } from "./registry/docker.js";
 import { readBuildable } from "./release.js";
 
@@ -32,17 +33,6 @@ export interface BuiltImage {
 const NOT_BUILT = "The image cannot be built.";
 /** Someone is watching a build that they asked for, so only a forgotten one is cut short. */
 const BUILD_TIMEOUT_MS = 6 * 60 * 60_000;
-
-const shortName = ({ root }: Package): string => basename(root).replace(/_env$/, "");
-
-/** Adds the two arguments that the reference's Dockerfiles expect of a build, where they are declared. */
-export function withReferenceArgs(source: Package, settings: BuildSettings = {}): BuildSettings {
-  const declared = readDockerfile(source)?.instructions.filter(({ keyword }) => keyword === "ARG") ?? [];
-  const expected = Object.entries({ ENV_NAME: shortName(source), BUILD_MODE: "standalone" }).filter(([name]) =>
-    declared.some(({ assignments }) => assignments.has(name)),
-  );
-  return { ...settings, buildArgs: { ...Object.fromEntries(expected), ...settings.buildArgs } };
-}
 
 export function checkPlatform(platform: string | undefined): void {
   if (platform === undefined || /^\w+(?:\/[\w.]+){0,2}$/.test(platform)) return;

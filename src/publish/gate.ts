@@ -1,3 +1,4 @@
+import { stopOn } from "../harness/faults.js";
 import { formatFinding } from "../support/finding.js";
 import type { Outcome } from "../validation/check.js";
 import { levelNumber, loadPolicy } from "../validation/policy.js";
@@ -7,7 +8,6 @@ import { type RunOptions, startRun } from "../validation/run-context.js";
 import { runChecks } from "../validation/runner.js";
 import { selectChecks } from "../validation/selection.js";
 import type { ValidateOptions } from "../validation/validate.js";
-import { stopOn } from "./faults.js";
 import type { Release } from "./release.js";
 
 const MAX_WARNINGS_PER_CHECK = 3;

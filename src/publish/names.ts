@@ -21,24 +21,5 @@ export const repoNameFor = (name: string): string => slug(name, /[^\w.-]+/g);
 /** A name that registries accept for an image, from any manifest name. */
 export const imageNameFor = (name: string): string => slug(name.toLowerCase(), /[^a-z0-9._-]+/g);
 
-export const isValidTag = (tag: string): boolean => /^\w[\w.-]{0,127}$/.test(tag);
-
 /** A tag for a version. Tags have no `+`, so `1.0+cpu` becomes `1.0_cpu`. */
 export const tagFor = (version: string): string => version.replace(/^\W|[^\w.-]/g, "_").slice(0, 128);
-
-const HOST = /^(?:[a-z0-9-]+(?:\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(?::\d+)?$/i;
-const PATH_PART = /^[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*$/;
-
-/** Whether this is `[HOST/]NAME[:TAG]`. */
-export function isValidReference(reference: string): boolean {
-  const { repository, tag } = splitReference(reference);
-  const [first = "", ...rest] = repository.split("/");
-  const startsWell = PATH_PART.test(first) || (rest.length > 0 && HOST.test(first));
-  return repository.length <= 255 && startsWell && rest.every((part) => PATH_PART.test(part)) && isValidTag(tag);
-}
-
-export function splitReference(reference: string): { repository: string; tag: string } {
-  const colon = reference.lastIndexOf(":");
-  if (colon <= reference.lastIndexOf("/")) return { repository: reference, tag: "latest" };
-  return { repository: reference.slice(0, colon), tag: reference.slice(colon + 1) };
-}

@@ -1,7 +1,7 @@
+import type { HubOptions } from "../hub/hub.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import { UsageError } from "../support/errors.js";
 import type { Level } from "../validation/policy.js";
-import type { HubOptions } from "./hub/hub.js";
 
 /** What can be set on a Space, besides its files. */
 export interface SpaceSettings {

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
+import { stopOn } from "../harness/faults.js";
 import { openBuildContext } from "../package/build-context.js";
 import { copySources, missingCopySources } from "../package/copy-sources.js";
 import { type Dockerfile, parseDockerfile, readDockerfile } from "../package/dockerfile.js";
@@ -11,7 +12,6 @@ import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
 import { UsageError } from "../support/errors.js";
 import { type Finding, formatFinding } from "../support/finding.js";
-import { stopOn } from "./faults.js";
 import type { PushOptions } from "./options.js";
 
 export const INTERFACE_VARIABLE = "ENABLE_WEB_INTERFACE";

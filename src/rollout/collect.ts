@@ -1,4 +1,4 @@
-import { spelledOut } from "../publish/faults.js";
+import { spelledOut } from "../harness/faults.js";
 import { EnvironmentError } from "../runtime/errors.js";
 import { OpenEnvError } from "../support/errors.js";
 import type { CollectOptions } from "./options.js";

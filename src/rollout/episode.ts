@@ -2,7 +2,7 @@ import { hasCode } from "../runtime/errors.js";
 import type { StepResult } from "../runtime/types.js";
 import { Slots } from "../sandbox/pool-limits.js";
 import type { JsonObject } from "../support/json.js";
-import { sum } from "../validation/play/score.js";
+import { sum } from "../support/numbers.js";
 import type { Turn } from "./capture/trace.js";
 import type { ChatMessage } from "./models/chat.js";
 import { errorIn, type Presentation } from "./presentation.js";

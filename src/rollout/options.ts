@@ -1,4 +1,4 @@
-import type { HubOptions } from "../publish/hub/hub.js";
+import type { HubOptions } from "../hub/hub.js";
 import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
 import type { JsonObject } from "../support/json.js";

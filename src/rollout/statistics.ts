@@ -1,4 +1,4 @@
-import { mean, sum } from "../validation/play/score.js";
+import { mean, sum } from "../support/numbers.js";
 
 const CONFIDENCE = 0.95;
 const NORMAL_QUANTILE = 1.959963984540054;

@@ -1,5 +1,6 @@
+import { scaleOf } from "../harness/scale.js";
 import type { Manifest } from "../package/manifest.js";
-import { mean, scaleOf } from "../validation/play/score.js";
+import { mean } from "../support/numbers.js";
 import { type Bin, confidenceInterval, histogram, type Interval, passAtK } from "./statistics.js";
 
 /** What the summary needs of a stored episode. */

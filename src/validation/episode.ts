@@ -1,11 +1,11 @@
+import type { Exchange } from "../harness/wire/connection.js";
+import { orFault, WireFault } from "../harness/wire/fault.js";
+import { requestHttp, requestJson } from "../harness/wire/http.js";
 import { type Plan, readPlan, resetData } from "../package/plan.js";
 import { isObject, type JsonObject } from "../support/json.js";
 import { type CheckContext, fail, type Outcome, perRun, Settled, skip } from "./check.js";
 import { requireStartable, type Server, wireOptions, withServer } from "./subject.js";
-import type { Exchange } from "./wire/connection.js";
-import { playActions, stepsOf, transcriptOf } from "./wire/episode.js";
-import { orFault, WireFault } from "./wire/fault.js";
-import { requestHttp, requestJson } from "./wire/http.js";
+import { playActions, stepsOf, transcriptOf } from "./transcript.js";
 
 const RESET_ONLY: Plan = {
   plan_schema_version: "1",

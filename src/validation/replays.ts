@@ -1,10 +1,10 @@
+import { type Exchange, nameOfExchange } from "../harness/wire/connection.js";
+import { firstDifference, parseAsWritten, showDifference } from "../harness/wire/json.js";
 import type { Finding } from "../support/finding.js";
 import { isObject } from "../support/json.js";
 import { type CheckContext, perRun } from "./check.js";
 import { measuredEpisode, replayPlan } from "./episode.js";
 import { withServer } from "./subject.js";
-import { type Exchange, nameOfExchange } from "./wire/connection.js";
-import { firstDifference, parseAsWritten, showDifference } from "./wire/json.js";
 
 export interface Divergence {
   /** Such as "step 3". */

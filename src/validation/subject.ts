@@ -1,4 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { Connection, type ConnectionOptions, MAX_EPISODE_BYTES } from "../harness/wire/connection.js";
+import { WireFault } from "../harness/wire/fault.js";
+import type { WireOptions } from "../harness/wire/http.js";
 import { findPort } from "../package/port.js";
 import { StartFailed, StartTimedOut } from "../sandbox/errors.js";
 import { describeExit, waitUntilHealthy } from "../sandbox/health.js";
@@ -7,9 +10,6 @@ import { lastLines } from "../support/text.js";
 import { builtImage } from "./built-image.js";
 import { type CheckContext, perRun, Settled, skip } from "./check.js";
 import { TELEMETRY_TOKEN_PREFIX } from "./redaction.js";
-import { Connection, type ConnectionOptions, MAX_EPISODE_BYTES } from "./wire/connection.js";
-import { WireFault } from "./wire/fault.js";
-import type { WireOptions } from "./wire/http.js";
 
 const MAX_EPISODE_S = 300;
 

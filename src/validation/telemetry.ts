@@ -1,11 +1,11 @@
+import type { Exchange } from "../harness/wire/connection.js";
+import { orFault, WireFault } from "../harness/wire/fault.js";
 import { resetData } from "../package/plan.js";
 import type { JsonObject } from "../support/json.js";
 import { type CheckContext, perRun, Settled, skip } from "./check.js";
 import { measuredEpisode } from "./episode.js";
 import { withServer } from "./subject.js";
-import type { Exchange } from "./wire/connection.js";
-import { playActions } from "./wire/episode.js";
-import { orFault, WireFault } from "./wire/fault.js";
+import { playActions } from "./transcript.js";
 
 /** A server that ignores frames that it does not know is given this long. */
 const SILENCE_MS = 5000;

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { globMatcher } from "../../src/publish/hub/changes.js";
-import { checkRepoId } from "../../src/publish/hub/repo-id.js";
-import { imageNameFor, isValidReference, isValidTag, repoNameFor, tagFor } from "../../src/publish/names.js";
+import { globMatcher } from "../../src/hub/changes.js";
+import { checkRepoId } from "../../src/hub/repo-id.js";
+import { imageNameFor, repoNameFor, tagFor } from "../../src/publish/names.js";
 import { parseSecretsFile } from "../../src/publish/space/values.js";
+import { isValidReference, isValidTag } from "../../src/support/image-reference.js";
 
 const anyName = fc.oneof(
   fc.string({ unit: "grapheme" }),

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { firstDifference, parseAsWritten, parseWireJson } from "../../src/harness/wire/json.js";
 import { pointerKeys } from "../../src/support/json.js";
-import { firstDifference, parseAsWritten, parseWireJson } from "../../src/validation/wire/json.js";
 
 it("reads Python's bare NaN and Infinity, and leaves them alone inside text", () => {
   expect(parseWireJson('{"a": NaN, "b": [-Infinity, 1.5], "c": "NaN \\" [1"}')).toEqual({

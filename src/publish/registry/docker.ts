@@ -3,9 +3,9 @@ import { redactSecrets } from "../../package/secrets.js";
 import type { Engine } from "../../sandbox/docker/engine.js";
 import { wordEngineError } from "../../sandbox/docker/engine-errors.js";
 import { OpenEnvError } from "../../support/errors.js";
+import { splitReference } from "../../support/image-reference.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
-import { splitReference } from "../names.js";
 
 const REFUSED = /unauthorized|denied|no basic auth|authentication required|authorization failed|\b40[13]\b/i;
 

@@ -1,12 +1,14 @@
+import { withReferenceArgs } from "../../harness/reference-args.js";
 import type { Package } from "../../package/package.js";
 import { openEngine } from "../../sandbox/docker/engine.js";
 import { DockerProvider } from "../../sandbox/docker/index.js";
 import type { BuildRequest } from "../../sandbox/provider.js";
 import { UsageError } from "../../support/errors.js";
+import { isValidReference, isValidTag } from "../../support/image-reference.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { checkPlatform, produceImage, refuseForPrebuilt, withReferenceArgs } from "../build.js";
+import { checkPlatform, produceImage, refuseForPrebuilt } from "../build.js";
 import { judge, lookOver } from "../gate.js";
-import { imageNameFor, isValidReference, isValidTag, tagFor } from "../names.js";
+import { imageNameFor, tagFor } from "../names.js";
 import type { PushOptions } from "../options.js";
 import { openRelease } from "../release.js";
 import { type ImagePush, shipment } from "../result.js";

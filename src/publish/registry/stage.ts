@@ -1,6 +1,9 @@
 import { constants } from "node:fs";
 import { chmod, copyFile, mkdir, stat, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { stopOn } from "../../harness/faults.js";
+import { findLeaks } from "../../hub/leaks.js";
+import { changedMeanwhile } from "../../hub/outgoing.js";
 import { openBuildContext } from "../../package/build-context.js";
 import { copySources } from "../../package/copy-sources.js";
 import { readDockerfile } from "../../package/dockerfile.js";
@@ -10,10 +13,7 @@ import { withheldPart } from "../../sandbox/docker/context.js";
 import type { BuildSettings } from "../../sandbox/provider.js";
 import { type TemporaryFolder, temporaryFolder } from "../../support/files.js";
 import type { Finding } from "../../support/finding.js";
-import { stopOn } from "../faults.js";
-import { findLeaks } from "../leaks.js";
 import type { PushOptions } from "../options.js";
-import { changedMeanwhile } from "../outgoing.js";
 import { type Release, stagedDockerfile, unshippedSources, warnOfSolutions } from "../release.js";
 
 /** What an image is built from: the listed files that its build can see, and the Dockerfile's staged text. */

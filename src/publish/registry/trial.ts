@@ -1,3 +1,7 @@
+import { spelledOut } from "../../harness/faults.js";
+import { Connection } from "../../harness/wire/connection.js";
+import { WireFault } from "../../harness/wire/fault.js";
+import { requestHttp } from "../../harness/wire/http.js";
 import { isTask } from "../../package/manifest.js";
 import { readPlan, resetData } from "../../package/plan.js";
 import { findPort } from "../../package/port.js";
@@ -6,10 +10,6 @@ import { waitUntilHealthy } from "../../sandbox/health.js";
 import type { BuildSettings, Provider, SandboxSpec } from "../../sandbox/provider.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
-import { Connection } from "../../validation/wire/connection.js";
-import { WireFault } from "../../validation/wire/fault.js";
-import { requestHttp } from "../../validation/wire/http.js";
-import { spelledOut } from "../faults.js";
 import type { Release } from "../release.js";
 
 const TIMEOUT_MS = 120_000;

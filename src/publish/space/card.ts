@@ -1,3 +1,4 @@
+import { FileBlob } from "../../hub/outgoing.js";
 import type { Card } from "../../package/card.js";
 import { cardProblems } from "../../package/card-problems.js";
 import { setCardValues } from "../../package/edit-card.js";
@@ -5,7 +6,6 @@ import type { ListedFile } from "../../package/file-list.js";
 import { asPort, type Port } from "../../package/port.js";
 import { type Finding, formatFinding, formatPlace } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
-import { FileBlob } from "../outgoing.js";
 import type { Release } from "../release.js";
 
 const PAGE_PATH = "/web";

@@ -1,9 +1,9 @@
+import { commitFiles } from "../../hub/commit.js";
+import { apiPath, type Hub, isRefusal, type Repo } from "../../hub/hub.js";
+import { FileBlob, type OutgoingFile } from "../../hub/outgoing.js";
+import { ensureRepo, readRepo } from "../../hub/repo.js";
 import { plural } from "../../support/text.js";
-import { commitFiles } from "../hub/commit.js";
-import { apiPath, type Hub, isRefusal, type Repo } from "../hub/hub.js";
-import { ensureRepo, readRepo } from "../hub/repo.js";
 import type { PushOptions } from "../options.js";
-import { FileBlob, type OutgoingFile } from "../outgoing.js";
 import type { Release } from "../release.js";
 import type { PushedSpace } from "../result.js";
 import { type Expected, type Runtime, waitUntilRunning } from "./stages.js";

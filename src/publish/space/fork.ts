@@ -1,10 +1,10 @@
+import { apiPath, Hub, type HubOptions, isRefusal, type Repo } from "../../hub/hub.js";
+import { findRepo, readRepo } from "../../hub/repo.js";
+import { checkRepoId } from "../../hub/repo-id.js";
 import { spaceIdOf } from "../../runtime/space-address.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { hubEndpoint } from "../../support/hub-access.js";
 import { withProgress } from "../../support/progress.js";
-import { apiPath, Hub, type HubOptions, isRefusal, type Repo } from "../hub/hub.js";
-import { findRepo, readRepo } from "../hub/repo.js";
-import { checkRepoId } from "../hub/repo-id.js";
 import type { SpaceSettings } from "../options.js";
 import type { SpaceStatus } from "../result.js";
 import { checkLive } from "./live.js";

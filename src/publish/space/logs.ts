@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import type { Hub } from "../../hub/hub.js";
 import { truncate } from "../../support/text.js";
-import type { Hub } from "../hub/hub.js";
 
 const KEPT_LINES = 25;
 const MAX_LINE_LENGTH = 500;

@@ -1,6 +1,6 @@
+import { checkRepoId } from "../../hub/repo-id.js";
 import { UsageError } from "../../support/errors.js";
 import { judge, lookOver } from "../gate.js";
-import { checkRepoId } from "../hub/repo-id.js";
 import { repoNameFor } from "../names.js";
 import type { PushOptions } from "../options.js";
 import { openRelease, type Release, warnOfSolutions } from "../release.js";
@@ -32,7 +32,7 @@ export async function pushSpace(folder: string, options: PushOptions): Promise<S
   // A missing token is better heard of before a long validation than after it.
   const hub = options.dryRun
     ? undefined
-    : new (await import("../hub/hub.js")).Hub(options, Object.values(values.secrets));
+    : new (await import("../../hub/hub.js")).Hub(options, Object.values(values.secrets));
   const build = { ...options.build, buildArgs: values.variables };
   await (level ? judge(release, { level, build, signal, onProgress }, true) : lookOver(release, { build, signal }));
 

@@ -1,4 +1,7 @@
 import { posix } from "node:path";
+import { stopOn } from "../../harness/faults.js";
+import { findLeaks } from "../../hub/leaks.js";
+import { type OutgoingFile, textFile } from "../../hub/outgoing.js";
 import { openBuildContext } from "../../package/build-context.js";
 import { readCard } from "../../package/card.js";
 import { type Dockerfile, readDockerfile } from "../../package/dockerfile.js";
@@ -7,10 +10,7 @@ import { isTask } from "../../package/manifest.js";
 import { findPort } from "../../package/port.js";
 import { UsageError } from "../../support/errors.js";
 import { formatFinding } from "../../support/finding.js";
-import { stopOn } from "../faults.js";
-import { findLeaks } from "../leaks.js";
 import type { PushOptions } from "../options.js";
-import { type OutgoingFile, textFile } from "../outgoing.js";
 import { INTERFACE_VARIABLE, isSwitchedOn, type Release, stagedDockerfile, unshippedSources } from "../release.js";
 import { servesPage, stagedReadme, unacceptableValues } from "./card.js";
 import type { SpaceValues } from "./values.js";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { quoteLog } from "../../harness/faults.js";
+import { apiPath, type Hub, type Repo } from "../../hub/hub.js";
+import { readRepo } from "../../hub/repo.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { withProgress } from "../../support/progress.js";
 import { truncate } from "../../support/text.js";
-import { quoteLog } from "../faults.js";
-import { apiPath, type Hub, type Repo } from "../hub/hub.js";
-import { readRepo } from "../hub/repo.js";
 import { SpaceLog } from "./logs.js";
 
 export interface Runtime {

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { stopOn } from "../../harness/faults.js";
 import { readText } from "../../package/files.js";
 import type { Package } from "../../package/package.js";
 import { findSecrets } from "../../package/secrets.js";
@@ -7,7 +8,6 @@ import { codeOf, messageOf, UsageError } from "../../support/errors.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
 import { decodeText } from "../../support/text.js";
-import { stopOn } from "../faults.js";
 import type { SpaceSettings } from "../options.js";
 
 export interface SpaceValues {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { oracleFile, playerOf } from "../../harness/oracle-script.js";
 import { readText } from "../../package/files.js";
 import { SOLVE_SCRIPT } from "../../package/harbor/task.js";
 import type { Package } from "../../package/package.js";
@@ -6,7 +7,6 @@ import { readPlan } from "../../package/plan.js";
 import { runSolution } from "../../sandbox/harbor/phases.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
-import { oracleFile, playerOf } from "../../validation/play/oracle-script.js";
 import { assistantMessage, toolCall } from "../models/chat.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
@@ -92,7 +92,7 @@ export async function oraclePlayer(target: Target, { maxTurns, episodeTimeout }:
       try {
         await playMoves(episode, maxTurns, async () => {
           const action = await next({ ...episode.latest }, episode.turns);
-          return action && moveFor(episode.presentation.tools, action);
+          return moveFor(episode.presentation.tools, action);
         });
       } finally {
         script.stdin.end();

@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { readPackage } from "../../package/read.js";
 import { READY_MADE, resolveTarget } from "../../package/ready-made.js";
-import { isValidReference } from "../../publish/names.js";
 import { spaceIdOf } from "../../runtime/space-address.js";
 import { taskFoldersIn } from "../../sandbox/harbor-environment/task-folder.js";
 import { UsageError } from "../../support/errors.js";
 import { hubEndpoint } from "../../support/hub-access.js";
+import { isValidReference } from "../../support/image-reference.js";
 import { closestWord } from "../../support/spelling.js";
 import type { Settings } from "../settings.js";
 import { familyOf } from "./families.js";

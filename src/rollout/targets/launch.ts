@@ -1,6 +1,6 @@
+import { withReferenceArgs } from "../../harness/reference-args.js";
 import type { Package } from "../../package/package.js";
 import { findPort } from "../../package/port.js";
-import { withReferenceArgs } from "../../publish/build.js";
 import { DEFAULT_RESOURCES, portOfImage } from "../../sandbox/connect.js";
 import { BuildFailed, ProviderUnavailable } from "../../sandbox/errors.js";
 import type { Provider, SandboxSpec } from "../../sandbox/provider.js";

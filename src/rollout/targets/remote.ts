@@ -1,11 +1,10 @@
+import { baseOf, locate, parseAddress } from "../../harness/wire/address.js";
+import { answered, ask, objectIn } from "../../harness/wire/endpoint.js";
 import { connect } from "../../runtime/client/connect.js";
 import type { Client, ConnectOptions } from "../../runtime/client/types.js";
 import { hasCode } from "../../runtime/errors.js";
 import { delay } from "../../sandbox/pool-limits.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
-import { baseOf, locate, parseAddress } from "../../validation/live/address.js";
-import { objectIn } from "../../validation/live/criteria.js";
-import { answered, ask } from "../../validation/live/http.js";
 import type { Settings } from "../settings.js";
 import { familyOf } from "./families.js";
 import { tasksOfSplit } from "./split.js";

@@ -1,5 +1,5 @@
+import { stopOn } from "../../harness/faults.js";
 import type { Package } from "../../package/package.js";
-import { stopOn } from "../../publish/faults.js";
 import { connect } from "../../runtime/client/connect.js";
 import { describeExit } from "../../sandbox/health.js";
 import { DEFAULT_LIFETIME_MS } from "../../sandbox/ownership.js";

@@ -1,7 +1,6 @@
+import { answered, ask, type Endpoint, objectIn } from "../../harness/wire/endpoint.js";
 import { UsageError } from "../../support/errors.js";
 import { showValue } from "../../support/json.js";
-import { objectIn } from "../../validation/live/criteria.js";
-import { answered, ask, type Endpoint } from "../../validation/live/http.js";
 import type { TaskList } from "../schedule.js";
 
 /** The tasks of a split, from the server's task API. */

@@ -1,3 +1,5 @@
+import { orFault, WireFault } from "../../harness/wire/fault.js";
+import { listTools } from "../../harness/wire/tools.js";
 import type { Plan } from "../../package/plan.js";
 import { PackageFault } from "../../sandbox/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
@@ -9,8 +11,6 @@ import { type Episode, isDone, isRefusal, play, startAt, timeBudget } from "../p
 import { rewardOf } from "../play/score.js";
 import { sharedServer, withServer } from "../subject.js";
 import { type Peaks, withPeaks } from "../usage.js";
-import { orFault, WireFault } from "../wire/fault.js";
-import { listTools } from "../wire/tools.js";
 
 const LIMITS = { candidates: 40, planSteps: 4, repeaters: 8, repeats: 30, seeds: 5, seconds: 20, actionBytes: 8192 };
 

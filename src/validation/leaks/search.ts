@@ -1,9 +1,10 @@
+import { scaleOf } from "../../harness/scale.js";
 import type { JsonObject } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
 import { runtimePlan } from "../episode.js";
 import { type OracleRun, playedOracle } from "../play/oracle.js";
 import { type Episode, isRefusal, type Start, timeBudget } from "../play/play.js";
-import { scaleOf, scoreOf } from "../play/score.js";
+import { scoreOf } from "../play/score.js";
 import { likelySubmissions, type Slot, type Submission, submissionsOf } from "./answers.js";
 import { type Copier, copiersOf, copy, isPlain, isSameAnswer, likelyCopiers } from "./copiers.js";
 import { type Attempt, type Copycat, look, proveLeak } from "./copycat.js";

@@ -1,3 +1,5 @@
+import { orFault, WireFault } from "../../harness/wire/fault.js";
+import { requestJson } from "../../harness/wire/http.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { type CheckContext, perRun } from "../check.js";
 import { measuredEpisode } from "../episode.js";
@@ -5,8 +7,6 @@ import { idleActions, offeredTools } from "../play/idle-players.js";
 import { playedOracle } from "../play/oracle.js";
 import { type Start, startAt } from "../play/play.js";
 import { withServer } from "../subject.js";
-import { orFault, WireFault } from "../wire/fault.js";
-import { requestJson } from "../wire/http.js";
 import { leavesOf } from "./copiers.js";
 
 const STARTS = 20;

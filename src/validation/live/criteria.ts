@@ -1,7 +1,7 @@
+import { answered, ask, type Endpoint, type NoReply, objectIn, type Reply } from "../../harness/wire/endpoint.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { truncate } from "../../support/text.js";
-import { answered, ask, type Endpoint, type NoReply, type Reply } from "./http.js";
 
 /** One of the reference's six criteria, as its JSON has them. */
 export interface Criterion {
@@ -93,9 +93,6 @@ const PROBES = {
 } satisfies Record<string, Probe>;
 
 export type Replies = Record<keyof typeof PROBES, Reply | NoReply>;
-
-export const objectIn = (reply: Reply | NoReply): JsonObject =>
-  answered(reply) && isObject(reply.json) ? reply.json : {};
 
 /** The start of an answer, on one line. */
 export const quote = ({ text }: Reply): string | undefined =>

@@ -1,9 +1,9 @@
+import { type Located, spaceInPath } from "../../harness/wire/address.js";
+import { answered, type Endpoint, type NoReply, type Reply } from "../../harness/wire/endpoint.js";
 import { spaceAppUrl } from "../../runtime/space-address.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
-import { type Located, spaceInPath } from "./address.js";
 import { quote, type Survey } from "./criteria.js";
-import { answered, type Endpoint, type NoReply, type Reply } from "./http.js";
 
 const CHECK_ADDRESS = "Check the address and the port; `openenv serve` starts a package's server.";
 

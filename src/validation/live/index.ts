@@ -1,3 +1,5 @@
+import { type AccessOptions, locate } from "../../harness/wire/address.js";
+import { answered, type Endpoint } from "../../harness/wire/endpoint.js";
 import type { Finding } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
@@ -5,11 +7,9 @@ import { type Status, skip } from "../check.js";
 import { redact } from "../redaction.js";
 import type { Transcript, Verdict } from "../report.js";
 import type { Assessment, Row } from "../reporters/assessment.js";
-import { type AccessOptions, locate } from "./address.js";
 import { type Criterion, type Mode, type Survey, survey } from "./criteria.js";
 import { diagnose } from "./diagnosis.js";
 import { playEpisode } from "./episode.js";
-import { answered, type Endpoint } from "./http.js";
 
 export interface LiveOptions extends AccessOptions, WorkOptions {}
 

@@ -1,4 +1,6 @@
+import { type Scale, scaleOf } from "../../harness/scale.js";
 import { type JsonObject, showValue } from "../../support/json.js";
+import { mean, variance } from "../../support/numbers.js";
 import { type CheckContext, declaredManifest, perRun } from "../check.js";
 import { runtimePlan } from "../episode.js";
 import { idleActions } from "./idle-players.js";
@@ -15,7 +17,7 @@ import {
   toTranscript,
   withoutObservations,
 } from "./play.js";
-import { type Measure, mean, recordScores, rewardOf, type Scale, scaleOf, scoreOf, variance } from "./score.js";
+import { type Measure, recordScores, rewardOf, scoreOf } from "./score.js";
 
 const SEEDS = { usual: 20, whenClose: 200, beforeGivingUp: 3 };
 const STEPS = { usual: 100, whileUnsettled: 1000, whenNothingHappens: 5 };

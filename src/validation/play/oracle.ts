@@ -1,10 +1,13 @@
+import { missingOracle } from "../../harness/oracle-script.js";
+import { reachesMaximum, scaleOf } from "../../harness/scale.js";
 import { readText, UnreadableFile } from "../../package/files.js";
 import { isObject, type JsonObject } from "../../support/json.js";
+import { mean } from "../../support/numbers.js";
 import { type CheckContext, declaredManifest, perRun, Settled, skip } from "../check.js";
 import { runtimePlan } from "../episode.js";
-import { missingOracle, stageOracleScript } from "./oracle-script.js";
 import { type Episode, isDone, type Match, play, startAt, timeBudget, toTranscript } from "./play.js";
-import { type Measure, mean, reachesMaximum, recordScores, rewardOf, scaleOf, scoreOf } from "./score.js";
+import { type Measure, recordScores, rewardOf, scoreOf } from "./score.js";
+import { stageOracleScript } from "./staged-oracle.js";
 
 const SEEDS = 6;
 const MIN_SEEDS = 3;

@@ -1,3 +1,4 @@
+import { WireFault } from "../../harness/wire/fault.js";
 import type { Plan } from "../../package/plan.js";
 import { PackageFault } from "../../sandbox/errors.js";
 import type { JsonObject } from "../../support/json.js";
@@ -5,7 +6,6 @@ import type { CheckContext } from "../check.js";
 import { seedAfter } from "../episode.js";
 import type { Transcript } from "../report.js";
 import { explainFault, type Server, wireOptions, withServer } from "../subject.js";
-import { WireFault } from "../wire/fault.js";
 import { rewardOf } from "./score.js";
 
 const MAX_EPISODE_BYTES = 256 * 1024 * 1024;

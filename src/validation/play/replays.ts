@@ -1,14 +1,15 @@
+import { scaleOf } from "../../harness/scale.js";
+import { WireFault } from "../../harness/wire/fault.js";
+import { firstDifference } from "../../harness/wire/json.js";
 import type { SandboxSpec } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
 import { type CheckContext, declaredManifest, perRun } from "../check.js";
 import { runtimePlan } from "../episode.js";
 import { declaredLaunch, launch, type Server } from "../subject.js";
 import { doubled, type Peaks, withPeaks } from "../usage.js";
-import { WireFault } from "../wire/fault.js";
-import { firstDifference } from "../wire/json.js";
 import { needsOracle, playedOracle } from "./oracle.js";
 import { type Episode, play, playOn, replayOf, timeBudget, withoutObservations } from "./play.js";
-import { rewardOf, scaleOf, showScore } from "./score.js";
+import { rewardOf, showScore } from "./score.js";
 
 const RESCORINGS = { usual: 30, judged: 20, least: 2 };
 const BUDGET_S = 30;

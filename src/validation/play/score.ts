@@ -1,5 +1,5 @@
-import type { Manifest } from "../../package/manifest.js";
 import type { JsonObject } from "../../support/json.js";
+import { sum } from "../../support/numbers.js";
 import { type CheckContext, perRun } from "../check.js";
 import type { ScoreSheet } from "../report.js";
 import type { Episode } from "./play.js";
@@ -9,42 +9,8 @@ export type Measure = "last" | "sum";
 
 export const MEASURE_NAMES = { last: "last reward", sum: "sum of rewards" } as const;
 
-/** The declared range, with its fractions turned into amounts. */
-export interface Scale {
-  low: number;
-  high: number;
-  tolerance: number;
-  margin: number;
-  /** Ten rewards of 0.1 do not add up to 1 in floating point. */
-  epsilon: number;
-}
-
-export function scaleOf({ reward }: Manifest): Scale {
-  const [low, high] = reward.range;
-  const width = high - low;
-  return {
-    low,
-    high,
-    tolerance: reward.oracle_tolerance * width,
-    margin: reward.floor_margin * width,
-    epsilon: 1e-9 * width,
-  };
-}
-
-export const reachesMaximum = (score: number | undefined, { high, tolerance, epsilon }: Scale): boolean =>
-  score !== undefined && score >= high - tolerance - epsilon;
-
 export const rewardOf = (result: JsonObject | undefined): number | undefined =>
   typeof result?.reward === "number" && Number.isFinite(result.reward) ? result.reward : undefined;
-
-export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
-export const mean = (values: number[]): number => sum(values) / values.length;
-
-export function variance(values: number[]): number {
-  const middle = mean(values);
-  return mean(values.map((value) => (value - middle) ** 2));
-}
 
 /** Undefined if nothing was paid: null is never 0. The reset's reward counts only if no step follows by design. */
 export function scoreOf({ results, actions, start }: Episode, measure: Measure): number | undefined {

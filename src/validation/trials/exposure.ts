@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { reachesMaximum, scaleOf } from "../../harness/scale.js";
 import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
 import { PackageFault, UnsupportedSpec } from "../../sandbox/errors.js";
@@ -6,7 +7,6 @@ import type { Sandbox } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";
-import { reachesMaximum, scaleOf } from "../play/score.js";
 import { taskOf, untouchedTask } from "./launch.js";
 import { oracleTrials, runTrial } from "./trials.js";
 

@@ -1,10 +1,10 @@
+import type { Exchange } from "../../../harness/wire/connection.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { measuredEpisode, replayPlan, withoutSteps } from "../../episode.js";
 import { type Divergence, divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
 import { explainFault, launch, wireOptions, withServer } from "../../subject.js";
+import { stepsOf } from "../../transcript.js";
 import { taskEpisodeDeterminism } from "../../trials/runtime-checks.js";
-import type { Exchange } from "../../wire/connection.js";
-import { stepsOf } from "../../wire/episode.js";
 
 const JUDGED_RUNS = 20;
 const MIN_JUDGED_WINDOW_MS = 300_000;

@@ -1,12 +1,12 @@
+import type { Connection, Exchange } from "../../../harness/wire/connection.js";
+import { orFault, WireFault } from "../../../harness/wire/fault.js";
 import { resetData } from "../../../package/plan.js";
 import { defineCheck, fail, pass, skip } from "../../check.js";
 import { type MeasuredEpisode, measuredEpisode, seedAfter, withoutSteps } from "../../episode.js";
 import { divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
 import { type Server, withServer } from "../../subject.js";
+import { playActions, playSteps } from "../../transcript.js";
 import { taskEpisodeIsolation } from "../../trials/runtime-checks.js";
-import type { Connection, Exchange } from "../../wire/connection.js";
-import { playActions, playSteps } from "../../wire/episode.js";
-import { orFault, WireFault } from "../../wire/fault.js";
 
 const NEIGHBOUR_WAIT_MS = 3000;
 const SEPARATE_SESSIONS =

@@ -1,3 +1,4 @@
+import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
 import { isServed } from "../../../package/manifest.js";
 import type { Finding } from "../../../support/finding.js";
 import { isObject, type JsonObject, pointerKeys, showValue } from "../../../support/json.js";
@@ -5,8 +6,7 @@ import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass } from "../../check.js";
 import { measuredEpisode, withoutSteps } from "../../episode.js";
 import { evaluateSchemas } from "../../schema-evaluation.js";
-import { type Exchange, nameOfExchange } from "../../wire/connection.js";
-import { resultsOf } from "../../wire/episode.js";
+import { resultsOf } from "../../transcript.js";
 
 /** A reference that would have to be fetched. A property that is merely named `$ref` holds a schema, not text. */
 function remoteReference(schema: unknown): string | undefined {

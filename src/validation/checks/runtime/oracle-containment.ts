@@ -1,15 +1,15 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
+import { nameOfExchange } from "../../../harness/wire/connection.js";
+import { orFault, WireFault } from "../../../harness/wire/fault.js";
+import { requestHttp } from "../../../harness/wire/http.js";
+import { firstDifference, parseWireJson } from "../../../harness/wire/json.js";
 import { kindOf, readBytes, resolveInside } from "../../../package/files.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless, skip } from "../../check.js";
 import { measuredEpisode } from "../../episode.js";
 import { wireOptions, withServer } from "../../subject.js";
 import { taskOracleContainment } from "../../trials/runtime-checks.js";
-import { nameOfExchange } from "../../wire/connection.js";
-import { orFault, WireFault } from "../../wire/fault.js";
-import { requestHttp } from "../../wire/http.js";
-import { firstDifference, parseWireJson } from "../../wire/json.js";
 
 const MAX_FILES = 64;
 const MIN_CHARACTERS = 16;

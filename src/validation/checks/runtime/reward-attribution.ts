@@ -1,3 +1,4 @@
+import { firstDifference, showDifference } from "../../../harness/wire/json.js";
 import { isServed } from "../../../package/manifest.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
@@ -5,8 +6,7 @@ import { defineCheck, fail, pass, skip } from "../../check.js";
 import { withoutSteps } from "../../episode.js";
 import { aggregateOf, type RubricTree, readRubricTree } from "../../rubric-tree.js";
 import { requireTelemetry } from "../../telemetry.js";
-import { stepsOf } from "../../wire/episode.js";
-import { firstDifference, showDifference } from "../../wire/json.js";
+import { stepsOf } from "../../transcript.js";
 
 const FIX = "Pay exactly the rubric's score at every step, and keep the rubric the same throughout.";
 

@@ -1,11 +1,11 @@
+import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
 import type { Finding } from "../../../support/finding.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass } from "../../check.js";
 import { measuredEpisode, withoutSteps } from "../../episode.js";
+import { resultsOf } from "../../transcript.js";
 import { taskRewardWellFormed } from "../../trials/runtime-checks.js";
-import { type Exchange, nameOfExchange } from "../../wire/connection.js";
-import { resultsOf } from "../../wire/episode.js";
 
 function rewardProblem(exchange: Exchange, range: [number, number] | undefined): Finding | undefined {
   const { reward, observation } = exchange.data;

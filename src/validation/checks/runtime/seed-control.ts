@@ -1,3 +1,5 @@
+import type { Exchange } from "../../../harness/wire/connection.js";
+import { orFault, WireFault } from "../../../harness/wire/fault.js";
 import { isServed } from "../../../package/manifest.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
@@ -5,9 +7,7 @@ import { measuredEpisode, replayPlan, seedAfter, withoutSteps } from "../../epis
 import { divergenceFinding, firstDivergence, repeatedEpisode } from "../../replays.js";
 import { withServer } from "../../subject.js";
 import { TELEMETRY_FIX, watchedEpisode, watchPlan } from "../../telemetry.js";
-import type { Exchange } from "../../wire/connection.js";
-import { resultsOf } from "../../wire/episode.js";
-import { orFault, WireFault } from "../../wire/fault.js";
+import { resultsOf } from "../../transcript.js";
 
 const SEEDS = 5;
 /** Where the plan shows little of a hidden task, five seeds can agree by chance; a failure rests on this many. */

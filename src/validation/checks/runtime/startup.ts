@@ -3,8 +3,8 @@ import { builtImage } from "../../built-image.js";
 import { defineCheck, pass } from "../../check.js";
 import { measuredEpisode } from "../../episode.js";
 import { portOf } from "../../subject.js";
+import { stepsOf } from "../../transcript.js";
 import { taskStartup } from "../../trials/runtime-checks.js";
-import { stepsOf } from "../../wire/episode.js";
 
 export const startup = defineCheck({
   id: "runtime.startup",

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { scaleOf } from "../../../harness/scale.js";
 import { readText } from "../../../package/files.js";
 import { readPlan } from "../../../package/plan.js";
 import type { Finding } from "../../../support/finding.js";
@@ -7,7 +8,7 @@ import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "
 import { canaryFiles } from "../../play/canaries.js";
 import { measuredFloor } from "../../play/floor.js";
 import { isRefusal, play, replayOf, toTranscript } from "../../play/play.js";
-import { recordScores, scaleOf, scoreOf, showScore } from "../../play/score.js";
+import { recordScores, scoreOf, showScore } from "../../play/score.js";
 import { idleTrial, missingReward, outputOf, runTrial } from "../../trials/trials.js";
 
 interface Played {

@@ -1,6 +1,8 @@
+import { type Scale, scaleOf } from "../../../harness/scale.js";
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
 import type { Finding } from "../../../support/finding.js";
 import { type JsonObject, showValue } from "../../../support/json.js";
+import { mean } from "../../../support/numbers.js";
 import { plural } from "../../../support/text.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import {
@@ -14,7 +16,7 @@ import {
 } from "../../play/floor.js";
 import { type OracleRun, playedOracle } from "../../play/oracle.js";
 import { keepAsPlan } from "../../play/replay-plan.js";
-import { type Measure, mean, rounded, type Scale, scaleOf, scoreOf, showScore } from "../../play/score.js";
+import { type Measure, rounded, scoreOf, showScore } from "../../play/score.js";
 import { idleTrial, missingReward, oracleTrials, outputOf, rewardsOf } from "../../trials/trials.js";
 
 const MANY_SEEDS = 100;

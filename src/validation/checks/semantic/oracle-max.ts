@@ -1,3 +1,4 @@
+import { reachesMaximum, scaleOf } from "../../../harness/scale.js";
 import { SOLVE_SCRIPT } from "../../../package/harbor/task.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
@@ -6,7 +7,7 @@ import { type CheckContext, defineCheck, fail, type Outcome, pass, passUnless } 
 import { isFinished, type OracleRun, oracleRun } from "../../play/oracle.js";
 import type { Episode } from "../../play/play.js";
 import { keepAsPlan } from "../../play/replay-plan.js";
-import { MEASURE_NAMES, reachesMaximum, scaleOf, scoreOf, showScore } from "../../play/score.js";
+import { MEASURE_NAMES, scoreOf, showScore } from "../../play/score.js";
 import { taskOf } from "../../trials/launch.js";
 import { missingReward, oracleTrials, outputOf, rewardsOf, type Trial } from "../../trials/trials.js";
 

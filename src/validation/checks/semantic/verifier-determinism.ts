@@ -1,10 +1,11 @@
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
+import { variance } from "../../../support/numbers.js";
 import { plural } from "../../../support/text.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import type { Episode } from "../../play/play.js";
 import { keepAsPlan } from "../../play/replay-plan.js";
 import { describeUnequal, partedBefore, rescorings, unequalRescoring } from "../../play/replays.js";
-import { rewardOf, rounded, scoreOf, variance } from "../../play/score.js";
+import { rewardOf, rounded, scoreOf } from "../../play/score.js";
 import { taskRescoring } from "../../trials/rescoring.js";
 
 const FIX =

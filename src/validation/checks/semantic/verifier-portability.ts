@@ -1,3 +1,4 @@
+import { reachesMaximum, scaleOf } from "../../../harness/scale.js";
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
 import { StartFailed } from "../../../sandbox/errors.js";
 import { plural } from "../../../support/text.js";
@@ -14,7 +15,6 @@ import {
   unequalRescoring,
   withOracleEpisodes,
 } from "../../play/replays.js";
-import { reachesMaximum, scaleOf } from "../../play/score.js";
 import { taskOf } from "../../trials/launch.js";
 import { taskRescoring } from "../../trials/rescoring.js";
 import { bothOracleTrials, outputOf, paymentOf, runTrial } from "../../trials/trials.js";

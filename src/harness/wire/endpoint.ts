@@ -1,5 +1,6 @@
-import { orFault, WireFault } from "../wire/fault.js";
-import { type HttpReply, requestHttp, type WireOptions } from "../wire/http.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { orFault, WireFault } from "./fault.js";
+import { type HttpReply, requestHttp, type WireOptions } from "./http.js";
 
 /** A server, and how to ask it. */
 export interface Endpoint {
@@ -61,3 +62,6 @@ export async function ask(endpoint: Endpoint, path: string, body?: unknown): Pro
 }
 
 export const answered = (reply: Reply | NoReply): reply is Reply => "status" in reply;
+
+export const objectIn = (reply: Reply | NoReply): JsonObject =>
+  answered(reply) && isObject(reply.json) ? reply.json : {};

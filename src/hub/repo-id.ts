@@ -1,4 +1,4 @@
-import { UsageError } from "../../support/errors.js";
+import { UsageError } from "../support/errors.js";
 
 const MAX_NAME_LENGTH = 96;
 

@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../support/json.js";
-import type { Transcript } from "../report.js";
-import type { Connection, Exchange } from "./connection.js";
+import type { Connection, Exchange } from "../harness/wire/connection.js";
+import type { JsonObject } from "../support/json.js";
+import type { Transcript } from "./report.js";
 
 /** Goes on with an episode until `done`, asking for the state after each step. `exchanges` grows as it goes. */
 export async function playSteps(

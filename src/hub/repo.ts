@@ -1,5 +1,5 @@
 import { createRepo, type SpaceHardwareFlavor } from "@huggingface/hub";
-import { OpenEnvError } from "../../support/errors.js";
+import { OpenEnvError } from "../support/errors.js";
 import { apiPath, type Hub, isRefusal, type Repo } from "./hub.js";
 
 export interface RepoInfo {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, messageOf, OpenEnvError } from "../../support/errors.js";
-import type { WorkOptions } from "../../support/progress.js";
+import { codeOf, messageOf, OpenEnvError } from "../support/errors.js";
+import type { WorkOptions } from "../support/progress.js";
 
 const MAX_ATTEMPTS = 6;
 /** A host that is not there at all is rarely there a moment later. */

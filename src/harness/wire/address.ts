@@ -2,8 +2,7 @@ import { spaceAppUrl, spaceIdOf } from "../../runtime/space-address.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { findHubToken, hubEndpoint } from "../../support/hub-access.js";
 import { isObject } from "../../support/json.js";
-import { objectIn } from "./criteria.js";
-import { answered, ask, type Endpoint } from "./http.js";
+import { answered, ask, type Endpoint, objectIn } from "./endpoint.js";
 
 export interface AccessOptions {
   /** Sent as a bearer token to the server, whichever host it is. */

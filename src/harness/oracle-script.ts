@@ -1,13 +1,10 @@
 import { posix } from "node:path";
-import { readBytes, readText, UnreadableFile } from "../../package/files.js";
-import type { Package } from "../../package/package.js";
-import { PackageFault } from "../../sandbox/errors.js";
-import type { RunningCommand, SandboxFile } from "../../sandbox/provider.js";
-import { isObject, type JsonObject, showValue } from "../../support/json.js";
-import { formatBytes, lastLines } from "../../support/text.js";
-import type { CheckContext } from "../check.js";
-import { declaredLaunch, startSandbox, wireOptions } from "../subject.js";
-import type { Player } from "./play.js";
+import { readBytes, readText, UnreadableFile } from "../package/files.js";
+import type { Package } from "../package/package.js";
+import { PackageFault } from "../sandbox/errors.js";
+import type { RunningCommand, SandboxFile } from "../sandbox/provider.js";
+import { isObject, type JsonObject, showValue } from "../support/json.js";
+import { formatBytes, lastLines } from "../support/text.js";
 
 const MAX_SCRIPT_BYTES = 16 * 1024 * 1024;
 const MAX_LINE_LENGTH = 1024 * 1024;
@@ -75,7 +72,11 @@ function parseAction(line: string): JsonObject | undefined {
 }
 
 /** Talks to a running script for one episode. Throws `OracleFault` when it breaks the protocol. */
-export function playerOf(script: RunningCommand, file: string, timeoutMs: number): Player {
+export function playerOf(
+  script: RunningCommand,
+  file: string,
+  timeoutMs: number,
+): (result: JsonObject, step: number) => Promise<JsonObject> {
   let log = "";
   script.stderr.setEncoding("utf8").on("data", (chunk: string) => {
     log = (log + chunk).slice(-8192);
@@ -120,25 +121,5 @@ export function playerOf(script: RunningCommand, file: string, timeoutMs: number
     const action = parseAction(next.value);
     if (action) return action;
     throw fault(`wrote ${showValue(next.value)}, which is no action`, `${PROTOCOL} Print anything else to stderr.`);
-  };
-}
-
-export interface OracleScript extends AsyncDisposable {
-  /** Starts the script for one episode. `end` lets it go. */
-  begin(seed: number): Promise<{ player: Player; end(): void }>;
-}
-
-/** Copies the script into an idle sandbox of the image, apart from the server whose rewards it must earn. */
-export async function stageOracleScript(context: CheckContext, location: string): Promise<OracleScript> {
-  const file = oracleFile(context.package, location);
-  const declared = await declaredLaunch(context);
-  const sandbox = await startSandbox(context, { ...declared, port: undefined, idle: true, files: [file] });
-  return {
-    async begin(seed) {
-      const script = await sandbox.spawn([file.path], { env: { OPENENV_SEED: String(seed) }, signal: context.signal });
-      return { player: playerOf(script, location, wireOptions(context).timeoutMs), end: () => script.stdin.end() };
-    },
-    // The run waits for the removal as it ends; no verdict needs to.
-    [Symbol.asyncDispose]: async () => void sandbox.stop().catch(() => {}),
   };
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type ListFileEntry, listFiles } from "@huggingface/hub";
-import { type OutgoingFile, readChunks } from "../outgoing.js";
 import type { Hub, Repo } from "./hub.js";
+import { type OutgoingFile, readChunks } from "./outgoing.js";
 
 export interface Changes {
   upload: OutgoingFile[];

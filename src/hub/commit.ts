@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { type CommitOperation, commit } from "@huggingface/hub";
-import { OpenEnvError } from "../../support/errors.js";
-import { withProgress } from "../../support/progress.js";
-import { formatBytes, plural } from "../../support/text.js";
-import { FileBlob, type OutgoingFile, totalBytes } from "../outgoing.js";
+import { OpenEnvError } from "../support/errors.js";
+import { withProgress } from "../support/progress.js";
+import { formatBytes, plural } from "../support/text.js";
 import { type Changes, changesSince, contentId } from "./changes.js";
 import { apiPath, type Hub, isRefusal, type Repo } from "./hub.js";
+import { FileBlob, type OutgoingFile, totalBytes } from "./outgoing.js";
 import { readRepo } from "./repo.js";
 import { OutcomeUnknown, pauseOrGiveUp } from "./transport.js";
 
