@@ -5,6 +5,7 @@ import { localCommand } from "../package/local-command.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
+import { ANNOUNCED_PORT } from "../runtime/server/settings.js";
 import { taskFoldersIn } from "../sandbox/harbor-environment/task-folder.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
@@ -52,6 +53,7 @@ async function runOnce(source: Package, address: Address, options: ServePackageO
   const { mode, maxSessions, onListening } = options;
   const command = localCommand(source, address);
   const settings = {
+    [ANNOUNCED_PORT]: `${address.port}`,
     ...(mode && { OPENENV_MODE: mode }),
     ...(maxSessions && { MAX_CONCURRENT_ENVS: `${maxSessions}` }),
   };

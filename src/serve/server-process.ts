@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LocalCommand } from "../package/local-command.js";
-import { killTree, killTreeNow } from "../sandbox/process/tree.js";
+import { killTree, killTreeNow, signalQuietly } from "../sandbox/process/tree.js";
 import { startMark } from "../sandbox/process-table.js";
 import type { Address } from "./address.js";
 
@@ -57,7 +57,7 @@ export function startServer({ file, args, shell, cwd, env }: LocalCommand): Serv
     },
     async [Symbol.asyncDispose]() {
       if (leader && running && !WINDOWS) {
-        process.kill(-leader.pid, "SIGTERM");
+        signalQuietly(-leader.pid, "SIGTERM");
         await Promise.race([ended, sleep(GRACE_MS, undefined, { ref: false })]);
       }
       // Windows gives the id of a process that has ended to another at once.

@@ -57,6 +57,13 @@ describe("openenv serve", () => {
     expect(isRunning(grandchild)).toBe(false);
   });
 
+  it("says where the server is, once", async () => {
+    const { running, url } = await serving(["echo"], { cwd: folderWith() });
+    await textAt(`${url}/health`);
+    running.kill("SIGINT");
+    expect(await running).toMatchObject({ stdout: `Serving echo at ${url} (Ctrl-C stops it)`, stderr: "" });
+  });
+
   it("passes on --max-sessions", async () => {
     const { url } = await serving(["wordle", "--max-sessions", "1"], { cwd: folderWith() });
     await using first = await connect(url);

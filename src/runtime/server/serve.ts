@@ -8,7 +8,7 @@ import { errorReply, HttpError, send, targetOf } from "./http.js";
 import type { ServeOptions, Server } from "./options.js";
 import { createRouter } from "./routes.js";
 import { Sessions } from "./sessions.js";
-import { resolveSettings, type Settings } from "./settings.js";
+import { ANNOUNCED_PORT, resolveSettings, type Settings } from "./settings.js";
 import { closeOnSignal, windDown } from "./shutdown.js";
 import { Sockets } from "./sockets.js";
 import { isWorker, runWorker, Workers } from "./workers.js";
@@ -121,9 +121,8 @@ export async function serve(environment: Environment, options: ServeOptions = {}
     await close();
     throw error;
   }
-  settings.log(
-    `${blueprint.name} is at ${url}${settings.mode === "production" ? " (production mode: tools only)" : ""}`,
-  );
+  const note = settings.mode === "production" ? " (production mode: tools only)" : "";
+  if (process.env[ANNOUNCED_PORT] !== url.split(":").at(-1)) settings.log(`${blueprint.name} is at ${url}${note}`);
   return {
     url,
     get activeSessions() {

@@ -21,6 +21,9 @@ export interface Settings extends SessionSettings {
   readonly log: (line: string) => void;
 }
 
+/** `openenv serve` prints the address itself, and names its port in this variable. A server there says nothing. */
+export const ANNOUNCED_PORT = "OPENENV_ANNOUNCED_PORT";
+
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 const listIn = (name: string): string[] => variable(name)?.split(/[\s,]+/) ?? [];
 
