@@ -36,6 +36,12 @@ function refuse(code, message) {
   throw Object.assign(new Error(message), { refusal: { code, message } });
 }
 
+/** Asked anew each time, since the engine gives a stopped container's address to the next one that starts. */
+async function addressOf(machine) {
+  const details = await machine?.container.inspect().catch(() => undefined);
+  return Object.values(details?.NetworkSettings.Networks ?? {})[0]?.IPAddress || refuse(502, "the sandbox has ended");
+}
+
 export async function startNovita() {
   const certificate = await certificateIn(folderWith(), [`*.${DOMAIN}`, HUB, HUB_LOGIN]);
   const offline = await docker.createNetwork({ Name: `openenv-test-${newId()}`, Internal: true });
@@ -73,7 +79,6 @@ export async function startNovita() {
     });
     await container.start();
     const [sandboxID, token] = [newId(), newId()];
-    const [{ IPAddress: address }] = Object.values((await container.inspect()).NetworkSettings.Networks);
     const timer = setTimeout(() => kill(sandboxID), timeout * 1000);
     const startedAt = new Date();
     machines.set(sandboxID, {
@@ -83,7 +88,6 @@ export async function startNovita() {
       startedAt,
       container,
       token,
-      address,
       timer,
       commands: [],
     });
@@ -160,7 +164,7 @@ export async function startNovita() {
     }
     const { port, found = refuse(502, "the sandbox was not found") } = target(request);
     if (port === COMMAND_PORT) return serveCommands(found, request, response);
-    proxyRequest(found.address, port, request, response);
+    proxyRequest(await addressOf(found), port, request, response);
   }
 
   const server = createServer(certificate, (request, response) => {
@@ -172,8 +176,10 @@ export async function startNovita() {
   }).on("upgrade", (request, socket) => {
     const { port, found } = target(request);
     socket.on("error", () => {});
-    if (found) proxyUpgrade(found.address, port, request, socket);
-    else socket.destroy();
+    addressOf(found).then(
+      (address) => proxyUpgrade(address, port, request, socket),
+      () => socket.destroy(),
+    );
   });
 
   return {
