@@ -71,13 +71,17 @@ const pruneCommand = (io: Io): Command =>
     .action(async (flags: Flags) => {
       const { pruneSandboxes } = await import("../sandbox/inventory.js");
       const result = await pruneSandboxes({ ...inventoryOptions(io, flags), dryRun: flags.dryRun });
-      const { removed, kept, failed } = result;
-      if (failed.length > 0) io.setExitCode(1);
+      const { removed, kept, failed, folders } = result;
+      if (failed.length > 0 || folders.some(({ error }) => error)) io.setExitCode(1);
       if (flags.json) return io.print(JSON.stringify(result, null, 2));
       if (removed.length > 0) io.print(`${table(removed)}\n`);
       for (const { id, error } of failed) io.print(printable(`${id} could not be removed: ${error}`));
+      const verb = flags.dryRun ? "Would remove" : "Removed";
+      for (const { path, error } of folders) {
+        io.print(printable(error ? `${path} could not be removed: ${error}` : `${verb} the temporary folder ${path}.`));
+      }
       const rest = kept.length > 0 ? ` Kept ${counted(kept)} still in use.` : "";
-      io.print(`${flags.dryRun ? "Would remove" : "Removed"} ${counted(removed)}.${rest}`);
+      io.print(`${verb} ${counted(removed)}.${rest}`);
     });
 
 export const sandboxCommand = (io: Io): Command =>

@@ -5,6 +5,7 @@ import { ProviderUnavailable } from "./errors.js";
 import { expiryOf, LABELS, type Ownership, ownershipOf } from "./ownership.js";
 import type { Provider, SandboxRecord } from "./provider.js";
 import { openProvider, type ProviderKind } from "./providers.js";
+import { abandonedFolders, removeFolder } from "./temporary-folder.js";
 
 const LOCAL_PROVIDERS: ProviderKind[] = ["docker", "process"];
 const REMOVALS_AT_ONCE = 8;
@@ -14,6 +15,10 @@ export interface InventoryOptions extends WorkOptions {
   providers?: (ProviderKind | Provider)[] | undefined;
   /** Only sandboxes that carry all of these. */
   labels?: Record<string, string> | undefined;
+}
+
+export interface PruneOptions extends InventoryOptions {
+  dryRun?: boolean | undefined;
 }
 
 export interface ListedSandbox extends SandboxRecord {
@@ -27,6 +32,8 @@ export interface PruneResult {
   removed: ListedSandbox[];
   kept: ListedSandbox[];
   failed: (ListedSandbox & { error: string })[];
+  /** The temporary folders of killed runs. One with an `error` could not be removed. */
+  folders: { path: string; error?: string | undefined }[];
 }
 
 interface Found {
@@ -63,8 +70,17 @@ export async function listSandboxes(options: InventoryOptions = {}): Promise<Lis
 
 export const isAbandoned = ({ ownership }: ListedSandbox): boolean => ["orphaned", "expired"].includes(ownership);
 
+/** Folders belong to local processes, and carry no labels. */
+function pruneFolders({ providers = LOCAL_PROVIDERS, labels, dryRun }: PruneOptions): Promise<PruneResult["folders"]> {
+  const paths = providers.includes("process") && !labels ? abandonedFolders() : [];
+  return pLimit(REMOVALS_AT_ONCE).map(paths, async (path) => ({
+    path,
+    error: dryRun ? undefined : await removeFolder(path).then(() => undefined, messageOf),
+  }));
+}
+
 /** Removes our sandboxes whose owner has ended or whose lifetime is over. One failure does not stop the rest. */
-export async function pruneSandboxes(options: InventoryOptions & { dryRun?: boolean } = {}): Promise<PruneResult> {
+export async function pruneSandboxes(options: PruneOptions = {}): Promise<PruneResult> {
   const found = await find(options);
   const abandoned = found.filter(({ sandbox }) => isAbandoned(sandbox));
   const errors = await pLimit(REMOVALS_AT_ONCE).map(abandoned, async ({ provider, sandbox }) => {
@@ -76,5 +92,6 @@ export async function pruneSandboxes(options: InventoryOptions & { dryRun?: bool
     removed: outcomes.flatMap(({ sandbox, error }) => (error === undefined ? sandbox : [])),
     kept: found.flatMap(({ sandbox }) => (isAbandoned(sandbox) ? [] : sandbox)),
     failed: outcomes.flatMap(({ sandbox, error }) => (error === undefined ? [] : { ...sandbox, error })),
+    folders: await pruneFolders(options),
   };
 }

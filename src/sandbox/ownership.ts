@@ -42,15 +42,20 @@ function machineMark(): string {
 
 let owner: Record<string, string> | undefined;
 
-/** The labels that a provider puts on a new sandbox: the spec's own, and who owns it until when. */
-export function sandboxLabels(id: string, spec: Pick<SandboxSpec, "labels" | "lifetimeMs">): Record<string, string> {
+/** The labels that name this process. */
+export function ownerLabels(): Record<string, string> {
   owner ??= {
     [LABELS.machine]: machineMark(),
     [LABELS.pid]: String(process.pid),
     [LABELS.started]: startMark(process.pid) ?? "unknown",
   };
+  return owner;
+}
+
+/** The labels that a provider puts on a new sandbox: the spec's own, and who owns it until when. */
+export function sandboxLabels(id: string, spec: Pick<SandboxSpec, "labels" | "lifetimeMs">): Record<string, string> {
   const expires = String(Math.ceil(Date.now() / 1000) + lifetimeSeconds(spec));
-  return { ...spec.labels, ...owner, [LABELS.sandbox]: id, [LABELS.expires]: expires };
+  return { ...spec.labels, ...ownerLabels(), [LABELS.sandbox]: id, [LABELS.expires]: expires };
 }
 
 export function expiryOf({ labels }: Pick<SandboxRecord, "labels">): Date | undefined {

@@ -1,10 +1,12 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { pruneSandboxes } from "../../src/sandbox/inventory.js";
 import { LABELS, ownershipOf, sandboxLabels } from "../../src/sandbox/ownership.js";
+import { temporaryFolder } from "../../src/sandbox/temporary-folder.js";
 import { openenv } from "../support/cli.js";
-import { folderWith } from "../support/folders.js";
+import { folderWith, writeFiles } from "../support/folders.js";
 
 const endedPid = String(spawnSync(process.execPath, ["-e", ""]).pid);
 const record = (id, changes = {}) => ({
@@ -74,6 +76,22 @@ describe("openenv sandbox", () => {
       /Removed 1 sandbox\.$/,
     );
     expect((await openenv(["sandbox", "list", "--provider", "process"], machine)).stdout).toBe("No sandboxes.");
+  });
+
+  it("prunes the temporary folder of a run that was killed, and keeps that of one that runs", async () => {
+    const machine = machineWith({ "openenv-build-abc123/mine.txt": "not ours" });
+    const { TMPDIR } = machine.env;
+    vi.stubEnv("TMPDIR", TMPDIR).stubEnv("TEMP", TMPDIR);
+    await using live = await temporaryFolder("build").finally(() => vi.unstubAllEnvs());
+    const killed = live.path.replace(`-${process.pid}-`, `-${endedPid}-`);
+    writeFiles(killed, { "context/Dockerfile": "FROM scratch" });
+    const prune = async (...flags) =>
+      (await openenv(["sandbox", "prune", "--provider", "process", ...flags], machine)).stdout;
+
+    expect(await prune("--label", "run=other")).toBe("Removed 0 sandboxes.");
+    expect(JSON.parse(await prune("--dry-run", "--json")).folders).toEqual([{ path: killed }]);
+    expect(await prune()).toBe(`Removed the temporary folder ${killed}.\nRemoved 0 sandboxes.`);
+    expect([killed, live.path, join(TMPDIR, "openenv-build-abc123")].map(existsSync)).toEqual([false, true, true]);
   });
 
   it("fails when the provider that was asked for does not answer", async () => {

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { DockerProvider } from "../../sandbox/docker/index.js";
-import { temporaryFolder } from "../../support/files.js";
+import { temporaryFolder } from "../../sandbox/temporary-folder.js";
 import type { WorkOptions } from "../../support/progress.js";
 import type { Validation } from "../../validation/report.js";
 import { pushTag } from "./docker.js";

@@ -11,7 +11,7 @@ import type { ListedFile } from "../../package/file-list.js";
 import { findSecrets } from "../../package/secrets.js";
 import { withheldPart } from "../../sandbox/docker/context.js";
 import type { BuildSettings } from "../../sandbox/provider.js";
-import { type TemporaryFolder, temporaryFolder } from "../../support/files.js";
+import { type TemporaryFolder, temporaryFolder } from "../../sandbox/temporary-folder.js";
 import type { Finding } from "../../support/finding.js";
 import type { PushOptions } from "../options.js";
 import { type Release, stagedDockerfile, unshippedSources, warnOfSolutions } from "../release.js";

@@ -1,17 +1,9 @@
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ProviderUnavailable } from "../errors.js";
 import type { SandboxRecord } from "../provider.js";
+import { isOwnFolder, temporaryNames } from "../temporary-folder.js";
 import type { Leader } from "./tree.js";
 
 /** What another process needs to find a sandbox and end it. */
@@ -45,8 +37,7 @@ export function saveRecord(record: ProcessRecord): void {
 export function readRecord(id: string): ProcessRecord | undefined {
   try {
     // A record names processes to kill, so another user's is never believed.
-    const stats = FOLDER_NAME.test(id) ? lstatSync(folderOf(id)) : undefined;
-    if (!stats?.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) return undefined;
+    if (!FOLDER_NAME.test(id) || !isOwnFolder(folderOf(id))) return undefined;
     const record = JSON.parse(readFileSync(join(folderOf(id), "record.json"), "utf8"));
     return { ...record, id, createdAt: new Date(record.createdAt) };
   } catch {
@@ -54,6 +45,6 @@ export function readRecord(id: string): ProcessRecord | undefined {
   }
 }
 
-export const listRecords = (): ProcessRecord[] => readdirSync(tmpdir()).flatMap((name) => readRecord(name) ?? []);
+export const listRecords = (): ProcessRecord[] => temporaryNames().flatMap((name) => readRecord(name) ?? []);
 
 export const removeFolder = (id: string): void => rmSync(folderOf(id), { recursive: true, force: true, maxRetries: 5 });
