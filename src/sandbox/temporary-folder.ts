@@ -2,7 +2,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { OpenEnvError } from "../support/errors.js";
+import { ProviderUnavailable } from "./errors.js";
 import { LABELS, ownerLabels, ownershipOf } from "./ownership.js";
 
 // The owner is in the name, so that there is no moment at which a folder has none.
@@ -15,13 +15,15 @@ export interface TemporaryFolder extends AsyncDisposable {
 
 export const removeFolder = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 5 });
 
+export function cannotWrite(cause: unknown): never {
+  const fix = "Set TMPDIR to a folder with room.";
+  throw new ProviderUnavailable(`Nothing can be written to ${tmpdir()}.`, { fix, cause });
+}
+
 /** `purpose` is one word in lower case. */
 export async function temporaryFolder(purpose: string): Promise<TemporaryFolder> {
   const owner = OWNER.map((label) => ownerLabels()[label]).join("-");
-  const path = await mkdtemp(join(tmpdir(), `openenv-${purpose}-${owner}-`)).catch((cause) => {
-    const fix = "Set TMPDIR to a folder with room.";
-    throw new OpenEnvError(`Nothing can be written to ${tmpdir()}.`, { fix, cause });
-  });
+  const path = await mkdtemp(join(tmpdir(), `openenv-${purpose}-${owner}-`)).catch(cannotWrite);
   return { path, [Symbol.asyncDispose]: () => removeFolder(path) };
 }
 

@@ -11,12 +11,8 @@ const MAX_LINKS = 8;
 
 /** Writes files below `folder`, which must exist. The engine does it, so the image needs no program. */
 export async function putFiles(container: Container, files: SandboxFile[], folder = "/"): Promise<void> {
-  const archive = (await import("tar-stream")).pack();
-  for (const { path, content, mode = 0o644 } of files) {
-    archive.entry({ name: posix.relative(folder, path), mode }, Buffer.from(content));
-  }
-  archive.finalize();
-  await container.putArchive(await buffer(archive), { path: folder });
+  const { packFiles } = await import("../tar.js");
+  await container.putArchive(await packFiles(files, folder), { path: folder });
 }
 
 function absent(error: unknown): undefined {
@@ -35,7 +31,7 @@ export async function getFile(
   maxBytes: number,
   links = 0,
 ): Promise<Buffer | undefined> {
-  const entries = (await import("tar-stream")).extract();
+  const entries = (await import("../tar.js")).extract();
   const archive = (await container.getArchive({ path }).catch(absent)) as Readable | undefined;
   if (!archive) return undefined;
   try {

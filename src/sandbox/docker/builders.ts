@@ -104,7 +104,7 @@ async function packContext(archive: Pack, { context, recipe }: BuildJob): Promis
 
 /** The classic builder over the engine's API. It reports failure inside a successful reply. */
 async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput> {
-  const archive = (await import("tar-stream")).pack();
+  const archive = (await import("../tar.js")).pack();
   packContext(archive, job).catch((error) => archive.destroy(error));
   const log = new Tail();
   let imageId: string | undefined;

@@ -1,9 +1,8 @@
 import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ProviderUnavailable } from "../errors.js";
 import type { SandboxRecord } from "../provider.js";
-import { isOwnFolder, temporaryNames } from "../temporary-folder.js";
+import { cannotWrite, isOwnFolder, temporaryNames } from "../temporary-folder.js";
 import type { Leader } from "./tree.js";
 
 /** What another process needs to find a sandbox and end it. */
@@ -21,10 +20,7 @@ export function makeFolder(id: string): string {
     mkdirSync(folderOf(id), { mode: 0o700 });
     return folderOf(id);
   } catch (cause) {
-    throw new ProviderUnavailable(`Nothing can be written to ${tmpdir()}.`, {
-      fix: "Set TMPDIR to a folder with room.",
-      cause,
-    });
+    return cannotWrite(cause);
   }
 }
 

@@ -82,13 +82,9 @@ export abstract class RemoteSandbox implements Sandbox {
 
   protected async writeFiles(files: SandboxFile[]): Promise<void> {
     if (files.length === 0) return;
-    const archive = (await import("tar-stream")).pack();
-    for (const { path, content, mode = 0o644 } of files) {
-      archive.entry({ name: posix.relative("/", path), mode }, Buffer.from(content));
-    }
-    archive.finalize();
+    const { packFiles } = await import("../tar.js");
     const unpack = `umask 022; command -v tar >/dev/null || exit ${ABSENT}; exec tar -xpf - -C /`;
-    if (await this.script("write files", unpack, await buffer(archive))) return;
+    if (await this.script("write files", unpack, await packFiles(files))) return;
     for (const { path, content, mode = 0o644 } of files) {
       const [folder, file] = [quote(posix.dirname(path)), quote(path)];
       const write = `umask 022; mkdir -p ${folder} && rm -f ${file} && cat >${file} && chmod ${mode.toString(8)} ${file}`;

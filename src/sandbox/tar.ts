@@ -1,0 +1,17 @@
+// Load this file on use, never the package itself: once bundled, `import()` of CommonJS has no named exports.
+import { posix } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { pack } from "tar-stream";
+import type { SandboxFile } from "./provider.js";
+
+export { extract, pack } from "tar-stream";
+
+/** An archive of these files, to unpack in `folder`. */
+export function packFiles(files: SandboxFile[], folder = "/"): Promise<Buffer> {
+  const archive = pack();
+  for (const { path, content, mode = 0o644 } of files) {
+    archive.entry({ name: posix.relative(folder, path), mode }, Buffer.from(content));
+  }
+  archive.finalize();
+  return buffer(archive);
+}
