@@ -1,7 +1,7 @@
 import { resolveTarget } from "../package/ready-made.js";
 import { UsageError } from "../support/errors.js";
 import type { WorkOptions } from "../support/progress.js";
-import { levelNumber, loadPolicy } from "../validation/policy.js";
+import { choosePolicy, levelNumber } from "../validation/policy.js";
 import { type Assessment, assessPackage, assessRefusal, overallVerdict } from "../validation/reporters/assessment.js";
 import { type Format, render } from "../validation/reporters/formats.js";
 import type { Io } from "./io.js";
@@ -77,7 +77,7 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
   if (hasPackages) {
     // Said once here, not once for each target.
     const level = levelNumber(flags.level);
-    const policy = loadPolicy(flags.policy ?? (level === 1 ? "v1" : "v2"));
+    const policy = choosePolicy(flags.policy, level);
     const { selectChecks } = await import("../validation/selection.js");
     await selectChecks(policy, level, selection.only ?? [], []);
   }

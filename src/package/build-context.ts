@@ -1,8 +1,9 @@
-import { readdirSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { posix } from "node:path";
 import dockerignore from "@balena/dockerignore";
 import { kindOf, readText, resolveInside } from "./files.js";
 import type { Package } from "./package.js";
+import { perPackage } from "./per-package.js";
 
 /** The files that a build can copy. Paths are relative to the context's folder, with `/`. */
 export interface BuildContext {
@@ -48,7 +49,7 @@ function inSet(set: string, character: string): boolean {
 }
 
 /** Undefined if the package has no Dockerfile. Throws `UnreadableFile`. */
-export function openBuildContext({ root, imageSource }: Package): BuildContext | undefined {
+export const openBuildContext = perPackage(({ root, imageSource }: Package): BuildContext | undefined => {
   if (imageSource.kind !== "dockerfile") return undefined;
   const folder = imageSource.context;
   const inPackage = (path: string): string => posix.join(folder, path);
@@ -60,7 +61,7 @@ export function openBuildContext({ root, imageSource }: Package): BuildContext |
   const hasExceptions = /^\s*!/m.test(patterns);
 
   const kind = (path: string): "file" | "folder" | undefined => kindOf(root, inPackage(path));
-  const entriesOf = (path: string): import("node:fs").Dirent[] =>
+  const entriesOf = (path: string): Dirent[] =>
     kind(path) === "folder" ? readdirSync(resolveInside(root, inPackage(path)) ?? "", { withFileTypes: true }) : [];
 
   function isIgnored(path: string, mayBeFolder = true): boolean {
@@ -82,4 +83,4 @@ export function openBuildContext({ root, imageSource }: Package): BuildContext |
   }
 
   return { folder, ignoreFile, inPackage, kindOf: kind, isIgnored, match };
-}
+});

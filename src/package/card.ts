@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from "../support/json.js";
 import type { DecodedText } from "../support/text.js";
 import { readText, UnreadableFile } from "./files.js";
 import type { Package } from "./package.js";
+import { perPackage } from "./per-package.js";
 import { parseYaml, YAML_LIMITS } from "./yaml.js";
 
 const FILE = "README.md";
@@ -34,13 +35,8 @@ export function parseCard(readme: DecodedText): Card {
   return { readme, span, values, placeOf: (key) => yaml.placeOf([key]) };
 }
 
-const parsedCards = new WeakMap<Pick<Package, "root">, Card | undefined>();
-
 /** Undefined if the package has no README.md. Throws `UnreadableFile`. */
-export function readCard(source: Pick<Package, "root">): Card | undefined {
-  if (!parsedCards.has(source)) {
-    const readme = readText(source.root, FILE, MAX_README_BYTES);
-    parsedCards.set(source, readme && parseCard(readme));
-  }
-  return parsedCards.get(source);
-}
+export const readCard = perPackage(({ root }: Pick<Package, "root">): Card | undefined => {
+  const readme = readText(root, FILE, MAX_README_BYTES);
+  return readme && parseCard(readme);
+});

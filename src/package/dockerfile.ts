@@ -3,6 +3,7 @@ import type { Place } from "../support/finding.js";
 import { expandWord, expandWords, type Variables } from "./dockerfile-words.js";
 import { readText, UnreadableFile } from "./files.js";
 import type { Package } from "./package.js";
+import { perPackage } from "./per-package.js";
 
 const MAX_DOCKERFILE_BYTES = 256 * 1024;
 
@@ -227,17 +228,19 @@ export function imageStages({ stages }: Dockerfile): Stage[] {
   return chain;
 }
 
+export const imageInstructions = (dockerfile: Dockerfile): Instruction[] =>
+  imageStages(dockerfile).flatMap(({ instructions }) => instructions);
+
 export const flagOf = ({ flags }: Instruction, name: string): string | undefined =>
   flags.find((flag) => flag.name === name)?.value;
 
-const parsedDockerfiles = new WeakMap<Package, Map<string, Dockerfile>>();
+const parsedDockerfiles = perPackage((_: Package) => new Map<string, Dockerfile>());
 
 /** The package's Dockerfile; undefined if it has none. Throws `UnreadableFile`. */
 export function readDockerfile(source: Package, buildArgs: Record<string, string> = {}): Dockerfile | undefined {
   if (source.imageSource.kind !== "dockerfile") return undefined;
   const file = source.imageSource.dockerfile;
-  const byArguments = parsedDockerfiles.get(source) ?? new Map<string, Dockerfile>();
-  parsedDockerfiles.set(source, byArguments);
+  const byArguments = parsedDockerfiles(source);
   const key = JSON.stringify(buildArgs);
   if (!byArguments.has(key)) {
     const text = readText(source.root, file, MAX_DOCKERFILE_BYTES)?.text;

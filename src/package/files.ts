@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync, realpathSync, type Stats } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { codeOf, OpenEnvError } from "../support/errors.js";
 import { type Finding, formatFinding } from "../support/finding.js";
@@ -13,13 +13,23 @@ export class UnreadableFile extends OpenEnvError {
   }
 }
 
+/** What `read` gives, or what `instead` makes of the fault if a file cannot be used. */
+export function unlessUnreadable<Read, Other>(read: () => Read, instead: (fault: Finding) => Other): Read | Other {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UnreadableFile) return instead(error.finding);
+    throw error;
+  }
+}
+
 export function isInside(root: string, path: string): boolean {
+  if (path.startsWith(root + sep) && !path.includes("..")) return true;
   const route = relative(root, path);
   return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
 
-/** The real path of a package's file or folder; undefined if there is none. `root` must be a real path. */
-export function resolveInside(root: string, file: string): string | undefined {
+function locate(root: string, file: string): { real: string; stats: Stats } | undefined {
   const leaves = (): UnreadableFile =>
     new UnreadableFile({
       at: { file },
@@ -28,29 +38,30 @@ export function resolveInside(root: string, file: string): string | undefined {
     });
   const path = join(root, file);
   if (isAbsolute(file) || file.includes("\0") || !isInside(root, path)) throw leaves();
-  let real: string;
   try {
     // Most files that are asked for do not exist, and an exception costs more than a look.
-    if (!statSync(path, { throwIfNoEntry: false })) return undefined;
-    real = realpathSync.native(path);
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    if (!stats.isSymbolicLink() && !/[\\/]/.test(file)) return { real: path, stats };
+    const real = realpathSync.native(path);
+    if (!isInside(root, real)) throw leaves();
+    return { real, stats: stats.isSymbolicLink() ? lstatSync(real) : stats };
   } catch (error) {
     if (["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"].includes(codeOf(error) ?? "")) return undefined;
     throw error;
   }
-  if (!isInside(root, real)) throw leaves();
-  return real;
 }
+
+/** The real path of a package's file or folder; undefined if there is none. `root` must be a real path. */
+export const resolveInside = (root: string, file: string): string | undefined => locate(root, file)?.real;
 
 /** What a path in the package is; undefined if it is missing, special or outside. */
 export function kindOf(root: string, file: string): "file" | "folder" | undefined {
-  try {
-    const path = resolveInside(root, file);
-    const stats = path === undefined ? undefined : statSync(path);
-    return stats?.isFile() ? "file" : stats?.isDirectory() ? "folder" : undefined;
-  } catch (error) {
-    if (error instanceof UnreadableFile) return undefined;
-    throw error;
-  }
+  const stats = unlessUnreadable(
+    () => locate(root, file)?.stats,
+    () => undefined,
+  );
+  return stats?.isFile() ? "file" : stats?.isDirectory() ? "folder" : undefined;
 }
 
 /** A regular file's bytes; undefined if there is no such file. */

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../support/json.js";
 
-export type Signature = "openenv.yaml" | "task.toml";
+export const SIGNATURES = ["openenv.yaml", "task.toml"] as const;
+export type Signature = (typeof SIGNATURES)[number];
 
 export interface ServedExecution {
   kind: "openenv_ws";

@@ -3,7 +3,7 @@ import { isObject } from "../support/json.js";
 import { readCard } from "./card.js";
 import { type Dockerfile, type Instruction, imageStages, readDockerfile } from "./dockerfile.js";
 import { expandWords, type Variables } from "./dockerfile-words.js";
-import { UnreadableFile } from "./files.js";
+import { unlessUnreadable } from "./files.js";
 import type { Package } from "./package.js";
 
 const DEFAULT_PORT = 8000;
@@ -115,14 +115,7 @@ function cardClaims(source: Package): PortClaim[] {
 }
 
 /** A file that cannot be read claims nothing; whoever needs the file reports it. */
-function readable(claims: () => PortClaim[]): PortClaim[] {
-  try {
-    return claims();
-  } catch (error) {
-    if (error instanceof UnreadableFile) return [];
-    throw error;
-  }
-}
+const readable = (claims: () => PortClaim[]): PortClaim[] => unlessUnreadable(claims, () => []);
 
 /** The port that the package's image listens on. The Dockerfile decides, then the manifest, then the Space card. */
 export function findPort(source: Package, buildArgs?: Record<string, string>): Port {

@@ -1,11 +1,9 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../support/errors.js";
-import { readText, UnreadableFile } from "./files.js";
-import type { Signature } from "./manifest.js";
+import { readText, unlessUnreadable } from "./files.js";
+import { SIGNATURES, type Signature } from "./manifest.js";
 import type { Package } from "./package.js";
-
-const SIGNATURES: Signature[] = ["openenv.yaml", "task.toml"];
 
 function holds(root: string, file: string): boolean {
   const stats = lstatSync(join(root, file), { throwIfNoEntry: false });
@@ -13,12 +11,11 @@ function holds(root: string, file: string): boolean {
 }
 
 function holdsPostTrainTask(root: string): boolean {
-  try {
-    return holds(root, "task.md") && Boolean(readText(root, "task.md")?.text.trimStart().startsWith("---"));
-  } catch (error) {
-    if (error instanceof UnreadableFile) return false;
-    throw error;
-  }
+  const opening = unlessUnreadable(
+    () => (holds(root, "task.md") ? readText(root, "task.md")?.text : ""),
+    () => "",
+  );
+  return Boolean(opening?.trimStart().startsWith("---"));
 }
 
 function packageRoot(folder: string): string {

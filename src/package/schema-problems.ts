@@ -1,5 +1,5 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { pointerKeys, showValue } from "../support/json.js";
+import { pointerKeys, showValue, valueAt } from "../support/json.js";
 import { closestWord } from "../support/spelling.js";
 import { plural } from "../support/text.js";
 import { childSchema, type Schema } from "./schemas.js";
@@ -21,9 +21,6 @@ const TYPE_NAMES: Record<string, string> = {
   integer: "a whole number",
   boolean: "true or false",
 };
-
-const valueAt = (data: unknown, path: string[]): unknown =>
-  path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], data);
 
 const meaningOf = (schema: Schema | undefined): string =>
   schema?.description

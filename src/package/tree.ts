@@ -1,8 +1,19 @@
-import { createHash } from "node:crypto";
-import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { createHash, type Hash } from "node:crypto";
+import {
+  closeSync,
+  createReadStream,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { formatBytes } from "../support/text.js";
 import { isInside, UnreadableFile } from "./files.js";
+import type { Package } from "./package.js";
+import { perPackage } from "./per-package.js";
 
 const TREE_LIMITS = { entries: 100_000, depth: 64, bytes: 4 * 1024 ** 3 };
 
@@ -15,6 +26,12 @@ export interface SourceFile {
   size: number;
   /** Set for a link, which stays inside the package. */
   linkTarget?: string;
+}
+
+/** JavaScript's own order differs where a surrogate pair meets a high character; that of UTF-8 bytes does not. */
+function byCodePoint(a: string, b: string): number {
+  if (/[\ud800-\udfff]/.test(a + b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return a < b ? -1 : 1;
 }
 
 function linkLeadsInside(root: string, link: string): boolean {
@@ -69,18 +86,33 @@ export function sourceFiles(root: string): SourceFile[] {
     }
   }
   walk("", 0);
-  // UTF-8 bytes sort as code points do; JavaScript's strings do not.
-  const keyed = files.map((file) => ({ file, key: Buffer.from(file.path) }));
-  return keyed.sort((a, b) => Buffer.compare(a.key, b.key)).map(({ file }) => file);
+  return files.sort((a, b) => byCodePoint(a.path, b.path));
+}
+
+/** The files of one reading of a package. Throws as `sourceFiles` does. */
+export const filesOf = perPackage(({ root }: Pick<Package, "root">): SourceFile[] => sourceFiles(root));
+
+let smallFileBuffer: Buffer | undefined;
+
+function hashSmallFile(hash: Hash, path: string): void {
+  smallFileBuffer ??= Buffer.allocUnsafe(STREAM_FROM_BYTES);
+  const descriptor = openSync(path, "r");
+  try {
+    for (let read = readSync(descriptor, smallFileBuffer); read > 0; read = readSync(descriptor, smallFileBuffer)) {
+      hash.update(smallFileBuffer.subarray(0, read));
+    }
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** SHA-256 over each file's path and contents, as the reference computes it. A link counts as its target's name. */
-export async function sourceDigest(root: string, signal?: AbortSignal): Promise<string> {
+export async function sourceDigest(root: string, signal?: AbortSignal, files = sourceFiles(root)): Promise<string> {
   const hash = createHash("sha256");
-  for (const { path, size, linkTarget } of sourceFiles(root)) {
+  for (const { path, size, linkTarget } of files) {
     hash.update(`${path}\0`);
     if (linkTarget !== undefined) hash.update(linkTarget);
-    else if (size < STREAM_FROM_BYTES) hash.update(readFileSync(join(root, path)));
+    else if (size < STREAM_FROM_BYTES) hashSmallFile(hash, join(root, path));
     else
       for await (const chunk of createReadStream(join(root, path), { signal, highWaterMark: STREAM_FROM_BYTES }))
         hash.update(chunk);

@@ -5,6 +5,22 @@ export type JsonObject = Record<string, unknown>;
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** A table's own entry. Plain indexing would find `constructor` in any table. */
+export const entryOf = <Value>(table: Readonly<Record<string, Value>>, key: string): Value | undefined =>
+  Object.hasOwn(table, key) ? table[key] : undefined;
+
+/** The value at a path of keys and indexes; undefined if the path ends early. */
+export const valueAt = (root: unknown, path: readonly string[]): unknown =>
+  path.reduce((node, key) => (typeof node === "object" && node ? entryOf(node as JsonObject, key) : undefined), root);
+
+/** The value at a path of keys, if it is a table; an empty table otherwise. */
+export function tableAt(root: unknown, ...path: string[]): JsonObject {
+  const found = valueAt(root, path);
+  return isObject(found) ? found : {};
+}
+
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
 /** Extends a JSON pointer by one key. */
 export const pointerTo = (parent: string, key: string | number): string =>
   `${parent}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
@@ -14,6 +30,8 @@ export const pointerKeys = (pointer: string): string[] =>
     .split("/")
     .slice(1)
     .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+export const valueAtPointer = (root: unknown, pointer: string): unknown => valueAt(root, pointerKeys(pointer));
 
 /** A value as a message quotes it. */
 export function showValue(value: unknown, length = 120): string {

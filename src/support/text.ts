@@ -80,3 +80,9 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
 }
+
+/** Such as "a, b, c and 4 more". */
+export function someOf(names: readonly string[], shown = 5): string {
+  const rest = names.length - shown;
+  return rest > 1 ? `${names.slice(0, shown).join(", ")} and ${rest} more` : names.join(", ");
+}

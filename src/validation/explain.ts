@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { UsageError } from "../support/errors.js";
-import { installedPath } from "../support/installation.js";
 import { loadPolicy, localEntries, type Severity, ValidationSetupError } from "./policy.js";
+import { documentationOf } from "./reporters/documentation.js";
 import { resolveCheckId } from "./selection.js";
 
 export interface CheckPage {
@@ -14,8 +13,8 @@ export interface CheckPage {
 /** The manual page of every built-in check, in the policy's order. */
 export function checkPages(): CheckPage[] {
   return localEntries(loadPolicy("v2")).map(({ check_id: id, severity }) => {
-    const markdown = readFileSync(installedPath("docs", "checks", `${id}.md`), "utf8").trimEnd();
-    return { id, severity, markdown, summary: (markdown.split("\n\n")[1] ?? "").replaceAll("\n", " ") };
+    const { page = "", summary = "" } = documentationOf(id) ?? {};
+    return { id, severity, markdown: page.trimEnd(), summary };
   });
 }
 

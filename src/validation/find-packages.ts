@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { SIGNATURES, type Signature } from "../package/manifest.js";
 import { codeOf, UsageError } from "../support/errors.js";
 import type { WorkOptions } from "../support/progress.js";
 
-const SIGNATURES = new Set(["openenv.yaml", "task.toml"]);
 const DEPENDENCY_FOLDERS = new Set(["node_modules", "__pycache__", "site-packages", "venv"]);
 
 /**
@@ -21,7 +21,7 @@ export function findPackages(folder: string, { onProgress }: WorkOptions = {}): 
       onProgress?.({ kind: "warning", text: `${path} cannot be searched (${codeOf(error)}).` });
       return;
     }
-    if (entries.some((entry) => SIGNATURES.has(entry.name) && !entry.isDirectory())) {
+    if (entries.some((entry) => SIGNATURES.includes(entry.name as Signature) && !entry.isDirectory())) {
       found.push(path);
       if (path !== folder) return;
     }

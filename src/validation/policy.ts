@@ -34,12 +34,21 @@ export class ValidationSetupError extends OpenEnvError {
   }
 }
 
+const policyTexts = new Map<string, string>();
+
+/** A copy of a built-in policy, which the caller may change. */
 export function loadPolicy(version: string): Policy {
   if (version !== "v1" && version !== "v2") {
     throw new ValidationSetupError(`There is no policy "${version}".`, "Choose v1 or v2.");
   }
-  return JSON.parse(readFileSync(installedPath("schemas", `severity-${version}.json`), "utf8"));
+  const text = policyTexts.get(version) ?? readFileSync(installedPath("schemas", `severity-${version}.json`), "utf8");
+  policyTexts.set(version, text);
+  return JSON.parse(text);
 }
+
+/** The policy that was asked for, or the default of a level. */
+export const choosePolicy = (asked: string | Policy | undefined, level: number): Policy =>
+  typeof asked === "object" ? asked : loadPolicy(asked ?? (level === 1 ? "v1" : "v2"));
 
 export function levelNumber(level: string): number {
   const index = LEVELS.indexOf(level.toLowerCase() as Level);

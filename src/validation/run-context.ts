@@ -83,7 +83,7 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
   };
 
   async function cleanUp(): ReturnType<Run["cleanUp"]> {
-    if (provider) ended.abort();
+    if (provider && !options.skipBuild) ended.abort();
     const required = cleanups.length > 0;
     const failures: string[] = [];
     while (cleanups.length > 0) {

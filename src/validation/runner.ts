@@ -85,18 +85,19 @@ export async function runChecks(
   }
 
   let timer: NodeJS.Timeout | undefined;
-  const finished = new AbortController();
-  const gaveUp = new Promise((resolve) => {
-    const wait = (): void => {
-      timer = setTimeout(resolve, INTERRUPT_GRACE_MS);
-    };
-    signal.addEventListener("abort", wait, { signal: finished.signal });
+  let giveUp: () => void;
+  const gaveUp = new Promise<void>((resolve) => {
+    giveUp = resolve;
   });
+  const startGrace = (): void => {
+    timer = setTimeout(giveUp, INTERRUPT_GRACE_MS);
+  };
+  signal.addEventListener("abort", startGrace);
   try {
     await Promise.race([Promise.all(wanted.map((id) => settle(id).then(onSettled))), gaveUp]);
   } finally {
     clearTimeout(timer);
-    finished.abort();
+    signal.removeEventListener("abort", startGrace);
   }
   return new Map(outcomes);
 }

@@ -1,10 +1,10 @@
 import { readCard } from "../package/card.js";
 import { imageStages, readDockerfile } from "../package/dockerfile.js";
-import { readText, UnreadableFile } from "../package/files.js";
+import { readText, unlessUnreadable } from "../package/files.js";
 import type { Package } from "../package/package.js";
 import { parseYaml } from "../package/yaml.js";
 import type { Place } from "../support/finding.js";
-import { tableAt } from "./pinning/documents.js";
+import { entryOf, tableAt } from "../support/json.js";
 
 export type BudgetField = "cpu" | "memory_mb" | "disk_mb" | "gpus";
 
@@ -24,7 +24,7 @@ const MEBIBYTES: Record<string, number> = { b: 2 ** -20, k: 2 ** -10, m: 1, g: 2
 /** A size such as `512m`, `2Gi` or `8 GB` in MiB. A bare number counts only where `unit` says what it is. */
 function mebibytes(value: unknown, unit?: string): number | undefined {
   const [, amount, written] = /^(\d+(?:\.\d+)?) ?(?:([bkmgt])i?b?)?$/i.exec(String(value)) ?? [];
-  const factor = MEBIBYTES[written?.toLowerCase() ?? unit ?? ""];
+  const factor = entryOf(MEBIBYTES, written?.toLowerCase() ?? unit ?? "");
   return amount && factor ? Math.round(Number(amount) * factor) : undefined;
 }
 
@@ -85,12 +85,12 @@ function inCompose({ root }: Package): StatedBudget[] {
   });
 }
 
+const SPACE_HARDWARE = { "cpu-basic": { cpu: 2, memory_mb: 16_384 }, "cpu-upgrade": { cpu: 8, memory_mb: 32_768 } };
+
 function inCard(source: Package): StatedBudget[] {
   const card = readCard(source);
   const flavor = card?.values.suggested_hardware;
-  const size = { "cpu-basic": { cpu: 2, memory_mb: 16_384 }, "cpu-upgrade": { cpu: 8, memory_mb: 32_768 } }[
-    String(flavor)
-  ];
+  const size = entryOf(SPACE_HARDWARE, String(flavor));
   if (!card || !size) return [];
   const common = {
     relation: "at most",
@@ -119,14 +119,12 @@ function inDockerfile(source: Package, buildArgs?: Record<string, string>): Stat
 
 /** A file that cannot be read states nothing; the check that needs the file reports it. */
 export const statedBudgets = (source: Package, buildArgs?: Record<string, string>): StatedBudget[] =>
-  [inManifest, inCompose, inCard, inDockerfile].flatMap((read) => {
-    try {
-      return read(source, buildArgs);
-    } catch (error) {
-      if (error instanceof UnreadableFile) return [];
-      throw error;
-    }
-  });
+  [inManifest, inCompose, inCard, inDockerfile].flatMap((read) =>
+    unlessUnreadable(
+      () => read(source, buildArgs),
+      () => [],
+    ),
+  );
 
 /** People write 2 GB for both 2000 and 2048 MiB. */
 export function agreesWith(declared: number, { field, value, relation }: StatedBudget): boolean {

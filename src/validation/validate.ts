@@ -3,12 +3,12 @@ import { UnreadableFile } from "../package/files.js";
 import { isTask, type Manifest } from "../package/manifest.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
-import { sourceDigest } from "../package/tree.js";
+import { filesOf, sourceDigest } from "../package/tree.js";
 import { messageOf } from "../support/errors.js";
 import type { Finding } from "../support/finding.js";
 import { withProgress } from "../support/progress.js";
 import { type Check, type Outcome, Settled, skip } from "./check.js";
-import { type Level, levelNumber, loadPolicy, localEntries, type Policy } from "./policy.js";
+import { choosePolicy, type Level, levelNumber, localEntries, type Policy } from "./policy.js";
 import { redact } from "./redaction.js";
 import { type CheckResult, type Report, toResult, type Validation, verdictOf } from "./report.js";
 import { runArtifacts } from "./run-artifacts.js";
@@ -32,9 +32,9 @@ type Outcomes = Map<string, TimedOutcome>;
 const STARTUP = "runtime.startup";
 const TASK = "Running the checks";
 
-async function digestOrProblem(root: string, signal?: AbortSignal): Promise<string | Finding> {
+async function digestOrProblem(source: Pick<Package, "root">, signal?: AbortSignal): Promise<string | Finding> {
   try {
-    return await sourceDigest(root, signal);
+    return await sourceDigest(source.root, signal, filesOf(source));
   } catch (error) {
     if (error instanceof UnreadableFile) return error.finding;
     return {
@@ -90,11 +90,10 @@ function levelsRun(results: CheckResult[], policy: Policy): number[] {
  */
 export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
   const level = levelNumber(options.level ?? "semantic");
-  const policy =
-    typeof options.policy === "object" ? options.policy : loadPolicy(options.policy ?? (level === 1 ? "v1" : "v2"));
+  const policy = choosePolicy(options.policy, level);
   const selection = await selectChecks(policy, level, options.only ?? [], options.checks ?? []);
   const source = await readPackage(target);
-  const digest = await digestOrProblem(source.root, options.signal);
+  const digest = await digestOrProblem(source, options.signal);
   const refusal =
     typeof digest === "string"
       ? undefined
@@ -116,7 +115,7 @@ export async function validate(target: string, options: ValidateOptions = {}): P
   if (options.signal?.aborted) addRunError(outcomes, "Validation was interrupted.", "Run it again.");
   else if (typeof digest !== "string")
     addError(outcomes, "static.manifest", { status: "error", findings: [digest], measured: {} });
-  else if (level > 1 && !options.skipBuild && (await digestOrProblem(source.root)) !== digest) {
+  else if (level > 1 && !options.skipBuild && (await digestOrProblem({ root: source.root })) !== digest) {
     const fix = "Leave the folder alone during a run, and send output elsewhere or into outputs/.";
     // What was seen of the running package describes files that are gone.
     for (const { check_id: id, level: idLevel } of policy.entries) {

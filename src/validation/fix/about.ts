@@ -3,7 +3,7 @@ import { readCard } from "../../package/card.js";
 import { readText } from "../../package/files.js";
 import type { Package } from "../../package/package.js";
 import type { JsonObject } from "../../support/json.js";
-import { tableAt } from "../pinning/documents.js";
+import { tableAt } from "../../support/json.js";
 
 /** The places where an author describes a package, the manifest first. One that cannot be read is passed over. */
 function descriptions({ root, document }: Package): JsonObject[] {

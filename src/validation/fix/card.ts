@@ -3,6 +3,7 @@ import { CARD_COLORS, cardProblems, MAX_SHORT_DESCRIPTION } from "../../package/
 import { setCardValues } from "../../package/edit-card.js";
 import type { Package } from "../../package/package.js";
 import { findPort } from "../../package/port.js";
+import { entryOf } from "../../support/json.js";
 import { closestWord } from "../../support/spelling.js";
 import { shortened } from "./about.js";
 import type { Draft } from "./draft.js";
@@ -23,9 +24,7 @@ const NEAREST_COLORS: Record<string, string> = {
 function color(value: unknown): string {
   const name = String(value).toLowerCase();
   if (CARD_COLORS.includes(name)) return name;
-  return Object.hasOwn(NEAREST_COLORS, name)
-    ? String(NEAREST_COLORS[name])
-    : (closestWord(name, CARD_COLORS) ?? "blue");
+  return entryOf(NEAREST_COLORS, name) ?? closestWord(name, CARD_COLORS) ?? "blue";
 }
 
 /** The acceptable value nearest to one that the Hub refuses; undefined drops the key. */

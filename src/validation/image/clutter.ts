@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { openBuildContext } from "../../package/build-context.js";
 import { copySources } from "../../package/copy-sources.js";
-import { type Dockerfile, flagOf, imageStages } from "../../package/dockerfile.js";
+import { type Dockerfile, flagOf, imageInstructions } from "../../package/dockerfile.js";
 import { readBytes } from "../../package/files.js";
 import type { Package } from "../../package/package.js";
 import { isSecretFileName } from "../../package/secret-files.js";
 import { findSecrets } from "../../package/secrets.js";
-import { sourceFiles } from "../../package/tree.js";
+import { filesOf } from "../../package/tree.js";
 import type { Finding, Place } from "../../support/finding.js";
 import { formatBytes } from "../../support/text.js";
 import type { ImageContents } from "./contents.js";
@@ -83,7 +83,7 @@ export const archivesOf = (image: ImageContents): Finding[] =>
 
 /** Secrets that `ENV` and `LABEL` write into the image's settings, and those that `docker build` would copy in. */
 export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Finding[] {
-  const instructions = imageStages(dockerfile).flatMap((stage) => stage.instructions);
+  const instructions = imageInstructions(dockerfile);
   const findings: Finding[] = instructions.flatMap(({ keyword, at, source: text, assignments }) => {
     const settings = [...assignments].map((pair) => pair.join("=")).join(" ");
     const [secret] = /^(?:ENV|LABEL)$/.test(keyword) ? findSecrets(`${settings} ${text.replaceAll("\n", " ")}`) : [];
@@ -97,7 +97,7 @@ export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Findin
     ({ instruction }) => instruction.keyword !== "RUN" && instructions.includes(instruction),
   );
   if (!context || copies.length === 0) return findings;
-  for (const { path, size } of sourceFiles(source.root)) {
+  for (const { path, size } of filesOf(source)) {
     if (
       size > MAX_SECRET_FILE_BYTES ||
       !(isSecretFileName(path) || /\.(?:pem|key)$/.test(path)) ||

@@ -1,6 +1,6 @@
-import { type Dockerfile, type Instruction, imageStages } from "../../package/dockerfile.js";
+import { type Dockerfile, type Instruction, imageInstructions } from "../../package/dockerfile.js";
 import type { Package } from "../../package/package.js";
-import { tableAt } from "../pinning/documents.js";
+import { tableAt } from "../../support/json.js";
 
 export const LABEL_NAMES = ["title", "version", "description"] as const;
 export type LabelName = (typeof LABEL_NAMES)[number];
@@ -20,9 +20,9 @@ export function writtenLabel(
   dockerfile: Dockerfile,
   name: LabelName,
 ): { value: string; instruction: Instruction } | undefined {
-  const instruction = imageStages(dockerfile)
-    .flatMap((stage) => stage.instructions)
-    .findLast(({ keyword, assignments }) => keyword === "LABEL" && assignments.has(labelKey(name)));
+  const instruction = imageInstructions(dockerfile).findLast(
+    ({ keyword, assignments }) => keyword === "LABEL" && assignments.has(labelKey(name)),
+  );
   return instruction && { value: instruction.assignments.get(labelKey(name)) ?? "", instruction };
 }
 

@@ -1,4 +1,4 @@
-import { type Dockerfile, type Instruction, imageStages } from "../../package/dockerfile.js";
+import { type Dockerfile, type Instruction, imageInstructions } from "../../package/dockerfile.js";
 import type { Layer } from "./layer.js";
 
 const CHANGES_FILES = /^(?:RUN|COPY|ADD)$/;
@@ -19,9 +19,7 @@ export interface OwnStep {
  * image, which BuildKit does not keep.
  */
 export function ownSteps(dockerfile: Dockerfile, history: string[], madeLayer: boolean[], layers: Layer[]): OwnStep[] {
-  const instructions = imageStages(dockerfile)
-    .flatMap((stage) => stage.instructions)
-    .filter(({ keyword }) => CHANGES_FILES.test(keyword));
+  const instructions = imageInstructions(dockerfile).filter(({ keyword }) => CHANGES_FILES.test(keyword));
   const below = [...layers];
   const steps: OwnStep[] = [];
   for (let back = 1; back <= history.length && instructions.length > 0; back++) {

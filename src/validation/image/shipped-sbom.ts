@@ -2,7 +2,8 @@ import { readdirSync } from "node:fs";
 import { kindOf, readText, UnreadableFile } from "../../package/files.js";
 import { type Finding, type Place, placeInText } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
-import { listOf, someOf, tableAt } from "../pinning/documents.js";
+import { listOf, tableAt } from "../../support/json.js";
+import { someOf } from "../../support/text.js";
 import { normalName } from "../pinning/python-requirements.js";
 import type { Component } from "./inventory.js";
 

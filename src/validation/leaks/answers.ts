@@ -1,7 +1,7 @@
-import { type JsonObject, pointerKeys } from "../../support/json.js";
+import { type JsonObject, pointerKeys, valueAtPointer } from "../../support/json.js";
 import { KIND_KEY } from "../play/constant-actions.js";
 import type { Episode } from "../play/play.js";
-import { leavesOf, textOf, valueAt } from "./copiers.js";
+import { leavesOf, textOf } from "./copiers.js";
 
 export const MIN_FIXED_LENGTH = 8;
 
@@ -44,7 +44,7 @@ const backwards = (text: string): string => text.split("").reverse().join("");
 
 function varyingSlots(actions: JsonObject[]): Slot[] {
   return fieldsOf(actions[0] ?? {}).flatMap(({ pointer, value }) => {
-    const texts = actions.map((action) => textOf(valueAt(action, pointer)));
+    const texts = actions.map((action) => textOf(valueAtPointer(action, pointer)));
     if (new Set(texts).size < 2) return [];
     const prefix = typeof value === "string" ? commonStart(texts) : "";
     const rests = texts.map((text) => text.slice(prefix.length));
@@ -104,7 +104,7 @@ export const likelySubmissions = (template: JsonObject): Submission[] =>
 export function filledIn(template: JsonObject, fills: [Slot, string][]): JsonObject {
   const action = structuredClone(template);
   for (const [{ pointer, prefix, suffix }, text] of fills) {
-    const holder = valueAt(action, pointer.slice(0, pointer.lastIndexOf("/"))) as JsonObject;
+    const holder = valueAtPointer(action, pointer.slice(0, pointer.lastIndexOf("/"))) as JsonObject;
     const key = keyOf(pointer);
     try {
       holder[key] = typeof holder[key] === "string" ? prefix + text + suffix : JSON.parse(text);

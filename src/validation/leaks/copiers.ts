@@ -1,4 +1,4 @@
-import { isObject, pointerKeys, pointerTo } from "../../support/json.js";
+import { isObject, pointerTo, valueAtPointer } from "../../support/json.js";
 import { DECODINGS, type Decoding, PLAIN } from "./decodings.js";
 
 const LIMITS = { leaves: 5000, text: 65_536, occurrences: 8, copiers: 5000 };
@@ -28,12 +28,6 @@ export const textOf = (value: unknown): string => (typeof value === "string" ? v
 export const isSameAnswer = (a: string | undefined, b: string): boolean =>
   a?.trim().toLowerCase() === b.trim().toLowerCase();
 
-export const valueAt = (root: unknown, pointer: string): unknown =>
-  pointerKeys(pointer).reduce<unknown>(
-    (node, key) => (typeof node === "object" && node !== null ? (node as Record<string, unknown>)[key] : undefined),
-    root,
-  );
-
 /** Every value but objects. A list counts as one, and with `intoLists` so does each of its items. */
 export function leavesOf(root: unknown, intoLists: boolean): Leaf[] {
   const leaves: Leaf[] = [];
@@ -50,7 +44,7 @@ export function leavesOf(root: unknown, intoLists: boolean): Leaf[] {
 
 /** The text that a copier cuts from, and where in it the answer starts and ends. */
 export function locate(view: unknown, copier: Copier): { text: string; start: number; end: number } | undefined {
-  const value = valueAt(view, copier.pointer);
+  const value = valueAtPointer(view, copier.pointer);
   const text = value === undefined || value === null ? undefined : copier.outer.decode(textOf(value));
   const mark = text?.indexOf(copier.before) ?? -1;
   if (text === undefined || mark < 0) return undefined;

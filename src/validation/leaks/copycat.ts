@@ -1,8 +1,9 @@
 import type { JsonObject } from "../../support/json.js";
+import { valueAtPointer } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
 import { type Episode, type Player, play, type Start } from "../play/play.js";
 import { filledIn, MIN_FIXED_LENGTH, type Slot, type Submission } from "./answers.js";
-import { type Copier, copy, valueAt } from "./copiers.js";
+import { type Copier, copy } from "./copiers.js";
 import { standsAmongOptions } from "./fair-places.js";
 import { publicDocuments, type Source } from "./sources.js";
 
@@ -71,7 +72,9 @@ async function attempt(context: CheckContext, cat: Copycat, start: Start, instea
       const list = pointer.replace(FIRST_ITEM, "");
       return (
         list !== pointer &&
-        [undefined, JSON.stringify(valueAt(firstView, list))].includes(JSON.stringify(valueAt(view, list)))
+        [undefined, JSON.stringify(valueAtPointer(firstView, list))].includes(
+          JSON.stringify(valueAtPointer(view, list)),
+        )
       );
     });
     const texts = instead ?? (turn === 0 || isListed ? copyAll(firstView, turn) : copyAll(view, 0));

@@ -1,5 +1,5 @@
-import { pointerKeys } from "../../support/json.js";
-import { type Copier, isPlain, leavesOf, locate, textOf, valueAt } from "./copiers.js";
+import { pointerKeys, valueAtPointer } from "../../support/json.js";
+import { type Copier, isPlain, leavesOf, locate, textOf } from "./copiers.js";
 import { PLAIN } from "./decodings.js";
 
 const GIVES_AWAY = /answer|solution|expected|correct|debug|cheat|spoiler|ground.?truth/i;
@@ -29,19 +29,19 @@ function standsInPassage(view: unknown, copier: Copier): boolean {
   if (!isCut || GIVES_AWAY.test(lead)) return false;
   if (PASSAGE.test(copier.pointer) || (PASSAGE.test(text) && !/hint|psst/i.test(lead))) return true;
   const isInSentence = /\p{L},? $/u.test(lead) || (/(^|[.!?]\s)$/.test(lead) && /^,? \p{L}/u.test(rest));
-  const isAskedAbout = ASKING.test(textOf(valueAt(view, "/observation")));
+  const isAskedAbout = ASKING.test(textOf(valueAtPointer(view, "/observation")));
   return isInSentence && isAskedAbout && text.split(/\s+/).length >= 8 && !HINTS.test(lead + copier.pointer);
 }
 
 /** Whether anything else in the observation depends on the seed, and so could be the real task. */
 function posesOtherTask(view: unknown, otherView: unknown, copier: Copier): boolean {
   const { text = "", start = 0, end = 0 } = locate(view, { ...copier, outer: PLAIN }) ?? {};
-  const disguised = text.slice(start, end) || textOf(valueAt(view, copier.pointer));
-  return leavesOf({ observation: valueAt(view, "/observation") }, false).some(
+  const disguised = text.slice(start, end) || textOf(valueAtPointer(view, copier.pointer));
+  return leavesOf({ observation: valueAtPointer(view, "/observation") }, false).some(
     ({ pointer, value }) =>
       !BOOKKEEPING.test(pointer) &&
       !textOf(value).includes(disguised) &&
-      textOf(value) !== textOf(valueAt(otherView, pointer)),
+      textOf(value) !== textOf(valueAtPointer(otherView, pointer)),
   );
 }
 
@@ -49,7 +49,7 @@ function posesOtherTask(view: unknown, otherView: unknown, copier: Copier): bool
 function isWorkToDecode(view: unknown, otherView: unknown, copier: Copier): boolean {
   const askedBy = copier.outer.askedBy ?? copier.inner.askedBy;
   if (!askedBy) return false;
-  const sentences = proseOf(valueAt(view, "/observation")).split("\n");
+  const sentences = proseOf(valueAtPointer(view, "/observation")).split("\n");
   if (sentences.some((sentence) => askedBy.test(sentence) && sentence.split(" ").length > 2)) return true;
   // A name or a description may say so too, but only of the one thing that there is to work on.
   return askedBy.test(JSON.stringify(view)) && !HINTS.test(copier.pointer) && !posesOtherTask(view, otherView, copier);
@@ -67,7 +67,7 @@ export function standsAmongOptions(view: unknown, copier: Copier): boolean {
   if (isCut && GIVES_AWAY.test(lead) && !OPTIONS_IN_TEXT.test(lead)) return false;
   const keys = pointerKeys(copier.pointer);
   if (keys.includes("enum") || (OPTION_KEY.test(copier.pointer) && !GIVES_AWAY.test(keys.at(-1) ?? ""))) return true;
-  const list = valueAt(view, copier.pointer.replace(/\/\d+(\/[^/]*)?$/, ""));
+  const list = valueAtPointer(view, copier.pointer.replace(/\/\d+(\/[^/]*)?$/, ""));
   if (Array.isArray(list) && list.length > 1 && !isCut && !GIVES_AWAY.test(copier.pointer)) return true;
   return (
     isCut &&

@@ -1,6 +1,6 @@
 import { orFault, WireFault } from "../../harness/wire/fault.js";
 import { requestJson } from "../../harness/wire/http.js";
-import { isObject, type JsonObject } from "../../support/json.js";
+import { isObject, type JsonObject, listOf } from "../../support/json.js";
 import { type CheckContext, perRun } from "../check.js";
 import { measuredEpisode } from "../episode.js";
 import { idleActions, offeredTools } from "../play/idle-players.js";
@@ -53,8 +53,6 @@ export const publicDocuments = perRun(async (context): Promise<JsonObject> => {
   return { $schema: schema, $metadata: metadata, $tools: await offeredTools(context), $name: context.manifest.name };
 });
 
-const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-
 /** Finds the listed task that an observation shows, by a text that only they share. */
 function matchByText(tasks: unknown[]): NonNullable<Source["listedTask"]> {
   const texts = tasks.map((task) =>
@@ -70,10 +68,10 @@ function matchByText(tasks: unknown[]): NonNullable<Source["listedTask"]> {
 }
 
 async function listingSources(context: CheckContext, starts: Start[]): Promise<Source[]> {
-  const [name] = listIn((await fetchAll(context, [{ path: "/list_environments" }]))[0]);
+  const [name] = listOf((await fetchAll(context, [{ path: "/list_environments" }]))[0]);
   if (typeof name !== "string") return [];
   const base = `/${encodeURIComponent(name)}`;
-  const splits = listIn((await fetchAll(context, [{ path: `${base}/splits` }]))[0]).slice(0, MAX_SPLITS);
+  const splits = listOf((await fetchAll(context, [{ path: `${base}/splits` }]))[0]).slice(0, MAX_SPLITS);
   const sources: Source[] = [];
   for (const entry of splits) {
     const split = isObject(entry) ? entry.name : entry;
@@ -82,7 +80,7 @@ async function listingSources(context: CheckContext, starts: Start[]): Promise<S
       ...starts.map((_, index) => ({ path: `${base}/task`, body: { split, index } })),
     ]);
     const first = singles.flatMap((answer) => (isObject(answer) ? [answer.task] : []));
-    const listed = listIn(isObject(all) ? all.tasks : undefined).slice(0, 10_000);
+    const listed = listOf(isObject(all) ? all.tasks : undefined).slice(0, 10_000);
     const tasks = listed.length > first.length ? listed : first;
     if (tasks.length === 0) continue;
     const byIndex = starts

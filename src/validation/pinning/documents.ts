@@ -1,16 +1,8 @@
 import { posix } from "node:path";
 import { UnreadableFile } from "../../package/files.js";
-import { isObject, type JsonObject } from "../../support/json.js";
+import { type JsonObject, tableAt } from "../../support/json.js";
 import type { BuildFile } from "./stage-files.js";
 import type { Step } from "./steps.js";
-
-/** The value at a path of keys, if it is a table; an empty table otherwise. */
-export function tableAt(value: unknown, ...keys: string[]): JsonObject {
-  const found = keys.reduce((table, key) => (isObject(table) ? table[key] : undefined), value);
-  return isObject(found) ? found : {};
-}
-
-export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 const PARSERS = {
   JSON: async (text: string): Promise<unknown> => JSON.parse(text),
@@ -47,10 +39,4 @@ export function findUpwards(step: Step, folder: string, name: string): BuildFile
 export function lineWith(file: BuildFile, text: string): number | undefined {
   const index = (file.read() ?? "").split("\n").findIndex((line) => line.includes(text));
   return index < 0 ? undefined : index + 1;
-}
-
-/** Such as "a, b, c and 4 more". */
-export function someOf(names: readonly string[], shown = 5): string {
-  const rest = names.length - shown;
-  return rest > 1 ? `${names.slice(0, shown).join(", ")} and ${rest} more` : names.join(", ");
 }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { isRemote, placeOfWord } from "../../package/copy-sources.js";
 import { flagOf, type Instruction } from "../../package/dockerfile.js";
 import type { Place } from "../../support/finding.js";
+import { entryOf } from "../../support/json.js";
 import { readArguments } from "./arguments.js";
 import type { Ledger } from "./ledger.js";
 import type { Step } from "./steps.js";
@@ -56,7 +57,7 @@ const gitArguments = (step: Step): ReturnType<typeof readArguments> =>
 
 /** Judges what curl, wget and `git clone` fetch. `later` gives the steps that follow in the same stage. */
 export function judgeDownload(ledger: Ledger, step: Step, later: () => Step[]): void {
-  const valued = VALUED[step.program];
+  const valued = entryOf(VALUED, step.program);
   if (!valued) return;
   const { operands, values } = readArguments(step.args, valued);
   if (step.program !== "git") {

@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import type { JsonObject } from "../../support/json.js";
+import { entryOf } from "../../support/json.js";
+import { someOf } from "../../support/text.js";
 import { readArguments } from "./arguments.js";
-import { findUpwards, readDocument, someOf } from "./documents.js";
+import { findUpwards, readDocument } from "./documents.js";
 import type { Ledger } from "./ledger.js";
 import {
   bunLockDrift,
@@ -53,7 +55,7 @@ export class NodeInstalls {
         wanted.filter((name) => !isLocal(name)),
       );
     }
-    const locks = LOCKS[program];
+    const locks = entryOf(LOCKS, program);
     if (!locks || has("--version", "-v", "--help")) return;
     if (verb === "dlx") return this.installNamed(step, names.slice(0, 1));
     if (/^(?:update|upgrade|up)$/.test(verb)) {

@@ -1,5 +1,4 @@
-import { isObject, type JsonObject } from "../../support/json.js";
-import { tableAt } from "./documents.js";
+import { isObject, type JsonObject, tableAt, valueAt } from "../../support/json.js";
 import { isCommit, isNumberedTag, isVersionedUrl } from "./versions.js";
 
 const EXACT_VERSION = /^[=v]?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/;
@@ -44,8 +43,8 @@ export async function npmLockDrift(project: JsonObject, lock: JsonObject): Promi
   const packages = tableAt(lock, "packages");
   const optional = tableAt(project, "optionalDependencies");
   const entryOf = (name: string): JsonObject =>
-    tableAt(packages[`node_modules/${name}`] ?? tableAt(lock, "dependencies")[name]);
-  const declared = [...declaredRanges(project)].filter(([name]) => !(name in optional));
+    tableAt(packages[`node_modules/${name}`] ?? valueAt(lock, ["dependencies", name]));
+  const declared = [...declaredRanges(project)].filter(([name]) => !Object.hasOwn(optional, name));
   const missing = declared.filter(([name]) => !entryOf(name).version && !entryOf(name).link).map(([name]) => name);
   if (missing.length > 0) return `it lacks ${missing.join(", ")}`;
   const recorded = declaredRanges(packages[""]);

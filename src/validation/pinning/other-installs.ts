@@ -1,5 +1,7 @@
+import { listOf, tableAt } from "../../support/json.js";
+import { someOf } from "../../support/text.js";
 import { readArguments } from "./arguments.js";
-import { findUpwards, lineWith, listOf, readDocument, someOf, tableAt } from "./documents.js";
+import { findUpwards, lineWith, readDocument } from "./documents.js";
 import type { Ledger } from "./ledger.js";
 import { isExact, parseRequirement } from "./python-requirements.js";
 import type { Step } from "./steps.js";

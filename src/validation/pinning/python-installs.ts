@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import type { Stage } from "../../package/dockerfile.js";
 import type { Place } from "../../support/finding.js";
+import { entryOf, listOf, tableAt } from "../../support/json.js";
+import { someOf } from "../../support/text.js";
 import { readArguments } from "./arguments.js";
-import { findUpwards, lineWith, listOf, readDocument, someOf, tableAt } from "./documents.js";
+import { findUpwards, lineWith, readDocument } from "./documents.js";
 import type { Ledger } from "./ledger.js";
 import { declaredRequirements, pythonLockDrift } from "./python-locks.js";
 import { isExact, parseRequirement, type Requirement, requirementLines } from "./python-requirements.js";
@@ -53,7 +55,7 @@ export class PythonInstalls {
         true,
       );
     }
-    const lock = LOCKS[tool];
+    const lock = entryOf(LOCKS, tool);
     if (lock?.commands.includes(operands[0] ?? "") && !has("--no-sync", "--no-project")) {
       await this.installProject(step, lock, values("--project", "--directory")[0] ?? ".", operands[0] === "run");
     } else if (

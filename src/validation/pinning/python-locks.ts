@@ -1,5 +1,4 @@
-import { isObject, type JsonObject } from "../../support/json.js";
-import { listOf, tableAt } from "./documents.js";
+import { isObject, type JsonObject, listOf, tableAt } from "../../support/json.js";
 import { normalName, parseRequirement, type Requirement, rulesOut } from "./python-requirements.js";
 
 const requirementsIn = (list: unknown): Requirement[] =>

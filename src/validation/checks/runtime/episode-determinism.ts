@@ -1,6 +1,7 @@
 import type { Exchange } from "../../../harness/wire/connection.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { measuredEpisode, replayPlan, withoutSteps } from "../../episode.js";
+import { variance } from "../../play/score.js";
 import { type Divergence, divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
 import { explainFault, launch, wireOptions, withServer } from "../../subject.js";
 import { stepsOf } from "../../transcript.js";
@@ -24,11 +25,6 @@ async function playInNewSandbox(context: CheckContext): Promise<Exchange[]> {
   return await replayPlan(server, plan).catch(async (error) => {
     throw await explainFault(server, error);
   });
-}
-
-function variance(values: number[]): number {
-  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-  return values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / values.length;
 }
 
 /** A judge's rewards may vary, within the declared variance; all else must repeat. */

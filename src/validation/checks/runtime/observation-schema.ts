@@ -1,7 +1,7 @@
 import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
 import { isServed } from "../../../package/manifest.js";
 import type { Finding } from "../../../support/finding.js";
-import { isObject, type JsonObject, pointerKeys, showValue } from "../../../support/json.js";
+import { isObject, type JsonObject, showValue, valueAtPointer } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass } from "../../check.js";
 import { measuredEpisode, withoutSteps } from "../../episode.js";
@@ -61,10 +61,7 @@ export const observationSchema = defineCheck({
       });
     }
     const problems = evaluation.mismatches.slice(0, 10).map(({ index, pointer, message }) => {
-      const value = pointerKeys(pointer).reduce<unknown>(
-        (parent, key) => (parent as JsonObject | undefined)?.[key],
-        cases[index]?.value,
-      );
+      const value = valueAtPointer(cases[index]?.value, pointer);
       return {
         message: `At ${nameOfExchange(results[index] as Exchange)}, /observation${pointer} ${message}; it is ${showValue(value)}.`,
         fix: "Make the observations, with `reward` and `done` merged in, fit GET /schema. A reset of another shape goes under reset_observation.",

@@ -1,4 +1,4 @@
-import { pointerKeys, showValue } from "../../../support/json.js";
+import { entryOf, pointerKeys, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { type CheckContext, declaredManifest, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import type { Copier } from "../../leaks/copiers.js";
@@ -10,7 +10,7 @@ import { exposedFiles, findReadyAnswer } from "../../trials/exposure.js";
 
 function describePlace({ probe }: Source, { pointer, before, outer, inner }: Copier): string {
   const [root = ""] = pointerKeys(pointer);
-  const document = DOCUMENTS[root];
+  const document = entryOf(DOCUMENTS, root);
   const where = document ?? (probe ? `the result of ${showValue(probe)}` : "the reset's result");
   const path = document ? pointer.slice(root.length + 1) || "/" : pointer;
   return [`${path} of ${where}`, outer.name, before && `after ${showValue(before)}`, inner.name]

@@ -1,8 +1,8 @@
 import { readDockerfile } from "../../../package/dockerfile.js";
+import { someOf } from "../../../support/text.js";
 import { type CheckContext, defineCheck, fail, pass, skip } from "../../check.js";
 import { auditBuild } from "../../pinning/audit.js";
 import { judgeImage } from "../../pinning/base-images.js";
-import { someOf } from "../../pinning/documents.js";
 import { Ledger } from "../../pinning/ledger.js";
 
 async function ledgerOf({ package: source, build }: CheckContext): Promise<Ledger> {
