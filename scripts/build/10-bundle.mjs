@@ -41,7 +41,7 @@ const library = await build({
 
 const command = await build({
   ...common,
-  entryPoints: ["src/commands/main.ts"],
+  entryPoints: ["src/commands/main.ts", "src/commands/validate-thread.ts"],
   outdir: "dist/cli",
   chunkNames: "[name]-[hash]",
   lineLimit: 0,

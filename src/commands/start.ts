@@ -9,7 +9,7 @@ const loaded = new Map<string, { exports: unknown }>();
 
 const isChunk = (name: string): boolean => name.startsWith("./");
 
-function requireModule(name: string): unknown {
+export function requireModule(name: string): unknown {
   if (!isChunk(name)) return require(name);
   const known = loaded.get(name);
   if (known) return known.exports;
@@ -28,5 +28,3 @@ function requireModule(name: string): unknown {
 async function importModule(name: string): Promise<unknown> {
   return isChunk(name) || name.startsWith("node:") ? requireModule(name) : import(name);
 }
-
-requireModule("./main.js");

@@ -4,6 +4,7 @@ import type { WorkOptions } from "../support/progress.js";
 import { choosePolicy, levelNumber } from "../validation/policy.js";
 import { type Assessment, assessPackage, assessRefusal, overallVerdict } from "../validation/reporters/assessment.js";
 import { type Format, render } from "../validation/reporters/formats.js";
+import type { ValidateOptions } from "../validation/validate.js";
 import type { Io } from "./io.js";
 import { buildSettings } from "./options.js";
 import type { ValidateFlags } from "./validate.js";
@@ -14,6 +15,12 @@ function chosenFormat({ json, format }: ValidateFlags): Format {
     throw new UsageError(`--json and --format ${format} ask for different output.`, "Give one of them.");
   }
   return json ? "json" : format;
+}
+
+function packageOptions(flags: ValidateFlags, only: string[] | undefined): ValidateOptions {
+  const { level, policy, provider, skipBuild, cleanupImages } = flags;
+  const build = { ...buildSettings(flags), noCache: !flags.cache };
+  return { level, policy, provider, skipBuild, only, build, cleanupImages };
 }
 
 async function assess(
@@ -28,21 +35,7 @@ async function assess(
     return validateServer(target, { timeoutMs: flags.timeout * 1000, token, signal, onProgress });
   }
   const { validate } = await import("../validation/validate.js");
-  const { level, policy, provider, skipBuild, cleanupImages } = flags;
-  const build = { ...buildSettings(flags), noCache: !flags.cache };
-  return assessPackage(
-    await validate(resolveTarget(target), {
-      level,
-      policy,
-      provider,
-      skipBuild,
-      only,
-      build,
-      cleanupImages,
-      signal,
-      onProgress,
-    }),
-  );
+  return assessPackage(await validate(resolveTarget(target), { ...packageOptions(flags, only), signal, onProgress }));
 }
 
 function tokenIn(variable: string): string {
@@ -59,9 +52,18 @@ async function assessAll(
 ): Promise<{ assessments: Assessment[]; refusalCode: number }> {
   const assessOne = (target: string, work: WorkOptions) => assess(target, selection, flags, work);
   if (!selection.many) return { assessments: [await assessOne(selection.targets[0] ?? ".", io)], refusalCode: 0 };
-  const { validateMany } = await import("../validation/many.js");
+  const { defaultJobs, validateMany } = await import("../validation/many.js");
+  const { startThreads } = await import("./validate-threads.js");
   const { signal, onProgress } = io;
-  const attempts = await validateMany(selection.targets, assessOne, { jobs: flags.jobs, signal, onProgress });
+  const { jobs = defaultJobs() } = flags;
+  // Other runs wait on an engine, where these are all computing.
+  const offered = flags.skipBuild ? selection.targets.filter((target) => !selection.isLive(target)) : [];
+  await using threads = startThreads(offered, packageOptions(flags, selection.only), jobs, signal);
+  const assessOrTake = async (target: string, work: WorkOptions): Promise<Assessment> => {
+    const validation = await threads.resultFor(target);
+    return validation ? assessPackage(validation) : assessOne(target, work);
+  };
+  const attempts = await validateMany(selection.targets, assessOrTake, { jobs, signal, onProgress });
   return {
     assessments: attempts.map((one) => ("error" in one ? assessRefusal(one.target, one.error) : one.result)),
     refusalCode: attempts.reduce((worst, one) => ("error" in one ? Math.max(worst, one.error.exitCode) : worst), 0),

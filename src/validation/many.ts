@@ -13,6 +13,8 @@ export interface ManyOptions extends WorkOptions {
   jobs?: number | undefined;
 }
 
+export const defaultJobs = (): number => Math.min(availableParallelism(), 4);
+
 const asExpected = (error: unknown): OpenEnvError =>
   error instanceof OpenEnvError
     ? error
@@ -27,7 +29,7 @@ export function validateMany<Result>(
   validateOne: (target: string, options: WorkOptions) => Promise<Result>,
   options: ManyOptions = {},
 ): Promise<Attempt<Result>[]> {
-  const { signal, onProgress, jobs = Math.min(availableParallelism(), 4) } = options;
+  const { signal, onProgress, jobs = defaultJobs() } = options;
   const task = `Validating ${plural(targets.length, "target")}`;
   let done = 0;
   const attempt = async (target: string): Promise<Attempt<Result>> => {

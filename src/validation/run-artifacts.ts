@@ -1,13 +1,17 @@
 import { installedVersion } from "../support/installation.js";
-import { localEntries, type Policy } from "./policy.js";
-import type { Report } from "./report.js";
+import { localEntries } from "./policy.js";
+import { redact } from "./redaction.js";
+import type { Validation } from "./report.js";
+
+/** A finished run as plain data, which can pass between threads. */
+export interface RunRecord extends Omit<Validation, "artifacts"> {
+  cleanup: { required: boolean; failures: string[] };
+  /** What the checks added, not yet redacted. */
+  artifacts: Map<string, unknown>;
+}
 
 /** The files that every artifacts bundle has. Checks replace the two empty ones when an episode is played. */
-export function runArtifacts(
-  report: Report,
-  policy: Policy,
-  cleanup: { required: boolean; failures: string[] },
-): [string, unknown][] {
+function runArtifacts({ report, policy, cleanup }: RunRecord): [string, unknown][] {
   const statusOf = new Map(report.results.map(({ check_id, status }) => [check_id, status]));
   const checks = localEntries(policy).map(({ check_id, level, severity }) => ({
     check_id,
@@ -41,4 +45,21 @@ export function runArtifacts(
     ["collector-trace.json", []],
     ["collector-evidence.json", {}],
   ];
+}
+
+export function validationOf(run: RunRecord): Validation {
+  const { report, policy, root } = run;
+  let bundle: Map<string, unknown> | undefined;
+  return {
+    report,
+    policy,
+    root,
+    // Redacting takes time, and most runs never ask.
+    get artifacts() {
+      bundle ??= new Map(
+        [...runArtifacts(run), ...run.artifacts].map(([name, content]) => [name, redact(content, true)]),
+      );
+      return bundle;
+    },
+  };
 }

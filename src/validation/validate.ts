@@ -11,7 +11,7 @@ import { type Check, type Outcome, Settled, skip } from "./check.js";
 import { choosePolicy, type Level, levelNumber, localEntries, type Policy } from "./policy.js";
 import { redact } from "./redaction.js";
 import { type CheckResult, type Report, toResult, type Validation, verdictOf } from "./report.js";
-import { runArtifacts } from "./run-artifacts.js";
+import { type RunRecord, validationOf } from "./run-artifacts.js";
 import { type RunOptions, startRun } from "./run-context.js";
 import { errorOutcome, INTERRUPTED, runChecks, type TimedOutcome } from "./runner.js";
 import { type Selection, selectChecks } from "./selection.js";
@@ -84,11 +84,7 @@ function levelsRun(results: CheckResult[], policy: Policy): number[] {
   return Array.from({ length: highest }, (_, index) => index + 1);
 }
 
-/**
- * Checks the package in a folder against a policy. Throws only if the folder is no package or the options cannot be
- * carried out; an aborted run cleans up and still gives its report.
- */
-export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
+export async function recordRun(target: string, options: ValidateOptions): Promise<RunRecord> {
   const level = levelNumber(options.level ?? "semantic");
   const policy = choosePolicy(options.policy, level);
   const selection = await selectChecks(policy, level, options.only ?? [], options.checks ?? []);
@@ -144,20 +140,13 @@ export async function validate(target: string, options: ValidateOptions = {}): P
     results,
     verdict: verdictOf(results, policy),
   };
-  let bundle: Map<string, unknown> | undefined;
-  return {
-    report,
-    policy,
-    root: source.root,
-    // Redacting takes time, and most runs never ask.
-    get artifacts() {
-      bundle ??= new Map(
-        [...runArtifacts(report, policy, cleanup), ...artifacts].map(([name, content]) => [
-          name,
-          redact(content, true),
-        ]),
-      );
-      return bundle;
-    },
-  };
+  return { report, policy, root: source.root, cleanup, artifacts };
+}
+
+/**
+ * Checks the package in a folder against a policy. Throws only if the folder is no package or the options cannot be
+ * carried out; an aborted run cleans up and still gives its report.
+ */
+export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
+  return validationOf(await recordRun(target, options));
 }

@@ -1,7 +1,7 @@
 import type { Exchange } from "../../../harness/wire/connection.js";
+import { variance } from "../../../support/numbers.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { measuredEpisode, replayPlan, withoutSteps } from "../../episode.js";
-import { variance } from "../../play/score.js";
 import { type Divergence, divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
 import { explainFault, launch, wireOptions, withServer } from "../../subject.js";
 import { stepsOf } from "../../transcript.js";
