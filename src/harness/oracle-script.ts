@@ -3,7 +3,8 @@ import { readBytes, readText, UnreadableFile } from "../package/files.js";
 import type { Package } from "../package/package.js";
 import { PackageFault } from "../sandbox/errors.js";
 import type { RunningCommand, SandboxFile } from "../sandbox/provider.js";
-import { isObject, type JsonObject, showValue } from "../support/json.js";
+import { type JsonObject, showValue } from "../support/json.js";
+import { parseObject } from "../support/json-objects.js";
 import { formatBytes, lastLines } from "../support/text.js";
 
 const MAX_SCRIPT_BYTES = 16 * 1024 * 1024;
@@ -62,15 +63,6 @@ async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
   }
 }
 
-function parseAction(line: string): JsonObject | undefined {
-  try {
-    const action: unknown = JSON.parse(line);
-    return isObject(action) ? action : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Talks to a running script for one episode. Throws `OracleFault` when it breaks the protocol. */
 export function playerOf(
   script: RunningCommand,
@@ -118,7 +110,7 @@ export function playerOf(
     written += next.value.length;
     if (written > MAX_OUTPUT_LENGTH)
       throw fault(`wrote over ${formatBytes(MAX_OUTPUT_LENGTH)} of actions`, "Play a shorter episode.");
-    const action = parseAction(next.value);
+    const action = parseObject(next.value);
     if (action) return action;
     throw fault(`wrote ${showValue(next.value)}, which is no action`, `${PROTOCOL} Print anything else to stderr.`);
   };

@@ -10,7 +10,8 @@ import { checkRepoId } from "../hub/repo-id.js";
 import { OpenEnvError } from "../support/errors.js";
 import { plural } from "../support/text.js";
 import type { Settings } from "./settings.js";
-import { METADATA, RESULTS, type RunFolder, TRACES } from "./store/run-folder.js";
+import { TRACES } from "./store/outcome.js";
+import { METADATA, RESULTS, type RunFolder } from "./store/run-folder.js";
 
 export interface Dataset {
   /** Uploads the kept episodes, and returns the dataset's page. */

@@ -97,11 +97,13 @@ export class Episode {
   record(measure: Settings["reward"]): EpisodeRecord {
     // Until its tests have run, a terminal has given no verdict, whatever it paid on the way.
     const rewards = this.presentation.closingTool && !this.done ? [] : this.#rewards;
+    const reward = measure === "sum" && rewards.length > 0 ? sum(rewards) : (rewards.at(-1) ?? null);
     const steps = this.#state?.step_count;
     return {
       ...unplayed(this.assignment),
       messages: this.messages,
-      reward: measure === "sum" && rewards.length > 0 ? sum(rewards) : (rewards.at(-1) ?? null),
+      // JSON has no infinity, and a sum can overflow.
+      reward: Number.isFinite(reward) ? reward : null,
       done: this.done,
       tool_trace: this.trace,
       metrics: { turns: this.turns, tool_calls: this.trace.length, truncated: this.truncated },

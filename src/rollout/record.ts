@@ -9,7 +9,7 @@ export interface ToolTraceEntry {
 
 export type DropReason = "loss" | "no_reward";
 
-/** A line of `results.jsonl` or `dropped.jsonl`. The top-level keys are the reference's; ours are in `extra`. */
+/** A line of `results.jsonl` or `dropped.jsonl`, less its version. The top-level keys are the reference's; ours are in `extra`. */
 export interface EpisodeRecord {
   episode_id: string;
   messages: ChatMessage[];

@@ -1,6 +1,7 @@
 import type { ToolDescription } from "../runtime/types.js";
 import { isObject, type JsonObject, pointerKeys } from "../support/json.js";
-import { type ChatTool, objectsIn } from "./models/chat.js";
+import { objectsIn } from "../support/json-objects.js";
+import type { ChatTool } from "./models/chat.js";
 
 /** One kind of move, as a model is offered it. */
 export interface Tool {

@@ -92,11 +92,27 @@ it("reads files that an editor has saved, and refuses those that are damaged", a
     [`${whole}Some notes`, "results.jsonl:3 is not an episode"],
     [`${whole}{"id": 1}\n`, "results.jsonl:3 is not an episode"],
     [Buffer.from(`\uFEFF${whole}`, "utf16le"), "is saved as UTF-16"],
+    [Buffer.from(whole.replace("paying", "café"), "latin1"), "results.jsonl:1 is not an episode: it is not UTF-8"],
+    [whole.replaceAll("\n", "\r"), "bare carriage return"],
+    [whole.replaceAll("\n", ""), "results.jsonl:1 is not an episode: it is not valid JSON"],
+    [whole.replace(/}\n$/, ",}"), "results.jsonl:2 is not an episode: it is not valid JSON"],
+    [whole.replace(/}\n$/, "\n"), "results.jsonl:2 is not an episode: it is not valid JSON"],
+    [`${whole}{"episode_id": "ep-000002", "reward": NaN}\n`, "results.jsonl:3 is not an episode: it is not valid JSON"],
+    [`[${whole.trim().replace("\n", ",")}]`, "not JSON Lines"],
+    [whole.replace('"reward":1', '"reward":"1"'), 'results.jsonl:1: reward is "1", which is not a finite number'],
+    [whole.replace('"group":1', '"group":"1"'), 'results.jsonl:2: extra.group is "1"'],
   ]) {
     writeFileSync(path, content);
     await expect(run({ outputDir })).rejects.toThrow(message);
     expect(readFileSync(path)).toEqual(Buffer.from(content));
   }
+});
+
+it("reads null as a missing key, as tools that rewrite the file as a table mean it", async () => {
+  const { folder: outputDir } = await run();
+  const path = join(outputDir, "results.jsonl");
+  writeFileSync(path, readFileSync(path, "utf8").replaceAll('"extra":{', '"extra":{"error":null,"dropped":null,'));
+  expect((await run({ outputDir })).summary).toMatchObject({ played: 0, kept: 4, failed: 0 });
 });
 
 it("refuses to mix runs, and changes nothing then", async () => {
@@ -112,8 +128,9 @@ it("refuses to mix runs, and changes nothing then", async () => {
 
   expect((await run({ outputDir, seed: 7, episodeIdPrefix: "more" })).episodes).toHaveLength(8);
   await expect(run({ outputDir: folderWith({ "metadata.json": '{"mine": 1}' }) })).rejects.toThrow(
-    "not the metadata of a run",
+    "not the metadata of a run: it has no env",
   );
+  await expect(run({ outputDir: folderWith({ "metadata.json": '{"env": "a",}' }) })).rejects.toThrow("not valid JSON");
 });
 
 it("--no-resume sets the earlier run aside, each time under a new name", async () => {

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isObject, type JsonObject } from "../../support/json.js";
+import { objectsIn } from "../../support/json-objects.js";
 import { assistantFrom, blocksOf } from "../models/anthropic.js";
-import { type ChatMessage, type ChatReply, objectsIn, textOf } from "../models/chat.js";
+import { type ChatMessage, type ChatReply, textOf } from "../models/chat.js";
 import { badRequest, type Dialect, messagesIn, numberOrNone } from "./dialect.js";
 
 const ERROR_TYPES: Record<number, string> = {

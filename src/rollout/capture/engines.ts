@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../support/json.js";
+import { objectsIn } from "../../support/json-objects.js";
 import { type Api, callApi } from "../models/api.js";
-import { type ChatModel, ModelError, ModelUnavailable, objectsIn, type Tokens } from "../models/chat.js";
+import { type ChatModel, ModelError, ModelUnavailable, type Tokens } from "../models/chat.js";
 import { apiBase } from "../models/endpoint.js";
 import { chatBody, choiceOf, openAiApi, readChatReply } from "../models/openai.js";
 import { askLlamaCpp } from "./llama-cpp.js";

@@ -1,8 +1,8 @@
 import { randomInt } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../support/json.js";
+import { objectsIn } from "../../support/json-objects.js";
 import { callApi } from "../models/api.js";
-import { objectsIn } from "../models/chat.js";
 import { choiceOf, readChatReply } from "../models/openai.js";
 import { type Engine, idsIn, logprobEntries, NotCaptured } from "./tokens.js";
 

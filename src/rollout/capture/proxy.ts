@@ -4,8 +4,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../../support/errors.js";
 import type { JsonObject } from "../../support/json.js";
+import { parseObject } from "../../support/json-objects.js";
 import { readBody } from "../models/api.js";
-import { type ChatModel, ModelError, parseObject } from "../models/chat.js";
+import { type ChatModel, ModelError } from "../models/chat.js";
 import { ANTHROPIC } from "./anthropic-dialect.js";
 import { badRequest, type Dialect } from "./dialect.js";
 import { OPENAI } from "./openai-dialect.js";

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from "../../support/json.js";
+import { objectsIn } from "../../support/json-objects.js";
 import type { Api } from "../models/api.js";
-import { type ChatReply, ModelError, objectsIn, type Tokens } from "../models/chat.js";
+import { type ChatReply, ModelError, type Tokens } from "../models/chat.js";
 
 /** Sends a chat request in the way that makes one kind of engine report its tokens. */
 export type Engine = (api: Api, request: JsonObject, signal: AbortSignal) => Promise<ChatReply & { tokens: Tokens }>;

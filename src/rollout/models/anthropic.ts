@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../support/json.js";
+import { objectsIn } from "../../support/json-objects.js";
 import { type Api, callApi } from "./api.js";
 import {
   argumentsOrRaw,
@@ -8,7 +9,6 @@ import {
   type ChatReply,
   type ChatRequest,
   ModelError,
-  objectsIn,
   textOf,
   toolCall,
 } from "./chat.js";

@@ -4,8 +4,9 @@ import { redactSecrets } from "../../package/secrets.js";
 import { delay } from "../../sandbox/pool-limits.js";
 import { codeOf, messageOf } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
+import { parseObject } from "../../support/json-objects.js";
 import { formatBytes, truncate } from "../../support/text.js";
-import { ModelError, ModelUnavailable, parseObject } from "./chat.js";
+import { ModelError, ModelUnavailable } from "./chat.js";
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 /** Longer than `fetch` will wait, which is why it is not used. */

@@ -1,5 +1,6 @@
 import { OpenEnvError } from "../../support/errors.js";
-import { isObject, type JsonObject } from "../../support/json.js";
+import type { JsonObject } from "../../support/json.js";
+import { objectsIn, parseObject } from "../../support/json-objects.js";
 
 // Everything speaks OpenAI's chat format inside. Other dialects are converted at the edges.
 
@@ -62,8 +63,6 @@ export class ModelError extends OpenEnvError {
 /** No later call would fare better: the address, the key or the model's name is wrong. */
 export class ModelUnavailable extends ModelError {}
 
-export const objectsIn = (list: unknown): JsonObject[] => (Array.isArray(list) ? list.filter(isObject) : []);
-
 /** The text of a message, whether it is a string or a list of parts. */
 export const textOf = (content: unknown): string =>
   typeof content === "string"
@@ -71,15 +70,6 @@ export const textOf = (content: unknown): string =>
     : objectsIn(content)
         .flatMap(({ text }) => (typeof text === "string" ? text : []))
         .join("\n");
-
-export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** Undefined if the model wrote something other than a JSON object. */
 export const argumentsOf = (call: ToolCall): JsonObject | undefined =>

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isObject, type JsonObject } from "../../support/json.js";
+import { objectsIn, parseObject } from "../../support/json-objects.js";
 import { type Api, callApi } from "./api.js";
 import {
   argumentsOrRaw,
@@ -9,8 +10,6 @@ import {
   type ChatReply,
   type ChatRequest,
   ModelError,
-  objectsIn,
-  parseObject,
   type ToolCall,
   textOf,
   toolCall,

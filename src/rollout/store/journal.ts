@@ -1,12 +1,13 @@
+import { isUtf8 } from "node:buffer";
 import { appendFileSync, createReadStream, existsSync, truncateSync } from "node:fs";
-import { OpenEnvError } from "../../support/errors.js";
+import { messageOf, OpenEnvError } from "../../support/errors.js";
 import type { JsonObject } from "../../support/json.js";
-import { parseObject } from "../models/chat.js";
+import { parseObject } from "../../support/json-objects.js";
 
 const LINE_END = 0x0a;
 
 interface Line {
-  text: string;
+  bytes: Buffer;
   offset: number;
   isEnded: boolean;
 }
@@ -19,14 +20,53 @@ async function* linesOf(path: string): AsyncGenerator<Line> {
     let start = 0;
     for (let end = chunk.indexOf(LINE_END); end >= 0; end = chunk.indexOf(LINE_END, start)) {
       const bytes = Buffer.concat([...pieces, chunk.subarray(start, end)]);
-      yield { text: bytes.toString(), offset, isEnded: true };
+      yield { bytes, offset, isEnded: true };
       offset += bytes.length + 1;
       pieces = [];
       start = end + 1;
     }
     if (start < chunk.length) pieces.push(chunk.subarray(start));
   }
-  if (pieces.length > 0) yield { text: Buffer.concat(pieces).toString(), offset, isEnded: false };
+  if (pieces.length > 0) yield { bytes: Buffer.concat(pieces), offset, isEnded: false };
+}
+
+/** Whether this begins a JSON object on one line, and never closes it. */
+function isUnfinished(line: string): boolean {
+  let depth = 0;
+  let isInText = false;
+  for (let at = 0; at < line.length; at++) {
+    const character = line[at];
+    if (character === "\r") return false;
+    if (character === "\\") at++;
+    else if (character === '"') isInText = !isInText;
+    else if (!isInText && character === "{") depth++;
+    else if (!isInText && character === "}") depth--;
+    if (depth === 0) return false;
+  }
+  return true;
+}
+
+/** Whether a write that stopped half way can have left this. After a power cut, a file can end in zeros. */
+function isTorn(line: string): boolean {
+  const zeros = line.indexOf("\0");
+  if (zeros < 0) return isUnfinished(line);
+  const written = line.slice(0, zeros);
+  return !/[^\0]/.test(line.slice(zeros)) && (isUnfinished(written) || parseObject(written) !== undefined);
+}
+
+/** Why a line is no episode, and what to do about it. */
+function faultOf(bytes: Buffer, line: string): [cause: string, fix: string] {
+  if (/^.{0,2}(\{\0|\0\{)/.test(line)) return ["it is saved as UTF-16", "Save the file as UTF-8"];
+  if (!isUtf8(bytes))
+    return ["it is not UTF-8, and may have been saved in a Windows code page", "Save the file as UTF-8"];
+  if (/\}\s*\r\s*\{/.test(line)) return ["its lines end in a bare carriage return", "Save the file with LF line ends"];
+  if (line === "{" || line.startsWith("[")) return ["the file is not JSON Lines", "Put each episode on one line"];
+  try {
+    JSON.parse(line);
+    return ["it is not a JSON object with an episode_id", "Mend or remove that line"];
+  } catch (error) {
+    return [`it is not valid JSON (${messageOf(error)})`, "Mend or remove that line"];
+  }
 }
 
 /** A file of episodes, one JSON line each, that only grows. */
@@ -39,31 +79,24 @@ export class Journal {
   constructor(readonly path: string) {}
 
   /** Changes nothing. Any bad line but a torn last one is an error. */
-  async read(onEpisode: (id: string, record: JsonObject) => void): Promise<void> {
+  async read(onEpisode: (id: string, record: JsonObject, place: string) => void): Promise<void> {
     if (!existsSync(this.path)) return;
     let number = 0;
-    let torn: OpenEnvError | undefined;
-    for await (const { text, offset, isEnded } of linesOf(this.path)) {
-      number++;
+    for await (const { bytes, offset, isEnded } of linesOf(this.path)) {
+      const place = `${this.path}:${++number}`;
       // Trimming also takes a byte order mark and a carriage return.
-      const line = text.trim();
+      const line = bytes.toString().trim();
       this.#lacksLineEnd = !isEnded;
       if (!line) continue;
-      if (torn) throw torn;
-      const record = parseObject(line);
-      if (typeof record?.episode_id === "string") {
-        onEpisode(record.episode_id, record);
-        continue;
+      const record = isUtf8(bytes) ? parseObject(line) : undefined;
+      if (typeof record?.episode_id === "string") onEpisode(record.episode_id, record, place);
+      else if (!isEnded && isTorn(line)) this.#tornAt = offset;
+      else {
+        const [cause, fix] = faultOf(bytes, line);
+        throw new OpenEnvError(`${place} is not an episode: ${cause}.`, {
+          fix: `${fix}, or start again with --no-resume.`,
+        });
       }
-      const isWide = number === 1 && /^.{0,2}(\{\0|\0\{)/.test(line);
-      torn = isWide
-        ? new OpenEnvError(`${this.path} is saved as UTF-16.`, { fix: "Save it as UTF-8." })
-        : new OpenEnvError(`${this.path}:${number} is not an episode: a JSON object with an episode_id.`, {
-            fix: "Mend or remove that line, or start again with --no-resume.",
-          });
-      // After a power cut, a file can end in zeros.
-      if (isWide || record || !/^[{\0]/.test(line)) throw torn;
-      this.#tornAt = offset;
     }
   }
 

@@ -1,13 +1,18 @@
+import { existsSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { redactSecrets } from "../../package/secrets.js";
+import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { isObject, type JsonObject, showValue } from "../../support/json.js";
+import { decodeText, UndecodableText } from "../../support/text.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
+import { checkVersion, FORMAT_VERSION } from "./version.js";
 
-/** `metadata.json`: the reference's keys, and under `settings` all else that decides what an episode holds. */
+/** `metadata.json`: its version, the reference's keys, and under `settings` all else that decides what an episode holds. */
 export function metadataOf(target: Target, settings: Settings, total: number) {
   const { llmEndpoint, agent } = settings;
   return {
+    format_version: FORMAT_VERSION,
     env: target.label,
     env_base_url: target.url ?? null,
     provider: settings.player,
@@ -37,8 +42,26 @@ export function metadataOf(target: Target, settings: Settings, total: number) {
 
 export type Metadata = ReturnType<typeof metadataOf>;
 
-export const isMetadata = (value: JsonObject | undefined): value is JsonObject =>
-  value !== undefined && "env" in value && "num_episodes_requested" in value;
+/** The stored metadata, ours or the reference's; undefined if there is no such file. */
+export function readMetadata(path: string): JsonObject | undefined {
+  if (!existsSync(path)) return undefined;
+  const refusal = (cause: string): OpenEnvError =>
+    new OpenEnvError(`${path} is not the metadata of a run: ${cause}.`, {
+      fix: "Mend it, use another --output-dir, or add --no-resume to set it aside.",
+    });
+  let stored: unknown;
+  try {
+    stored = JSON.parse(decodeText(readFileSync(path)).text);
+  } catch (error) {
+    if (error instanceof UndecodableText) throw refusal(`line ${error.line} ${error.message}`);
+    throw error instanceof SyntaxError ? refusal(`it is not valid JSON (${messageOf(error)})`) : error;
+  }
+  if (!isObject(stored)) throw refusal("it is not a JSON object");
+  checkVersion(stored.format_version, path);
+  const missing = ["env", "num_episodes_requested"].find((key) => !Object.hasOwn(stored, key));
+  if (missing) throw refusal(`it has no ${missing}`);
+  return stored;
+}
 
 /**
  * What must not change within a run. Addresses may, since servers move, and so may the number of episodes. The seed is

@@ -1,22 +1,21 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
-import { OpenEnvError, UsageError } from "../../support/errors.js";
+import { UsageError } from "../../support/errors.js";
 import { writeFileAtomically } from "../../support/files.js";
-import { isObject, type JsonObject } from "../../support/json.js";
+import { isObject } from "../../support/json.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { decodeText, UndecodableText } from "../../support/text.js";
 import type { TrainingTrace } from "../capture/trace.js";
-import { parseObject } from "../models/chat.js";
 import type { EpisodeRecord } from "../record.js";
 import type { Schedule } from "../schedule.js";
 import type { Outcome } from "../summary.js";
 import { Journal } from "./journal.js";
 import { lockFolder } from "./lock.js";
-import { differences, isMetadata, type Metadata } from "./metadata.js";
+import { differences, type Metadata, readMetadata } from "./metadata.js";
+import { outcomeOf, TRACES, traceFile } from "./outcome.js";
+import { FORMAT_VERSION } from "./version.js";
 
 export const RESULTS = "results.jsonl";
 export const METADATA = "metadata.json";
-export const TRACES = "traces";
 const DROPPED = "dropped.jsonl";
 
 export interface FolderOptions extends WorkOptions {
@@ -26,28 +25,6 @@ export interface FolderOptions extends WorkOptions {
   /** Takes secrets out of a text. */
   redact(text: string): string;
 }
-
-const numberIn = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
-
-function outcomeOf({ episode_id, reward, metrics, artifacts, extra }: JsonObject, dropped: boolean): Outcome {
-  const { seed, group, error } = isObject(extra) ? extra : {};
-  const truncated = isObject(metrics) && metrics.truncated === true;
-  const failed = error !== undefined;
-  // Worked out again, so that an edited line cannot name a file outside the folder.
-  const trace = isObject(artifacts) && artifacts.training_trace ? traceFile(String(episode_id)) : undefined;
-  return {
-    trace,
-    reward: numberIn(reward) ?? null,
-    seed: numberIn(seed),
-    group: numberIn(group),
-    dropped,
-    failed,
-    truncated,
-  };
-}
-
-const traceFile = (id: string): string =>
-  `${TRACES}/${id.replace(/[\\/:*?"<>|%\p{Cc}]/gu, (character) => `%${character.charCodeAt(0).toString(16)}`)}.json`;
 
 /** A run's output. An episode exists once its line is written, so a kill at any moment loses or doubles none. */
 export class RunFolder implements AsyncDisposable {
@@ -102,9 +79,14 @@ export class RunFolder implements AsyncDisposable {
       mkdirSync(join(this.path, TRACES), { recursive: true });
       await writeFileAtomically(join(this.path, file), `${this.#json(trace)}\n`);
     }
-    const line = { ...record, artifacts: { ...record.artifacts, training_trace: file } };
-    (isDropped ? this.#dropped : this.#results).append(this.#json(line));
-    this.outcomes.set(record.episode_id, outcomeOf(line, isDropped));
+    const line = {
+      ...record,
+      artifacts: { ...record.artifacts, training_trace: file },
+      extra: { format_version: FORMAT_VERSION, ...record.extra },
+    };
+    const journal = isDropped ? this.#dropped : this.#results;
+    journal.append(this.#json(line));
+    this.outcomes.set(record.episode_id, outcomeOf(line, isDropped, journal.path));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -114,16 +96,24 @@ export class RunFolder implements AsyncDisposable {
   /** Half a surrogate pair is valid in JSON, but the loaders of datasets refuse the whole file for it. */
   #json(value: unknown, indent?: number): string {
     const clean = (text: string): string => this.options.redact(text).replace(/\p{Cs}/gu, "\ufffd");
-    return JSON.stringify(value, (_, item) => (typeof item === "string" ? clean(item) : item), indent);
+    const replacer = (_: string, item: unknown): unknown => {
+      if (typeof item === "string") return clean(item);
+      return isObject(item)
+        ? Object.fromEntries(Object.entries(item).map(([key, inner]) => [clean(key), inner]))
+        : item;
+    };
+    return JSON.stringify(value, replacer, indent);
   }
 
   async #load(): Promise<void> {
+    // First, since the lines of a later version may not read as episodes at all.
+    const stored = readMetadata(join(this.path, METADATA));
     for (const journal of [this.#results, this.#dropped]) {
-      await journal.read((id, record) => {
-        if (!this.outcomes.has(id)) this.outcomes.set(id, outcomeOf(record, journal === this.#dropped));
+      await journal.read((id, record, place) => {
+        const outcome = outcomeOf(record, journal === this.#dropped, place);
+        if (!this.outcomes.has(id)) this.outcomes.set(id, outcome);
       });
     }
-    const stored = this.#readMetadata();
     if (this.outcomes.size === 0) return;
     const current = JSON.parse(this.#json(this.options.metadata));
     const changes = [...(stored ? differences(stored, current) : []), ...this.#changedAssignment()];
@@ -136,20 +126,6 @@ export class RunFolder implements AsyncDisposable {
     if (stored) return;
     const text = `${this.path} has no ${METADATA}, so its episodes are taken to have these settings.`;
     this.options.onProgress?.({ kind: "warning", text });
-  }
-
-  #readMetadata(): JsonObject | undefined {
-    const path = join(this.path, METADATA);
-    if (!existsSync(path)) return undefined;
-    try {
-      const stored = parseObject(decodeText(readFileSync(path)).text);
-      if (isMetadata(stored)) return stored;
-    } catch (error) {
-      if (!(error instanceof UndecodableText)) throw error;
-    }
-    throw new OpenEnvError(`${path} is not the metadata of a run.`, {
-      fix: "Use another --output-dir, or --no-resume to set it aside.",
-    });
   }
 
   #changedAssignment(): string[] {
