@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { compiledSchemas } from "./compiled-schemas.mjs";
 import { writeAsFunctions } from "./function-chunks.mjs";
 import { leftOut } from "./left-out.mjs";
+import { namedExports } from "./named-exports.mjs";
 import { noticesOf } from "./notices.mjs";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -23,7 +24,7 @@ const common = {
   lineLimit: 200,
   legalComments: "none",
   external: Object.keys({ ...dependencies, ...peerDependencies }),
-  plugins: [compiledSchemas, leftOut],
+  plugins: [compiledSchemas, leftOut, namedExports],
   metafile: true,
   logLevel: "warning",
 };
