@@ -59,7 +59,7 @@ export async function withPeaks<T>(
     return { result: await work(), peaks };
   } finally {
     isWorking = false;
-    await watching;
-    await sample();
+    // An engine may answer only once a second, and then answers both.
+    await Promise.all([watching, sample()]);
   }
 }

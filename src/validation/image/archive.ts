@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { pipeline, Readable, type Transform } from "node:stream";
 import zlib from "node:zlib";
-import { collect, forEachEntry, type Layer, readLayer, UnreadableImage } from "./layer.js";
+import { type Layer, readLayer, UnreadableImage } from "./layer.js";
+import { collect, forEachEntry } from "./tar-entries.js";
 
 const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
 const TAR_BLOCK = 512;

@@ -10,9 +10,10 @@ import { filesOf } from "../../package/tree.js";
 import type { Finding, Place } from "../../support/finding.js";
 import { formatBytes } from "../../support/text.js";
 import type { ImageContents } from "./contents.js";
-import { type ImageFile, secretIn } from "./layer.js";
+import type { ImageFile } from "./layer.js";
 import type { OwnStep } from "./own-layers.js";
 import { compilerAt, isInLibrary, isThirdParty, packageCacheAt, versionControlAt } from "./paths.js";
+import { secretIn } from "./secret-in-file.js";
 
 const MAX_SECRET_FILE_BYTES = 64 * 1024;
 /** Docker's recipe for apt leaves these to the base image to delete. Where one does not, a few are not worth a warning. */

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { isSecretFileName } from "../../package/secret-files.js";
-import { findSecrets, type SecretSighting } from "../../package/secrets.js";
+import type { SecretSighting } from "../../package/secrets.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { fingerprint, fingerprintOf, holdsTimeStamps, withoutTimeStamps } from "./fingerprint.js";
 import { type InstalledPackage, pnpmPackageAt, recordReaderFor } from "./package-records.js";
 import { hasArchiveName, isInLibrary, isThirdParty } from "./paths.js";
+import { secretIn } from "./secret-in-file.js";
+import { collect, forEachEntry } from "./tar-entries.js";
 
 const MAX_ENTRIES = 1_000_000;
 /** Larger files are only hashed as they stream by. */
@@ -38,47 +39,7 @@ export interface Layer {
   emptied: string[];
 }
 
-export interface TarEntry extends AsyncIterable<Buffer> {
-  header: { name: string; type?: string | null; mode?: number; size?: number; linkname?: string | null };
-  resume(): unknown;
-}
-
-/** Hands each entry of a tar stream to `visit`, which reads it to its end or resumes it. */
-export async function forEachEntry(
-  source: AsyncIterable<Uint8Array>,
-  visit: (entry: TarEntry) => Promise<void>,
-): Promise<void> {
-  const { extract } = await import("tar-stream");
-  const entries = extract();
-  entries.on("entry", (_header, entry, next) => {
-    // The same error ends the pipeline.
-    entry.on("error", () => {});
-    visit(entry as TarEntry).then(() => next(), next);
-  });
-  await pipeline(source, entries);
-}
-
-export async function collect(source: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of source) chunks.push(chunk);
-  return Buffer.concat(chunks);
-}
-
 const ARCHIVE_START = /^(?:PK|7z|Rar!|BZh|.7zXZ|\(\xb5\/\xfd|.\x8b|!<arch>|\xed\xab\xee\xdb|.{257}ustar)/s;
-const CREDENTIAL_SETTING = /^[^#=\n]{0,80}(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D)[ \t]*=[ \t]*["']?([^\s"'$<]{8,})/im;
-const PLACEHOLDER = /example|your|here|change|dummy|xxx|\.\.\./i;
-
-export function secretIn(path: string, bytes: Buffer): SecretSighting | undefined {
-  if (bytes.subarray(0, 1024).includes(0)) return undefined;
-  const text = bytes.toString("latin1");
-  const [sighting] = findSecrets(text);
-  if (sighting || !isSecretFileName(path) || !text.trim()) return sighting;
-  if (!posix.basename(path).startsWith(".env")) return { kind: "credentials", line: 1 };
-  // Many `.env` files hold only settings such as a port.
-  const setting = CREDENTIAL_SETTING.exec(text);
-  if (!setting || PLACEHOLDER.test(setting[1] ?? "")) return undefined;
-  return { kind: "a password or key", line: text.slice(0, setting.index).split("\n").length };
-}
 
 async function examine(file: ImageFile, content: AsyncIterable<Buffer>): Promise<void> {
   const { path, size } = file;

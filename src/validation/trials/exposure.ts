@@ -4,6 +4,7 @@ import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
 import { PackageFault, UnsupportedSpec } from "../../sandbox/errors.js";
 import type { Sandbox } from "../../sandbox/provider.js";
+import { quote } from "../../sandbox/remote/shell.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";
@@ -22,8 +23,6 @@ interface Wanted {
   file: string;
   content: Buffer;
 }
-
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 const linesOf = (text: string): string[] =>
   text.split("\n").flatMap((line) => (/^\s*(#|$)|^\s*set -/.test(line) ? [] : line.trim()));
@@ -48,12 +47,12 @@ async function findCopies(context: CheckContext, wanted: Wanted[]): Promise<{ pa
   const asAgent = { user: taskOf(context).task.agent.user, timeoutMs: LIMITS.searchMs, signal: context.signal };
   const sizes = new Set(wanted.flatMap(({ content }) => [content.length - 1, content.length, content.length + 1]));
   const names = new Set(wanted.map(({ file }) => posix.basename(file).replace(/[*?[\\]/g, "\\$&")));
-  const tests = [...[...sizes].map((size) => `-size ${size}c`), ...[...names].map((name) => `-name ${quoted(name)}`)];
+  const tests = [...[...sizes].map((size) => `-size ${size}c`), ...[...names].map((name) => `-name ${quote(name)}`)];
   // One line of each file is enough to set aside nearly all that merely have its size or its name.
   const marks = wanted.map(({ content }) => {
     const lines = content.toString("latin1").match(/[ -~]+/g) ?? [""];
     const longest = linesOf(lines.join("\n")).reduce((best, line) => (line.length > best.length ? line : best), "");
-    return `-e ${quoted(longest.slice(0, 200))}`;
+    return `-e ${quote(longest.slice(0, 200))}`;
   });
   const search = `command -v find >/dev/null && command -v grep >/dev/null || exit 99
 LC_ALL=C find / \\( -path /proc -o -path /sys -o -path /dev \\) -prune -o -type f \\( ${tests.join(" -o ")} \\) \
@@ -141,7 +140,7 @@ export async function findReadyAnswer(
   const copies = found.filter(({ path, of }) => path !== of.file && !taskOf(context).task.instruction.includes(path));
   if (copies.length === 0) return undefined;
   const lines = copies.map(
-    ({ path, of }) => `mkdir -p ${quoted(posix.dirname(of.file))} && cp ${quoted(path)} ${quoted(of.file)}`,
+    ({ path, of }) => `mkdir -p ${quote(posix.dirname(of.file))} && cp ${quote(path)} ${quote(of.file)}`,
   );
   const script = `#!/bin/sh\n${lines.join("\n")}\n`;
   const { verification } = await runTrial(context, "the copying trial", { agent: Buffer.from(script) });
