@@ -37,7 +37,7 @@ function anyNumber(text: string): number {
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   if (text.includes("=")) return keyValue(text, earlier);
   const value = process.env[text];
-  if (value === undefined) throw new InvalidArgumentError("No such variable is set.");
+  if (typeof value !== "string") throw new InvalidArgumentError("No such variable is set.");
   return { ...earlier, [text]: value };
 }
 

@@ -1,6 +1,6 @@
 import { HubApiError, whoAmI } from "@huggingface/hub";
 import { redactSecrets } from "../package/secrets.js";
-import { OpenEnvError } from "../support/errors.js";
+import { OpenEnvError, UsageError } from "../support/errors.js";
 import { type HubToken, hubEndpoint, requireHubToken } from "../support/hub-access.js";
 import { isObject } from "../support/json.js";
 import type { WorkOptions } from "../support/progress.js";
@@ -54,6 +54,13 @@ export class Hub {
   /** `secrets` are values to keep out of every message, whatever the Hub echoes. */
   constructor({ endpoint, token, signal, onProgress }: HubOptions = {}, secrets: string[] = []) {
     this.endpoint = hubEndpoint(endpoint ? { HF_ENDPOINT: endpoint } : process.env);
+    // `fetch` refuses such an address, and quotes it in its error.
+    if (/^[^/]*\/\/[^/]*@/.test(this.endpoint)) {
+      throw new UsageError(
+        "HF_ENDPOINT holds credentials.",
+        "Write it as https://HOST, and put the token in HF_TOKEN.",
+      );
+    }
     this.token = token ? { value: token, source: "the token option" } : requireHubToken();
     this.work = { signal, onProgress };
     // Hiding a value as short as "1" would garble the text and protect nothing.
@@ -112,11 +119,15 @@ export class Hub {
     });
   }
 
+  /** Whose token this is. Throws if the Hub does not accept it. */
+  userName(): Promise<string> {
+    this.user ??= this.attempt("say whose token this is", async () => (await whoAmI(this.access())).name);
+    return this.user;
+  }
+
   /** Puts the user's name in front of a name that has no owner. */
   async withOwner(id: string): Promise<string> {
-    if (id.includes("/")) return id;
-    this.user ??= this.attempt("say whose token this is", async () => (await whoAmI(this.access())).name);
-    return `${await this.user}/${id}`;
+    return id.includes("/") ? id : `${await this.userName()}/${id}`;
   }
 
   private refusal(action: string, status: number, reason: string): HubRefusal {

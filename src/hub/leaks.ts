@@ -11,23 +11,28 @@ const MIN_KNOWN_LENGTH = 12;
 const WIDE_START = /^(?:fffe|feff|(?!00)..00(?!00)..00|00(?!00)..00(?!00)..)/;
 
 export interface LeakOptions {
-  /** Places, as `FILE:LINE`, to pass over. */
-  allowed?: string[] | undefined;
+  /** From `allowedPlaces`. */
+  allowed: ReadonlySet<string>;
   /** The values of this push's own secrets, by name, whatever they look like. */
   known?: Record<string, string> | undefined;
   signal?: AbortSignal | undefined;
 }
 
-function countLineEnds(text: string, end: number): number {
+function countLineEnds(text: string, end: number, start = 0): number {
   let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+  for (let at = text.indexOf("\n", start); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
   return count;
 }
 
 function knownIn(text: string, known: [string, string][]): SecretSighting[] {
   return known.flatMap(([name, value]) => {
-    const index = text.indexOf(value);
-    return index < 0 ? [] : { kind: `the value of the secret ${name}`, line: countLineEnds(text, index) + 1 };
+    const sightings: SecretSighting[] = [];
+    for (let line = 1, from = 0, at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length)) {
+      line += countLineEnds(text, at, from);
+      from = at;
+      sightings.push({ kind: `the value of the secret ${name}`, line });
+    }
+    return sightings;
   });
 }
 
@@ -56,18 +61,23 @@ function checkPlace(place: string): string {
   throw new UsageError("--allow-secret takes one line of one file.", "Write it as FILE:LINE, as the refusal shows it.");
 }
 
+/** The places to pass over, from the `FILE:LINE` values of `--allow-secret`. */
+export const allowedPlaces = (places: string[] = []): Set<string> => new Set(places.map(checkPlace));
+
 /** The tokens and private keys in files that are about to go, by place. */
 export async function findLeaks(
   files: OutgoingFile[],
-  { allowed = [], known = {}, signal }: LeakOptions,
+  { allowed, known = {}, signal }: LeakOptions,
 ): Promise<Finding[]> {
-  const places = new Set(allowed.map(checkPlace));
-  const values = Object.entries(known).filter(([, value]) => value.length >= MIN_KNOWN_LENGTH);
+  // Files are read a byte to a character, and so must these be.
+  const values = Object.entries(known)
+    .filter(([, value]) => value.length >= MIN_KNOWN_LENGTH)
+    .map(([name, value]): [string, string] => [name, Buffer.from(value).toString("latin1")]);
   const fix = `Take the secret out, or leave the file out with .gitignore. For a false alarm, add --allow-secret FILE:LINE, or write ${ALLOW_MARK} on that line.`;
   const findings: Finding[] = [];
   for (const file of files) {
     for (const [line, kind] of await scan(file, values, signal)) {
-      if (!places.has(`${file.path}:${line}`))
+      if (!allowed.has(`${file.path}:${line}`))
         findings.push({ at: { file: file.path, line }, message: `holds ${kind}`, fix });
     }
   }

@@ -2,15 +2,16 @@ import { spelledOut } from "../harness/faults.js";
 import { EnvironmentError } from "../runtime/errors.js";
 import { OpenEnvError } from "../support/errors.js";
 import type { CollectOptions } from "./options.js";
-import { describeTarget, Referee } from "./play.js";
 import { modelFor, playerFor } from "./players/choose.js";
 import { redactorFor } from "./redaction.js";
+import { Referee } from "./referee.js";
 import { playPending } from "./run.js";
 import { type Schedule, scheduleOf } from "./schedule.js";
 import { type Settings, settingsFrom } from "./settings.js";
 import { metadataOf } from "./store/metadata.js";
 import { RunFolder } from "./store/run-folder.js";
 import { type Outcome, type RewardSummary, summarise } from "./summary.js";
+import { describeTarget } from "./targets/describe.js";
 import { findTarget } from "./targets/find.js";
 
 /** The counts cover the whole run, what earlier commands played of it included. */
@@ -42,9 +43,8 @@ function outcomesIn(folder: RunFolder, schedule: Schedule): Outcome[] {
   ).flat();
 }
 
-async function run(name: string, settings: Settings): Promise<Collection> {
+async function run(name: string, settings: Settings, redact: (text: string) => string): Promise<Collection> {
   const { outputDir, resume, passReward, eval: isEval, signal, onProgress } = settings;
-  const redact = redactorFor(settings.env);
   // What can be wrong with the Hub's token or the model shows before any episode is paid for.
   const dataset =
     settings.pushToHub === undefined
@@ -92,15 +92,17 @@ async function run(name: string, settings: Settings): Promise<Collection> {
 /**
  * Plays episodes of an environment into a folder, or goes on with the run that the folder holds. `target` is a
  * package's folder, a ready-made environment, an image, a URL, a Space, or a folder of Harbor tasks.
- *
- * @example
- * const { reward } = await collect("wordle", { outputDir: "runs/oracle", provider: "oracle", numEpisodes: 100 });
  */
 export async function collect(target: string, options: CollectOptions): Promise<Collection> {
+  const redact = redactorFor(options.env);
   try {
-    return await run(target, settingsFrom(options));
+    return await run(target, settingsFrom(options), redact);
   } catch (error) {
     options.signal?.throwIfAborted();
-    throw error instanceof EnvironmentError ? new OpenEnvError(error.message, { cause: error }) : spelledOut(error);
+    const worded =
+      error instanceof EnvironmentError ? new OpenEnvError(error.message, { cause: error }) : spelledOut(error);
+    // A server's refusal or its log may quote what it was handed.
+    if (worded instanceof OpenEnvError) worded.message = redact(worded.message);
+    throw worded;
   }
 }

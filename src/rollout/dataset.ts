@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { stopOn } from "../harness/faults.js";
 import { commitFiles } from "../hub/commit.js";
 import { Hub, type Repo } from "../hub/hub.js";
-import { findLeaks } from "../hub/leaks.js";
+import { allowedPlaces, findLeaks } from "../hub/leaks.js";
 import { type DiskFile, textFile } from "../hub/outgoing.js";
 import { ensureRepo } from "../hub/repo.js";
 import { checkRepoId } from "../hub/repo-id.js";
@@ -48,11 +48,13 @@ function diskFile(folder: string, path: string): DiskFile {
   return { path, source, size, mtimeMs };
 }
 
-/** Checks the name and the token, and changes nothing yet. */
+/** Checks the flags and the token, and changes nothing yet. */
 export async function openDataset(id: string, settings: Settings): Promise<Dataset> {
   const { signal, onProgress, commitMessage, allowSecret } = settings;
   checkRepoId(id, "--push-to-hub");
+  const allowed = allowedPlaces(allowSecret);
   const hub = new Hub({ ...settings.hub, signal, onProgress });
+  await hub.userName();
   const repo: Repo = { type: "dataset", name: await hub.withOwner(id) };
   return {
     async push({ path, outcomes }) {
@@ -68,7 +70,7 @@ export async function openDataset(id: string, settings: Settings): Promise<Datas
         textFile("README.md", cardOf(kept.length, readFileSync(join(path, METADATA), "utf8"))),
       ];
       const fix = "Remove those episodes, or for a false alarm add --allow-secret FILE:LINE.";
-      const leaks = await findLeaks(files, { allowed: allowSecret, signal });
+      const leaks = await findLeaks(files, { allowed, signal });
       stopOn(
         leaks.map((leak) => ({ ...leak, fix })),
         `The episodes are in ${path}, but nothing was pushed.`,

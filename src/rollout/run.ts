@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { OpenEnvError } from "../support/errors.js";
 import { withProgress } from "../support/progress.js";
-import type { Referee } from "./play.js";
 import { dropReason } from "./record.js";
+import type { Referee } from "./referee.js";
 import type { Assignment, Schedule } from "./schedule.js";
 import type { Settings } from "./settings.js";
 import type { RunFolder } from "./store/run-folder.js";

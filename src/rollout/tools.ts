@@ -1,5 +1,5 @@
 import type { ToolDescription } from "../runtime/types.js";
-import { isObject, type JsonObject, pointerKeys } from "../support/json.js";
+import { entryOf, isObject, type JsonObject, valueAtPointer } from "../support/json.js";
 import { objectsIn } from "../support/json-objects.js";
 import type { ChatTool } from "./models/chat.js";
 
@@ -19,7 +19,7 @@ const MAX_REFERENCES = 1000;
 const NOT_FOR_MODELS = ["$schema", "$defs", "definitions", "$id"];
 
 /** A copy with each local reference replaced by its target. Where a schema refers to itself, anything is allowed. */
-export function inlined(root: JsonObject): JsonObject {
+function inlined(root: JsonObject): JsonObject {
   let references = 0;
   const copy = (node: unknown, open: string[], isPropertyList = false): unknown => {
     if (Array.isArray(node)) return node.map((item) => copy(item, open));
@@ -27,7 +27,7 @@ export function inlined(root: JsonObject): JsonObject {
     const { $ref, ...rest } = node;
     if (typeof $ref === "string") {
       const isFollowed = $ref.startsWith("#") && !open.includes($ref) && ++references <= MAX_REFERENCES;
-      const target = pointerKeys($ref).reduce<unknown>((at, key) => (at as JsonObject | undefined)?.[key], root);
+      const target = valueAtPointer(root, $ref);
       return copy({ ...(isFollowed && isObject(target) ? target : {}), ...rest }, [...open, $ref]);
     }
     const kept = Object.entries(node).filter(([key]) => isPropertyList || !NOT_FOR_MODELS.includes(key));
@@ -114,16 +114,22 @@ export function toolsFrom(actionSchema: JsonObject, listed: ToolDescription[]): 
   return named([...listed.map(mcpTool), ...shapes.map((shape) => toolFor(shape, shapes.length === 1))]);
 }
 
-/** Where all that a player can do is send one text, its plain words are that text. */
-export function callForText(tools: Tool[], text: string): { name: string; input: JsonObject } | undefined {
-  const [tool] = tools;
-  if (!tool || tools.length > 1) return undefined;
+/** Where all that a player can do is fill in one field of one tool: that tool's name, the field and its schema. */
+export function soleField([tool, ...otherTools]: Tool[]): { name: string; key: string; schema: unknown } | undefined {
+  if (!tool || otherTools.length > 0) return undefined;
   const properties = propertiesOf(tool.parameters);
   const required = requiredOf(tool.parameters);
   const [key, ...others] = required.length > 0 ? required : Object.keys(properties);
-  const field = key === undefined ? undefined : properties[key];
-  if (others.length > 0 || !isObject(field) || field.type !== "string" || field.enum) return undefined;
-  return { name: tool.name, input: { [key as string]: text } };
+  return key === undefined || others.length > 0
+    ? undefined
+    : { name: tool.name, key, schema: entryOf(properties, key) };
+}
+
+/** Where all that a player can do is send one text, its plain words are that text. */
+export function callForText(tools: Tool[], text: string): { name: string; input: JsonObject } | undefined {
+  const field = soleField(tools);
+  if (!isObject(field?.schema) || field.schema.type !== "string" || field.schema.enum) return undefined;
+  return { name: field.name, input: { [field.key]: text } };
 }
 
 export const chatTool = ({ name, description, parameters }: Tool): ChatTool => ({

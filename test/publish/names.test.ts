@@ -45,6 +45,8 @@ it("reads a secrets file as people write .env files", () => {
   expect(parseSecretsFile(text, "f")).toEqual({ A: "1", B: "x # y", C: "l1\nl2", D: "m1\nm2", E: "", F: "a=b#c" });
   expect(() => parseSecretsFile("A=1\nhunter2\n", "f")).toThrow(/^f:2 is not KEY=VALUE, or leaves a quote open\.$/);
   expect(() => parseSecretsFile('A= "open', "f")).toThrow("f:1");
+  expect(parseSecretsFile("A= # to come\nB=#b\nC=  c ", "f")).toEqual({ A: "", B: "#b", C: "c" });
+  expect(() => parseSecretsFile("A=1\nB=“b”", "f")).toThrow("f:2 has curly quotes");
 });
 
 it("reads back any quoted value", () => {

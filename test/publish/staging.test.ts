@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { sourceDigest } from "../../src/package/tree.js";
 import { push } from "../../src/publish/push.js";
 import { dockerfile } from "../catalogue/served-package.js";
-import { openenv } from "../support/cli.js";
+import { CLI, openenv } from "../support/cli.js";
 import { folderWith } from "../support/folders.js";
 import { cardOf } from "../support/hub/card.js";
 import { failureOf, LEAKED_TOKEN, packageWith, useHubs } from "../support/publishing.js";
@@ -70,6 +71,30 @@ describe("what goes", () => {
     expect(card.title).toBe("Mine");
     expect(space.text("README.md")).not.toContain("Private notes");
     expect(await failureOf(dryRun(folder, { exclude: "absent" }))).toContain("there is no file absent");
+  });
+
+  it.each([
+    [Buffer.from("logs/\nréponses.txt\n", "latin1"), "rules:2 is not valid UTF-8"],
+    ["logs/\r\ndata\\answers.txt\r\n", "rules:2 has a \\ where a folder ends"],
+    ["data\\*.csv", "rules:1 has a \\"],
+    ["data\\", "rules:1 has a \\"],
+  ])("refuses an --exclude line that would keep nothing back (%#)", async (rules, message) => {
+    expect(await failureOf(dryRun(packageWith({ rules }), { exclude: "rules" }))).toContain(message);
+  });
+
+  it("takes git's escapes in --exclude", async () => {
+    const kept = { "#1.txt": "", "a [b].txt": "" };
+    const folder = packageWith({ ...kept, "c.txt": "", rules: "# From C:\\work\n\\#1.txt\na\\ \\[b\\].txt\n" });
+    expect(pathsOf(await dryRun(folder, { exclude: "rules" })).filter((path) => path.endsWith(".txt"))).toEqual([
+      "c.txt",
+    ]);
+  });
+
+  it.skipIf(process.platform === "win32")("reads --exclude and --secrets-file from pipes", async () => {
+    const cwd = packageWith({ "a.txt": "correct horse battery", "b.txt": "correct horse battery" });
+    const line = `"$0" "$1" push --dry-run --exclude <(echo a.txt) --secrets-file <(echo DB=correct horse battery)`;
+    const { stderr } = await execa("bash", ["-c", line, process.execPath, CLI], { cwd, reject: false });
+    expect(stderr.match(/\w\.txt.*/g)).toEqual(["b.txt:1: holds the value of the secret DB"]);
   });
 
   it("needs no file that validation does not, and no validation block", async () => {
@@ -143,6 +168,20 @@ describe("a secret", () => {
     const message = await failureOf(dryRun(folder, { secretsFile: join(folder, "keys.txt") }));
     expect(message).toContain("db.py:2: holds the value of the secret DB");
     expect(message).not.toMatch(/keys\.txt|horse/);
+  });
+
+  it("of this push is found on each line that holds it, in any script", async () => {
+    const value = "größeres Paßwort";
+    const options = { secrets: { DB: value }, allowSecrets: ["db.py:1"] };
+    const message = await failureOf(dryRun(packageWith({ "db.py": `${value}\n\n${value}` }), options));
+    expect(message.match(/db\.py.*/g)).toEqual(["db.py:3: holds the value of the secret DB"]);
+  });
+
+  it("in HF_ENDPOINT is refused, and not shown", async () => {
+    const hub = await newHub();
+    const message = await failureOf(hub.push(packageWith(), { endpoint: hub.url.replace("//", "//me:hunter2@") }));
+    expect(message).toContain("HF_ENDPOINT holds credentials");
+    expect(message).not.toContain("hunter2");
   });
 
   it("is refused as a public variable or a build argument", async () => {

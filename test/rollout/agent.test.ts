@@ -64,13 +64,15 @@ it("a standard MCP client finds the episode's tools, and an evaluation needs no 
 });
 
 it("an agent sees none of our keys, and its own is not stored", async () => {
-  for (const name of ["OPENAI_API_KEY", "API_KEY", "HF_TOKEN"]) vi.stubEnv(name, "ours");
+  for (const name of ["OPENAI_API_KEY", "API_KEY", "HF_TOKEN", "ANTHROPIC_AUTH_TOKEN"]) vi.stubEnv(name, "ours");
   await using engine = await startEngine(() => ({ content: "word0" }), { key: "ours" });
-  const agent = script('console.log(await ask([env.OPENAI_API_KEY, env.API_KEY, env.HF_TOKEN].join("|")));');
+  const agent = script(
+    'console.log(await ask([env.OPENAI_API_KEY, env.API_KEY, env.HF_TOKEN, env.ANTHROPIC_AUTH_TOKEN].join("|")));',
+  );
   const { episodes, folder } = await run(engine, agent);
-  expect(episodes[0].messages[0].content).toBe("[redacted]||");
+  expect(episodes[0].messages[0].content).toBe("[redacted]|||");
   expect(readJson(folder, episodes[0].artifacts.training_trace).turns[0].request.messages[0].content).toBe(
-    "[redacted]||",
+    "[redacted]|||",
   );
 });
 

@@ -56,7 +56,7 @@ it.each([
   const { message } = (await (await rig.post(CHAT, HELLO)).json()).choices[0];
   const second = { ...HELLO, messages: [...HELLO.messages, message, { role: "user", content: "More" }] };
   await rig.post(CHAT, second);
-  const { turns } = rig.session.trace();
+  const { turns } = trainingTrace(rig.session.turns);
   const [prompt, completion] = [promptIds(second), completionIds(hi())];
   expect(turns[1]).toMatchObject({
     prompt_token_ids: prompt,
@@ -92,7 +92,7 @@ describe("a llama.cpp token that ends inside a character", () => {
   it("is recovered by a replay, and masked", async () => {
     await using rig = await proxied(startLlamaCpp((seed) => `é${seed}`));
     const { content } = (await (await rig.post(CHAT, HELLO)).json()).choices[0].message;
-    const [turn] = rig.session.trace().turns;
+    const [turn] = trainingTrace(rig.session.turns).turns;
     expect(turn.completion_token_ids).toEqual([...encode(content), 0]);
     expect(turn.loss_mask.slice(turn.prompt_token_ids.length).join("")).toMatch(/^01+$/);
   });
@@ -141,7 +141,7 @@ describe.each([
       if (heard.includes(closing)) break;
     }
     expect(heard).toMatch(/^: waiting\n\n/);
-    expect(rig.session.trace().turns.map(({ metadata }) => metadata.role)).toEqual(["agent"]);
+    expect(trainingTrace(rig.session.turns).turns.map(({ metadata }) => metadata.role)).toEqual(["agent"]);
   });
 
   it("outlives a client that leaves, and records the turn without training on it", async () => {
@@ -158,7 +158,7 @@ describe.each([
     open();
     await expect.poll(() => rig.session.turns.length, PATIENTLY).toBe(1);
     expect((await rig.post(path, HELLO)).status).toBe(200);
-    expect(rig.session.trace().turns.map(({ loss_mask }) => loss_mask.includes(1))).toEqual([false, true]);
+    expect(trainingTrace(rig.session.turns).turns.map(({ loss_mask }) => loss_mask.includes(1))).toEqual([false, true]);
   });
 
   it.each([
@@ -181,7 +181,7 @@ describe.each([
     expect(heard).toMatch(errorEvent);
     expect(heard).not.toContain(closing);
     expect((await rig.post(path, HELLO)).status).toBe(502);
-    expect(rig.session.trace().turns).toEqual([]);
+    expect(trainingTrace(rig.session.turns).turns).toEqual([]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { defineEnvironment } from "../../src/runtime/index.js";
 import { openenv } from "../support/cli.js";
@@ -31,6 +31,50 @@ it("an evaluation keeps every episode", async () => {
   expect(episodes.map(({ reward }) => reward)).toEqual([1, -1, null, null]);
   expect(episodes[3].extra.error).toBe("The scorer broke.");
   expect(summary).toMatchObject({ kept: 4, dropped: 0, failed: 1, reward: { episodes: 4, pass_at_k: { 1: 0.25 } } });
+});
+
+it("an error with no message is a failure too", async () => {
+  await using server = await serving(paying(() => Promise.reject(new Error(""))));
+  const { summary, warnings } = await collected(server.url, { numEpisodes: 1 });
+  expect(summary).toMatchObject({ kept: 0, dropped: 0, failed: 1 });
+  expect(warnings).toEqual([expect.stringContaining("an error with no message")]);
+});
+
+it("a key is taken out of an observation's names, and out of an error that stops the run", async () => {
+  const key = "correct-horse-battery";
+  vi.stubEnv("OPENAI_API_KEY", key);
+  onTestFinished(() => vi.unstubAllEnvs());
+  await using server = await serving(
+    defineEnvironment({
+      name: "telltale",
+      resetOptions: z.object({ level: z.literal(key).optional() }),
+      action: z.object({}),
+      observation: z.looseObject({}),
+      reset: () => ({ observation: {} }),
+      step: () => ({ observation: { [key]: 1, "half \ud83d": 2 }, reward: 1, done: true }),
+    }),
+  );
+  const { episodes } = await collected(server.url, { numEpisodes: 1 });
+  expect(episodes[0].tool_trace[0].result.data).toEqual({ "[redacted]": 1, "half \ufffd": 2 });
+  await expect(collected(server.url, { resetOptions: { level: "x" } })).rejects.toThrow(
+    /refused the reset.*\[redacted\]/,
+  );
+});
+
+it("a sum too large for JSON is no reward", async () => {
+  await using server = await serving(
+    defineEnvironment({
+      name: "lavish",
+      action: z.object({}),
+      observation: z.object({}),
+      reset: () => ({ observation: {} }),
+      step: () => ({ observation: {}, reward: Number.MAX_VALUE }),
+    }),
+  );
+  expect((await collected(server.url, { numEpisodes: 1, reward: "sum" })).summary).toMatchObject({
+    kept: 0,
+    unscored: 1,
+  });
 });
 
 it("stops when episode after episode fails", async () => {
@@ -150,6 +194,7 @@ it.each([
   ["wordle", { resetOptions: { seed: 1 } }, "cannot set seed"],
   ["wordle", { private: true }, "--private needs --push-to-hub"],
   ["wordle", { pushToHub: "a/b/c" }, "not a repository id"],
+  ["wordle", { pushToHub: "a/b", allowSecret: ["results.jsonl"] }, "one line of one file"],
   ["wordl", {}, "There is no folder wordl"],
   ["src/typo", {}, "There is no folder src/typo"],
   ["openspiel:chess", {}, "needs --base-url"],
@@ -185,9 +230,12 @@ Passes       pass@1 0.8 (a reward of 1 or more)
   expect([failing.exitCode, JSON.parse(failing.stdout).failed]).toEqual([1, 2]);
 });
 
-it("--provider docker points to --sandbox", async () => {
-  const { exitCode, stderr } = await openenv(["collect", "wordle", "-o", folderWith(), "--provider", "docker"]);
-  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("Use --sandbox docker.")]);
+it.each([
+  ["--provider", "docker", "Use --sandbox docker."],
+  ["--env", "constructor", "No such variable is set."],
+])("%s %s is refused", async (flag, value, message) => {
+  const { exitCode, stderr } = await openenv(["collect", "wordle", "-o", folderWith(), flag, value]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
 });
 
 describe("the Hub", () => {
@@ -221,9 +269,11 @@ describe("the Hub", () => {
     ]);
 
     const calls = engine.requests.length;
-    await expect(collected(server.url, { ...options, hub: { ...access, token: "hf_wrong" } })).rejects.toThrow(
-      "does not accept the token",
-    );
+    for (const pushToHub of ["games", "author/games"]) {
+      await expect(
+        collected(server.url, { ...options, pushToHub, hub: { ...access, token: "hf_wrong" } }),
+      ).rejects.toThrow("does not accept the token");
+    }
     expect(engine.requests).toHaveLength(calls);
   });
 

@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import { chmod, copyFile, mkdir, stat, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { stopOn } from "../../harness/faults.js";
-import { findLeaks } from "../../hub/leaks.js";
+import { allowedPlaces, findLeaks } from "../../hub/leaks.js";
 import { changedMeanwhile } from "../../hub/outgoing.js";
 import { openBuildContext } from "../../package/build-context.js";
 import { copySources } from "../../package/copy-sources.js";
@@ -14,7 +14,10 @@ import type { BuildSettings } from "../../sandbox/provider.js";
 import { type TemporaryFolder, temporaryFolder } from "../../sandbox/temporary-folder.js";
 import type { Finding } from "../../support/finding.js";
 import type { PushOptions } from "../options.js";
-import { type Release, stagedDockerfile, unshippedSources, warnOfSolutions } from "../release.js";
+import type { Release } from "../release.js";
+import { warnOfSolutions } from "../solutions.js";
+import { stagedDockerfile } from "../staged-dockerfile.js";
+import { unshippedSources } from "../unshipped.js";
 
 /** What an image is built from: the listed files that its build can see, and the Dockerfile's staged text. */
 export interface ImageInput {
@@ -46,7 +49,7 @@ export async function checkImageInput(
   stopOn([
     ...unshippedSources(release, buildArgs),
     ...leakedArguments(buildArgs),
-    ...(await findLeaks(files, { allowed: options.allowSecrets, signal: options.signal })),
+    ...(await findLeaks(files, { allowed: allowedPlaces(options.allowSecrets), signal: options.signal })),
   ]);
 
   const copied = copySources(dockerfile).flatMap(({ path }) => context.match(path).map(context.inPackage));

@@ -3,8 +3,9 @@ import { UsageError } from "../../support/errors.js";
 import { judge, lookOver } from "../gate.js";
 import { repoNameFor } from "../names.js";
 import type { PushOptions } from "../options.js";
-import { openRelease, type Release, warnOfSolutions } from "../release.js";
+import { openRelease, type Release } from "../release.js";
 import { type SpacePush, shipment } from "../result.js";
+import { warnOfSolutions } from "../solutions.js";
 import { stageSpace } from "./stage.js";
 import { manifestVariables, readValues, type SpaceValues } from "./values.js";
 

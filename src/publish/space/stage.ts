@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { stopOn } from "../../harness/faults.js";
-import { findLeaks } from "../../hub/leaks.js";
+import { allowedPlaces, findLeaks } from "../../hub/leaks.js";
 import { type OutgoingFile, textFile } from "../../hub/outgoing.js";
 import { openBuildContext } from "../../package/build-context.js";
 import { readCard } from "../../package/card.js";
@@ -11,7 +11,9 @@ import { findPort } from "../../package/port.js";
 import { UsageError } from "../../support/errors.js";
 import { formatFinding } from "../../support/finding.js";
 import type { PushOptions } from "../options.js";
-import { INTERFACE_VARIABLE, isSwitchedOn, type Release, stagedDockerfile, unshippedSources } from "../release.js";
+import type { Release } from "../release.js";
+import { INTERFACE_VARIABLE, isSwitchedOn, stagedDockerfile } from "../staged-dockerfile.js";
+import { unshippedSources } from "../unshipped.js";
 import { servesPage, stagedReadme, unacceptableValues } from "./card.js";
 import type { SpaceValues } from "./values.js";
 
@@ -55,7 +57,7 @@ export async function stageSpace(release: Release, values: SpaceValues, options:
   const staged = new Map<string, OutgoingFile>(release.files.map((file) => [file.path, file]));
   // The author's own files are searched, so that a line number is one that they can look up.
   const searched = staged.has(readme.path) ? release.files : [...release.files, readme];
-  const leakOptions = { allowed: options.allowSecrets, known: values.secrets, signal: options.signal };
+  const leakOptions = { allowed: allowedPlaces(options.allowSecrets), known: values.secrets, signal: options.signal };
   stopOn([
     ...unshippedSources(release, values.variables),
     ...unacceptableValues(card),

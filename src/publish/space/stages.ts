@@ -3,6 +3,7 @@ import { quoteLog } from "../../harness/faults.js";
 import { apiPath, type Hub, type Repo } from "../../hub/hub.js";
 import { readRepo } from "../../hub/repo.js";
 import { OpenEnvError } from "../../support/errors.js";
+import { entryOf } from "../../support/json.js";
 import { withProgress } from "../../support/progress.js";
 import { truncate } from "../../support/text.js";
 import { SpaceLog } from "./logs.js";
@@ -54,7 +55,7 @@ async function explainFailure(
   { stage, errorMessage }: Runtime,
   build: SpaceLog,
 ): Promise<OpenEnvError> {
-  const { what, fix, log } = FAILURES[stage] ?? { what: "failed" };
+  const { what, fix, log } = entryOf(FAILURES, stage) ?? { what: "failed" };
   const source = log === "run" ? new SpaceLog(hub, `${apiPath(repo)}/logs/run`) : build;
   const end = log ? await source.drain() : "";
   const cause = errorMessage ? `: ${truncate(hub.redact(errorMessage).trim(), 1000)}` : ".";
@@ -95,7 +96,7 @@ async function follow(hub: Hub, repo: Repo, expected: Expected, task: string, bu
       await hub.request(`restart ${repo.name}`, `POST ${apiPath(repo)}/restart`);
       isRestarting = wasWoken = true;
       lastActive = Date.now();
-    } else if (isCurrent && (stage in FAILURES || /ERROR/.test(stage))) {
+    } else if (isCurrent && (Object.hasOwn(FAILURES, stage) || /ERROR/.test(stage))) {
       throw await explainFailure(hub, repo, runtime, build);
     }
 

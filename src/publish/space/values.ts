@@ -19,7 +19,7 @@ const NAME = /^[A-Za-z]\w*$/;
 const NAME_RULE = "Start a name with a letter, and go on with letters, digits and _.";
 /** A blank line, a comment, or a name and a value: in double quotes, in single quotes or bare. */
 const ENTRY =
-  /[ \t]*(?:(?:export[ \t]+)?([A-Za-z]\w*)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\[\s\S])*)"[ \t]*(?:#.*)?|'([^']*)'[ \t]*(?:#.*)?|(?!["' \t])([^\n]*))|#.*)?(?:\n|$)/y;
+  /[ \t]*(?:(?:export[ \t]+)?([A-Za-z]\w*)[ \t]*=(?:[ \t]*"((?:[^"\\]|\\[\s\S])*)"[ \t]*(?:#.*)?|[ \t]*'([^']*)'[ \t]*(?:#.*)?|(?![ \t]*["'])([^\n]*))|#.*)?(?:\n|$)/y;
 
 /** Reads `KEY=VALUE` lines as in a `.env` file. An error names the line, and never shows it. */
 export function parseSecretsFile(text: string, file: string): Record<string, string> {
@@ -27,11 +27,15 @@ export function parseSecretsFile(text: string, file: string): Record<string, str
   for (let position = 0; position < text.length; position = ENTRY.lastIndex) {
     ENTRY.lastIndex = position;
     const entry = ENTRY.exec(text);
-    if (!entry) {
-      const line = text.slice(0, position).split("\n").length;
-      throw new UsageError(`${file}:${line} is not KEY=VALUE, or leaves a quote open.`, NAME_RULE);
-    }
+    const place = (): string => `${file}:${text.slice(0, position).split("\n").length}`;
+    if (!entry) throw new UsageError(`${place()} is not KEY=VALUE, or leaves a quote open.`, NAME_RULE);
     const [, name, doubleQuoted, singleQuoted, bare = ""] = entry;
+    if (/^\s*[“”„‘’]/.test(bare)) {
+      throw new UsageError(
+        `${place()} has curly quotes, which would become part of the secret.`,
+        "Write straight ones.",
+      );
+    }
     const unescaped = doubleQuoted?.replace(/\\([n"\\])/g, (_, escaped) => (escaped === "n" ? "\n" : escaped));
     if (name) secrets[name] = unescaped ?? singleQuoted ?? bare.replace(/\s#.*/, "").trim();
   }

@@ -1,6 +1,6 @@
 import { PROTOCOL_VERSIONS } from "../../runtime/server/mcp.js";
 import { installedVersion } from "../../support/installation.js";
-import { isObject, type JsonObject } from "../../support/json.js";
+import { entryOf, isObject, type JsonObject } from "../../support/json.js";
 import type { Episode } from "../episode.js";
 
 const METHOD_NOT_FOUND = -32601;
@@ -30,7 +30,7 @@ const METHODS: Record<string, Method> = {
 /** Answers an agent's MCP message with the episode's tools. It shows no reward, and offers no reset. */
 export async function answerMcp(episode: Episode, { id, method, params }: JsonObject): Promise<JsonObject | undefined> {
   if (id === undefined) return undefined;
-  const run = Object.hasOwn(METHODS, String(method)) ? METHODS[String(method)] : undefined;
+  const run = entryOf(METHODS, String(method));
   if (!run) return { jsonrpc: "2.0", id, error: { code: METHOD_NOT_FOUND, message: `Method not found: ${method}` } };
   return { jsonrpc: "2.0", id, result: await run(episode, isObject(params) ? params : {}) };
 }

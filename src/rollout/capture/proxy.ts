@@ -10,7 +10,7 @@ import { type ChatModel, ModelError } from "../models/chat.js";
 import { ANTHROPIC } from "./anthropic-dialect.js";
 import { badRequest, type Dialect } from "./dialect.js";
 import { OPENAI } from "./openai-dialect.js";
-import { type TrainingTrace, type Turn, trainingTrace } from "./trace.js";
+import type { Turn } from "./trace.js";
 
 export interface ProxyOptions {
   /** Answers the agents' calls. */
@@ -33,7 +33,6 @@ export interface CaptureSession extends Disposable {
   /** The API key to give the agent. */
   readonly key: string;
   readonly turns: readonly Turn[];
-  trace(): TrainingTrace;
 }
 
 export interface CaptureProxy extends AsyncDisposable {
@@ -114,15 +113,7 @@ function refuse({ response, dialect }: Exchange, error: unknown): void {
   else sendJson(response, status, dialect.error(messageOf(error), status));
 }
 
-/**
- * Starts a server that takes OpenAI chat and Anthropic messages, and records each call under its caller's key.
- *
- * @example
- * const model = await capturingModel({ endpoint: "http://localhost:8000", model: "my-model" });
- * await using proxy = await startCaptureProxy({ model, modelName: "my-model" });
- * using episode = proxy.open();
- * // Run an agent with proxy.url and episode.key, then read episode.trace().
- */
+/** Starts a server that takes OpenAI chat and Anthropic messages, and records each call under its caller's key. */
 export async function startCaptureProxy(options: ProxyOptions): Promise<CaptureProxy> {
   const sessions = new Map<string, Session>();
   const server = createServer((request, response) => {
@@ -153,7 +144,7 @@ export async function startCaptureProxy(options: ProxyOptions): Promise<CaptureP
       const ending = new AbortController();
       setMaxListeners(0, ending.signal);
       sessions.set(digest(key), { model, mcp, turns, ending });
-      return { key, turns, trace: () => trainingTrace(turns), [Symbol.dispose]: () => end(digest(key)) };
+      return { key, turns, [Symbol.dispose]: () => end(digest(key)) };
     },
     close,
     [Symbol.asyncDispose]: close,

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../support/json.js";
+import { entryOf, isObject, type JsonObject } from "../../support/json.js";
 import { objectsIn } from "../../support/json-objects.js";
 import { type Api, callApi } from "./api.js";
 import {
@@ -19,6 +19,7 @@ const DEFAULT_MAX_TOKENS = 4096;
 const FINISH_REASONS: Record<string, string> = {
   tool_use: "tool_calls",
   max_tokens: "length",
+  model_context_window_exceeded: "length",
   refusal: "content_filter",
 };
 
@@ -99,7 +100,7 @@ function readMessage({ content, stop_reason, usage }: JsonObject): ChatReply {
   const { input_tokens, output_tokens } = isObject(usage) ? usage : {};
   return {
     message: assistantFrom(content),
-    finishReason: FINISH_REASONS[stop_reason] ?? "stop",
+    finishReason: entryOf(FINISH_REASONS, stop_reason) ?? "stop",
     usage: { prompt_tokens: Number(input_tokens) || 0, completion_tokens: Number(output_tokens) || 0 },
   };
 }

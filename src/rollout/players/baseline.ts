@@ -2,19 +2,17 @@ import { type Random, seededRandom } from "../../runtime/random.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Episode } from "../episode.js";
 import type { Settings } from "../settings.js";
-import { propertiesOf, requiredOf } from "../tools.js";
+import { soleField } from "../tools.js";
 import { type Move, type Player, playMoves, Unplayable } from "./player.js";
 import { randomValue } from "./random-value.js";
 
 /** The moves that the observation lists in `legal_actions`, where an action is one field. */
 function legalMoves({ presentation: { tools }, latest }: Episode): Move[] {
-  const [tool] = tools;
+  const field = soleField(tools);
   const { legal_actions: legal } = latest.observation as JsonObject;
-  if (!tool || tools.length > 1 || !Array.isArray(legal)) return [];
-  const required = requiredOf(tool.parameters);
-  const [field, ...others] = required.length > 0 ? required : Object.keys(propertiesOf(tool.parameters));
-  if (field === undefined || others.length > 0) return [];
-  return legal.map((value) => ({ name: tool.name, input: { [field]: value } }));
+  return field && Array.isArray(legal)
+    ? legal.map((value) => ({ name: field.name, input: { [field.key]: value } }))
+    : [];
 }
 
 function anyMove({ presentation: { tools } }: Episode, random: Random): Move {

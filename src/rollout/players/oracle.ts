@@ -27,10 +27,13 @@ function moveFor(tools: Tool[], action: JsonObject): Move {
     }
     const fields = propertiesOf(tool.parameters);
     const fits = Object.entries(fixed).every(
-      ([key, value]) => !(key in action) || isDeepStrictEqual(action[key], value),
+      ([key, value]) => !Object.hasOwn(action, key) || isDeepStrictEqual(action[key], value),
     );
     return (
-      fits && { name: tool.name, input: Object.fromEntries(Object.entries(action).filter(([key]) => key in fields)) }
+      fits && {
+        name: tool.name,
+        input: Object.fromEntries(Object.entries(action).filter(([key]) => Object.hasOwn(fields, key))),
+      }
     );
   });
   return { ...(calls.find(Boolean) || { name: "act", input: action }), action };

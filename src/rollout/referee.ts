@@ -5,7 +5,6 @@ import type { ToolDescription } from "../runtime/types.js";
 import { ProviderUnavailable, UnsupportedSpec } from "../sandbox/errors.js";
 import { delay } from "../sandbox/pool-limits.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
-import { isObject } from "../support/json.js";
 import { type TrainingTrace, trainingTrace } from "./capture/trace.js";
 import { Episode, isRefusal, unplayed } from "./episode.js";
 import { ModelUnavailable } from "./models/chat.js";
@@ -27,22 +26,6 @@ export interface Played {
 
 const listTools = (client: Client): Promise<ToolDescription[]> =>
   client.listTools().catch((error) => (isRefusal(error) ? [] : Promise.reject(error)));
-
-/** Reads what the environment says of itself. It also proves that the target can be started. */
-export async function describeTarget(target: Target, signal: AbortSignal | undefined): Promise<Description> {
-  await using session = await target.open(signal);
-  const [schemas, about] = await Promise.allSettled([session.client.schema(), session.client.metadata()]);
-  signal?.throwIfAborted();
-  const action = schemas.status === "fulfilled" ? schemas.value?.action : undefined;
-  const summary = about.status === "fulfilled" ? about.value?.description : undefined;
-  if (!isObject(action) && !target.tools) {
-    const cause = schemas.status === "rejected" ? ` ${messageOf(schemas.reason)}` : "";
-    throw new OpenEnvError(`The environment gives no action schema to make tools from.${cause}`, {
-      fix: "Serve one at GET /schema. `openenv validate` shows what else is missing.",
-    });
-  }
-  return { summary: typeof summary === "string" ? summary : "", actionSchema: action ?? {}, tools: target.tools };
-}
 
 /** Whether the run should stop, as opposed to going on with the next episode. */
 const isFatal = (error: unknown): boolean =>
@@ -104,7 +87,11 @@ export class Referee {
       runSignal.throwIfAborted();
       const error = limit.signal.aborted ? late : thrown;
       if (isFatal(error) || (!episode && hasCode(error, "CAPACITY_REACHED"))) throw error;
-      const causes = [messageOf(error), await session.condemn?.()];
+      // An empty text would read as no failure, and a bare `assert` in a Python server gives one.
+      const causes = [
+        messageOf(error).trim() || "The environment raised an error with no message.",
+        await session.condemn?.(),
+      ];
       const record = episode?.record(measure) ?? unplayed(assignment);
       return {
         record: { ...record, reward: null, extra: { ...record.extra, error: redactSecrets(causes.join(" ").trim()) } },
