@@ -117,6 +117,9 @@ export function inMode(blueprint: Blueprint, mode: "simulation" | "production"):
   const tools = Object.entries(blueprint.definition.tools ?? {});
   const offered = tools.filter(([, tool]) => (tool.mode ?? mode) === mode);
   if (offered.length === tools.length) return blueprint;
+  if (offered.length === 0 && !blueprint.definition.step) {
+    throw new TypeError(`${blueprint.name} has no step function, and no tool for ${mode} mode.`);
+  }
   return compile({ ...blueprint.definition, tools: Object.fromEntries(offered) });
 }
 

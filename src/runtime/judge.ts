@@ -35,21 +35,38 @@ export function readScore(answer: string, outOf = 1): number {
   return score;
 }
 
-async function complete(options: JudgeOptions<ScoredStep>, prompt: string, signal: AbortSignal): Promise<string> {
-  const { model, baseUrl = process.env.OPENAI_BASE_URL, apiKey = process.env.OPENAI_API_KEY } = options;
-  if (typeof model === "function") return model(prompt, signal);
+/** Checked here, since `fetch` would quote what it refuses, and a step's error goes to the agent. */
+function modelServer({
+  baseUrl = process.env.OPENAI_BASE_URL,
+  apiKey = process.env.OPENAI_API_KEY,
+}: JudgeOptions<ScoredStep>) {
   if (!baseUrl) throw new Error("The judge has no model server. Give it a baseUrl, or set OPENAI_BASE_URL.");
-  const response = await fetch(`${baseUrl.replace(/\/+$/, "")}/chat/completions`, {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new Error("The judge's baseUrl must be an http or https address, with no login. Give the key as apiKey.");
+  }
+  const key = apiKey?.trim() ?? "";
+  if (/[^!-~]/.test(key)) throw new Error("The judge's key holds a space or a stray character. Copy it again.");
+  return { address: `${url.href.replace(/\/+$/, "")}/chat/completions`, key };
+}
+
+async function complete(options: JudgeOptions<ScoredStep>, prompt: string, signal: AbortSignal): Promise<string> {
+  const { model } = options;
+  if (typeof model === "function") return model(prompt, signal);
+  const { address, key } = modelServer(options);
+  const response = await fetch(address, {
     method: "POST",
-    headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+    headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
     body: JSON.stringify({ model, temperature: 0, messages: [{ role: "user", content: prompt }] }),
     signal,
   }).catch((cause: Error) => {
     throw new Error(`The judge's model server cannot be reached: ${messageOf(cause.cause ?? cause)}`, { cause });
   });
   if (!response.ok) {
-    // The body may quote the key, so it goes to the log as the cause and not to the caller.
-    throw new Error(`The judge's model server answered ${response.status}.`, { cause: await response.text() });
+    // The body may quote the key or the prompt, so it goes to the log as the cause and not to the caller.
+    const body = await response.text();
+    const cause = key ? body.replaceAll(key, "[redacted]") : body;
+    throw new Error(`The judge's model server answered ${response.status}.`, { cause });
   }
   const reply = (await response.json()) as { choices?: { message?: { content?: string } }[] };
   return reply.choices?.[0]?.message?.content ?? "";

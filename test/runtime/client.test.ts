@@ -23,6 +23,20 @@ describe("addresses", () => {
     expect(() => addressOf(target, {})).toThrow(/^Cannot connect to/);
   });
 
+  it.each([
+    ["ftp://me:s3cret@example.org", {}],
+    ["http://me:s3cret@a b/?key=s3cret", {}],
+    ["http://me:s3cret/x@example.org:port", {}],
+    ["localhost", { token: "s3cret\nmore" }],
+    ["localhost", { headers: { "x-key": "s3cret\nmore" } }],
+  ])("refuses %j with %j, and quotes no secret", (target, options) => {
+    expect(() => addressOf(target, options)).toThrow(/^Cannot connect to (?!.*s3cret)/s);
+  });
+
+  it("takes a password with a bare percent sign", () => {
+    expect(addressOf("http://me:100%@example.org", {}).headers.authorization).toBe(`Basic ${btoa("me:100%")}`);
+  });
+
   it("moves a login out of the address, which messages quote", () => {
     expect(addressOf("http://me:p%40ss@example.org", {})).toMatchObject({
       base: "http://example.org",

@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { connect } from "../../src/runtime/index.js";
+import { connect, defineEnvironment } from "../../src/runtime/index.js";
 import { guess, scripted, tally } from "./samples.js";
 import { getJson, post, rawSocket, rpc, sessionsFallTo, start } from "./support.js";
 
@@ -142,4 +142,11 @@ it.each(["simulation", "production"])("offers a tool that is tied to %s in that 
   await using client = await connect((await start(scripted({ tools }), { mode })).url);
   expect((await client.listTools()).map(({ name }) => name)).toEqual(["always", mode]);
   await expect(client.callTool(mode === "production" ? "simulation" : "production")).rejects.toThrow("Unknown tool");
+});
+
+it("says so when a mode leaves nothing to serve", async () => {
+  const peek = { description: "", mode: "simulation", run: () => ({ result: 1 }) };
+  await expect(start(defineEnvironment({ name: "a", tools: { peek } }), { mode: "production" })).rejects.toThrow(
+    "a has no step function, and no tool for production mode.",
+  );
 });

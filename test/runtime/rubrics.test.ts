@@ -131,7 +131,23 @@ describe("a judge", () => {
       key: "Bearer k-123",
       body: { model: "m", temperature: 0, messages: [{ role: "user", content: "Rate $& {action}" }] },
     });
-    await expect(rewardOf(rubric)).rejects.toThrow(/^The judge's model server answered 401\.$/);
+    const server = await start(scoredBy(rubric));
+    await using client = await connect(server.url);
+    await expect(client.step({})).rejects.toThrow(/^The judge's model server answered 401\.$/);
+    expect(server.lines.join()).toMatch(/Caused by: bad key \[redacted\]$/);
+  });
+
+  it.each([
+    ["a key with a line break", { apiKey: "s3cret\nmore" }, /key holds a space or a stray character/],
+    ["a login in the address", { baseUrl: "http://me:s3cret@127.0.0.1:0/v1" }, /baseUrl must be/],
+    ["an address that is none", { baseUrl: "me:s3cret@/v1" }, /baseUrl must be/],
+  ])("refuses %s, and shows it to nobody", async (_, options, message) => {
+    const settings = { model: "m", baseUrl: "http://127.0.0.1:0/v1", apiKey: "", prompt: () => "", ...options };
+    const server = await start(scoredBy(({ judge }) => judge(settings)));
+    await using client = await connect(server.url);
+    const error = await client.step({}).catch((thrown) => thrown);
+    expect(error.message).toMatch(message);
+    expect([error.message, ...server.lines].join()).not.toContain("s3cret");
   });
 });
 

@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { EnvironmentError } from "../errors.js";
 import { spaceAppUrl, spaceIdOf } from "../space-address.js";
 import { quote } from "../values.js";
@@ -27,7 +28,16 @@ function urlOf(target: string): URL {
   const fix = spaceId
     ? "Its id is too long to work the address out: use the hf.space address from its page."
     : 'Give an address such as "http://localhost:8000", or a Space id such as "owner/name".';
-  throw new EnvironmentError("CONNECTION_FAILED", `Cannot connect to ${quote(target)}. ${fix}`);
+  const withoutSecrets = target.replace(/^(\w+:\/\/)?.*@/s, "$1").replace(/\?.*/s, "");
+  throw new EnvironmentError("CONNECTION_FAILED", `Cannot connect to ${quote(withoutSecrets)}. ${fix}`);
+}
+
+/** An HTTP client would refuse such a header too, and might quote it. */
+function checkHeaders(base: string, headers: Record<string, string>): Record<string, string> {
+  const [name] = Object.entries(headers).find(([, value]) => /[^\t -~\x80-\xff]/.test(value)) ?? [];
+  if (name === undefined) return headers;
+  const problem = `${name === "authorization" ? "the token" : `the header ${name}`} holds a line break or a stray character`;
+  throw new EnvironmentError("CONNECTION_FAILED", `Cannot connect to ${base}: ${problem}. Copy it again.`);
 }
 
 /** Takes a server's address (its socket's or its page's will do), a Space id, or a Space's page on the Hub. */
@@ -35,13 +45,13 @@ export function addressOf(target: string | URL, { token, headers, sessionId }: B
   const url = urlOf(String(target).trim());
   const base = url.origin + url.pathname.replace(/(\/ws|\/web)?\/*$/, "");
   const query = url.search;
-  const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
+  const login = url.username && Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString("base64");
   const authorization = token ? `Bearer ${token.trim()}` : login && `Basic ${login}`;
   if (sessionId !== undefined) url.searchParams.set("session_id", sessionId);
   return {
     base,
     query,
     socket: `${base.replace(/^http/, "ws")}/ws${url.search}`,
-    headers: { ...(authorization && { authorization }), ...headers },
+    headers: checkHeaders(base, { ...(authorization && { authorization }), ...headers }),
   };
 }
