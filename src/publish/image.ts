@@ -1,6 +1,6 @@
 import { spelledOut } from "../harness/faults.js";
 import type { Package } from "../package/package.js";
-import { BUILD_TASK } from "../sandbox/docker/build.js";
+import { BUILD_TASK } from "../sandbox/building.js";
 import type { DockerProvider } from "../sandbox/docker/index.js";
 import { ensureImage } from "../sandbox/docker/pull.js";
 import { BuildFailed } from "../sandbox/errors.js";

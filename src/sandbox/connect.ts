@@ -6,7 +6,7 @@ import type { WorkOptions } from "../support/progress.js";
 import type { DockerProvider } from "./docker/index.js";
 import { waitUntilHealthy } from "./health.js";
 import type { Provider, Resources, Sandbox, SandboxSpec } from "./provider.js";
-import { openProvider, type ProviderKind } from "./providers.js";
+import { chosenProvider, type ProviderKind } from "./providers.js";
 
 export interface ConnectImageOptions
   extends ConnectOptions,
@@ -60,17 +60,9 @@ export async function connectImage<E extends Environment = GenericEnvironment>(
   image: string,
   options: ConnectImageOptions = {},
 ): Promise<SandboxedClient<E>> {
-  const {
-    provider: chosen = "docker",
-    env,
-    labels,
-    lifetimeMs,
-    network = { mode: "public" },
-    signal,
-    onProgress,
-  } = options;
+  const { env, labels, lifetimeMs, network = { mode: "public" }, signal, onProgress } = options;
   const work = { signal, onProgress };
-  const provider = typeof chosen === "string" ? await openProvider(chosen, work) : chosen;
+  const provider = await chosenProvider(options.provider, work);
   const port = options.port ?? asPort(env?.PORT) ?? (await portOfImage(provider, image, work));
   const resources = { ...DEFAULT_RESOURCES, ...options.resources };
   const sandbox = await provider.create(

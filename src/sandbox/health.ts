@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LONGEST_TIMER_MS } from "../runtime/values.js";
 import { lastLines } from "../support/text.js";
 import { StartFailed, StartTimedOut } from "./errors.js";
 import type { Sandbox } from "./provider.js";
@@ -47,7 +48,7 @@ export async function describeExit(sandbox: Sandbox, when: string): Promise<Star
 async function pollHealth(sandbox: Sandbox, timeoutMs: number, signal?: AbortSignal): Promise<number | undefined> {
   if (!sandbox.url) throw new Error("A sandbox without a port has no health to wait for.");
   const started = Date.now();
-  const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
+  const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), LONGEST_TIMER_MS));
   const stop = signal ? AbortSignal.any([signal, deadline]) : deadline;
   let status: number | undefined;
   let [exitPolledAt, missingSince] = [started, started];

@@ -4,7 +4,7 @@ import type { WorkOptions } from "../support/progress.js";
 import { ProviderUnavailable } from "./errors.js";
 import { expiryOf, LABELS, type Ownership, ownershipOf } from "./ownership.js";
 import type { Provider, SandboxRecord } from "./provider.js";
-import { openProvider, type ProviderKind } from "./providers.js";
+import { chosenProvider, type ProviderKind } from "./providers.js";
 import { abandonedFolders, removeFolder } from "./temporary-folder.js";
 
 const LOCAL_PROVIDERS: ProviderKind[] = ["docker", "process"];
@@ -42,7 +42,7 @@ interface Found {
 }
 
 async function findIn(choice: ProviderKind | Provider, options: InventoryOptions): Promise<Found[]> {
-  const provider = typeof choice === "string" ? await openProvider(choice, options) : choice;
+  const provider = await chosenProvider(choice, options);
   const wanted = Object.entries(options.labels ?? {});
   return (await provider.list())
     .filter(({ labels }) => labels[LABELS.sandbox] && wanted.every(([name, value]) => labels[name] === value))

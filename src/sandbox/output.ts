@@ -1,4 +1,5 @@
 import { finished } from "node:stream/promises";
+import { LONGEST_TIMER_MS } from "../runtime/values.js";
 import type { ExecOptions, ExecResult, RunningCommand } from "./provider.js";
 
 const DEFAULT_OUTPUT_BYTES = 1024 * 1024;
@@ -43,7 +44,7 @@ export async function runToEnd(
   const givenUp = new Promise<"given up">((resolve) => {
     giveUp = () => resolve("given up");
   });
-  const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, Math.min(timeoutMs, 2 ** 31 - 1));
+  const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, Math.min(timeoutMs, LONGEST_TIMER_MS));
   signal?.addEventListener("abort", giveUp);
   if (signal?.aborted) giveUp();
   try {

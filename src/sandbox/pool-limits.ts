@@ -1,3 +1,5 @@
+import { LONGEST_TIMER_MS } from "../runtime/values.js";
+
 /** Waits, or rejects with the signal's reason. */
 export function delay(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -10,7 +12,7 @@ export function delay(milliseconds: number, signal?: AbortSignal): Promise<void>
       signal?.removeEventListener("abort", cancel);
       resolve();
     };
-    const timer = setTimeout(finish, Math.min(milliseconds, 2 ** 31 - 1));
+    const timer = setTimeout(finish, Math.min(milliseconds, LONGEST_TIMER_MS));
     signal?.addEventListener("abort", cancel, { once: true });
   });
 }

@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from "../runtime/values.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
 import { RetryableError, StartFailed } from "./errors.js";
 import { waitUntilHealthy } from "./health.js";
@@ -205,7 +206,7 @@ export class SandboxPool implements AsyncDisposable {
       if (this.#rate) await timed(timings, "queuedMs", this.#rate.take(signal));
       const late = (): void =>
         deadline.abort(new RetryableError(`No sandbox came within ${createTimeoutMs / 1000} s.`));
-      timer = setTimeout(late, Math.min(createTimeoutMs, 2 ** 31 - 1));
+      timer = setTimeout(late, Math.min(createTimeoutMs, LONGEST_TIMER_MS));
       const work = { signal: AbortSignal.any([signal, deadline.signal]), onProgress: this.options.onProgress };
       return await timed(timings, "createMs", this.provider.create(spec, work));
     } catch (error) {

@@ -1,10 +1,11 @@
+import { UsageError } from "../support/errors.js";
 import type { Provider, ProviderOptions } from "./provider.js";
 
 export type ProviderKind = "docker" | "process" | "kubernetes" | "novita";
 
 const OPENERS: Record<ProviderKind, (options: ProviderOptions) => Promise<Provider>> = {
   docker: async (options) => (await import("./docker/index.js")).openDockerProvider(options),
-  process: async (options) => (await import("./process/index.js")).openProcessProvider(options),
+  process: async () => new (await import("./process/index.js")).ProcessProvider(),
   kubernetes: async (options) => (await import("./kubernetes/index.js")).openKubernetesProvider(options),
   novita: async (options) => (await import("./novita/index.js")).openNovitaProvider(options),
 };
@@ -12,5 +13,13 @@ const OPENERS: Record<ProviderKind, (options: ProviderOptions) => Promise<Provid
 export const PROVIDER_KINDS = Object.keys(OPENERS) as ProviderKind[];
 
 /** Loads a provider and makes sure that it answers. Throws `ProviderUnavailable` otherwise. */
-export const openProvider = (kind: ProviderKind, options: ProviderOptions = {}): Promise<Provider> =>
-  OPENERS[kind](options);
+export async function openProvider(kind: ProviderKind, options: ProviderOptions = {}): Promise<Provider> {
+  if (PROVIDER_KINDS.includes(kind)) return OPENERS[kind](options);
+  throw new UsageError(`There is no provider ${JSON.stringify(kind)}.`, `Choose one of ${PROVIDER_KINDS.join(", ")}.`);
+}
+
+/** The provider that a `provider` option names or holds. */
+export const chosenProvider = async (
+  choice: ProviderKind | Provider | undefined,
+  options: ProviderOptions,
+): Promise<Provider> => (typeof choice === "object" ? choice : openProvider(choice ?? "docker", options));

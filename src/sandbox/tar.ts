@@ -1,4 +1,4 @@
-// Load this file on use, never the package itself: once bundled, `import()` of CommonJS has no named exports.
+// Loaded on use: most sandboxes move no files.
 import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pack } from "tar-stream";

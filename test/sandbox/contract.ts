@@ -186,12 +186,13 @@ export function describeContract(open, { runsImages = true } = {}) {
       expect((await task.exec(look, { user: "node", workdir: "/etc" })).stdout).toBe("1000 /home/node /etc 750\n");
     });
 
-    it("blames the package for a build that fails, and names the line", async () => {
+    it("blames the package for a build that fails, names the line, and hides a secret argument", async () => {
+      const Dockerfile = "FROM node:22-slim\nARG MY_TOKEN\nRUN echo $MY_TOKEN out of $((6 * 7)) && false\n";
       const failure = await provider
-        .build(buildOf({ Dockerfile: "FROM node:22-slim\nRUN echo out of $((6 * 7)) && false\n" }))
+        .build({ ...buildOf({ Dockerfile }), buildArgs: { MY_TOKEN: "hunter2hunter2" } })
         .catch((error) => error);
       expect(failure).toBeInstanceOf(BuildFailed);
-      expect(failure).toMatchObject({ at: { line: 2 }, log: expect.stringContaining("out of 42") });
+      expect(failure).toMatchObject({ at: { line: 3 }, log: expect.stringContaining("[redacted] out of 42") });
     });
   });
 }

@@ -145,7 +145,11 @@ describeWith([engine, registry], "building", () => {
     it("names the line and output of a failing step, without a secret argument", async () => {
       stub();
       const Dockerfile = `${BASE}ARG MY_TOKEN\n\nRUN echo "using $MY_TOKEN" \\\n && exit 3\n`;
-      const error = await failureOf({ Dockerfile }, { buildArgs: { MY_TOKEN: "hunter2hunter2" } });
+      const steps = [];
+      const onProgress = ({ text }) => steps.push(text);
+      const error = await failureOf({ Dockerfile }, { buildArgs: { MY_TOKEN: "hunter2hunter2" } }, { onProgress });
+      expect(steps).toContainEqual(expect.stringContaining("RUN echo"));
+      expect(steps.join()).not.toContain("hunter2");
       expect(error).toBeInstanceOf(BuildFailed);
       expect(error).toMatchObject({ message: expect.stringContaining("exited with code 3"), at: { line: 4 } });
       expect(error.log).toContain("using [redacted]");

@@ -26,6 +26,15 @@ it("waits on for a server that a busy machine starves of CPU", async () => {
   await expect(waitUntilHealthy(sandbox, { timeoutMs: 400 })).resolves.toBeUndefined();
 });
 
+it("takes a limit of any length", async () => {
+  let looks = 0;
+  const sandbox = await slowSandbox(
+    () => undefined,
+    () => ++looks > 2,
+  );
+  await expect(waitUntilHealthy(sandbox, { timeoutMs: Number.POSITIVE_INFINITY })).resolves.toBeUndefined();
+});
+
 it.each([
   ["is idle", () => 0.01, 0.2],
   ["has had its CPU time", () => performance.now(), 0.2],

@@ -4,7 +4,8 @@ import { type Instruction, parseDockerfile } from "../../package/dockerfile.js";
 import { redactSecrets } from "../../package/secrets.js";
 import type { OpenEnvError } from "../../support/errors.js";
 import type { Place } from "../../support/finding.js";
-import { lastLines, printable, truncate } from "../../support/text.js";
+import { lastLines, truncate } from "../../support/text.js";
+import { shownOutput } from "../building.js";
 import { BuildFailed, ProviderUnavailable } from "../errors.js";
 import { type ContextSource, withheldPart } from "./context.js";
 import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
@@ -100,14 +101,9 @@ function missingSource(path: string, step: string, { root, context }: FailedBuil
   return { message, fix: `Add ${posix.join(context, path)}, or correct the path: it is relative to the context.` };
 }
 
-function withoutValues(log: string, buildArgs: Record<string, string> = {}): string {
-  const secrets = Object.entries(buildArgs).filter(([name, value]) => /token|secret|pass|key/i.test(name) && value);
-  return redactSecrets(secrets.reduce((text, [, value]) => text.replaceAll(value, "[redacted]"), log));
-}
-
 /** Words a failed build, and decides whether the package or the machine is at fault. */
 export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError {
-  const log = printable(withoutValues(rawLog, build.buildArgs));
+  const log = shownOutput(rawLog, build.buildArgs);
   const verdict = verdictOf(log);
   const { instruction, output } = failedStep(log);
   const exitCode = STEP_EXIT.exec(verdict)?.[1];

@@ -1,17 +1,14 @@
 import { realpath } from "node:fs/promises";
-import { readText, UnreadableFile } from "../../package/files.js";
+import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { codeOf, messageOf } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { printable } from "../../support/text.js";
-import { BuildFailed, ProviderUnavailable } from "../errors.js";
+import { asBuildFailure, BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS, readRecipe, shownOutput } from "../building.js";
+import { ProviderUnavailable } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
 import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
 import { runBuilder } from "./builders.js";
 import { listContext } from "./context.js";
 import type { Engine } from "./engine.js";
-
-export const BUILD_TASK = "Building the image";
-export const DEFAULT_BUILD_TIMEOUT_MS = 600_000;
 
 const STEP_LINE = /^(?:#\d+ (\[.*\d+\/\d+\] .*)|(Step \d+\/\d+ : .*))$/;
 const SYNTAX_LINE = /^#\s*syntax\s*=\s*(?:docker\.io\/)?docker\/dockerfile\b.*$/im;
@@ -19,14 +16,13 @@ const SYNTAX_LINE = /^#\s*syntax\s*=\s*(?:docker\.io\/)?docker\/dockerfile\b.*$/
 async function build(engine: Engine, request: BuildRequest, signal: AbortSignal, { onProgress }: WorkOptions) {
   const { dockerfile = "Dockerfile", context: folder } = request;
   const root = await realpath(request.root);
-  const recipe = readText(root, dockerfile)?.text;
-  if (recipe === undefined) throw new BuildFailed(`There is no ${dockerfile}.`, { fix: "Add a Dockerfile." });
+  const recipe = readRecipe(root, dockerfile);
   const source = { root, dockerfile, context: folder };
   const context = await listContext(source, signal);
   const onLine = (line: string): void => {
     const [, buildKitStep, classicStep] = STEP_LINE.exec(line) ?? [];
     const step = buildKitStep ?? classicStep;
-    if (step) onProgress?.({ kind: "detail", task: BUILD_TASK, text: printable(step) });
+    if (step) onProgress?.({ kind: "detail", task: BUILD_TASK, text: shownOutput(step, request.buildArgs) });
   };
   const job = { ...request, recipe, context, signal, onLine };
   let output = await runBuilder(engine, job);
@@ -42,7 +38,7 @@ async function build(engine: Engine, request: BuildRequest, signal: AbortSignal,
 /** Builds a package's image and returns its id. Reports each step as a detail of `BUILD_TASK`. */
 export async function buildImage(engine: Engine, request: BuildRequest, options: WorkOptions = {}): Promise<string> {
   const { timeoutMs = DEFAULT_BUILD_TIMEOUT_MS } = request;
-  const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
+  const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), LONGEST_TIMER_MS));
   try {
     return await build(engine, request, AbortSignal.any([deadline, options.signal ?? deadline]), options);
   } catch (error) {
@@ -52,12 +48,11 @@ export async function buildImage(engine: Engine, request: BuildRequest, options:
         fix: "Run it again: finished steps are cached. If it stops at the same step, make sure that step ends.",
       });
     }
-    if (error instanceof UnreadableFile) throw new BuildFailed(error.message, { at: error.finding.at, fix: error.fix });
     if (["ENOSPC", "EDQUOT", "EACCES", "EPERM"].includes(codeOf(error) ?? "")) {
       throw new ProviderUnavailable(`The build context cannot be copied: ${messageOf(error)}`, {
         fix: "Make the package readable and free some room in the temporary folder, or list the file in .dockerignore.",
       });
     }
-    throw error;
+    throw asBuildFailure(error);
   }
 }

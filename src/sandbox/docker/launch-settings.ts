@@ -2,29 +2,12 @@ import { posix } from "node:path";
 import type { ContainerCreateOptions, HealthConfig, HostConfig, MountSettings } from "dockerode";
 import { UnsupportedSpec } from "../errors.js";
 import { lifetimeSeconds } from "../ownership.js";
+import { MIB, SERVED_ENV, SERVED_USER, sharedMemoryMb, TASK_CAPABILITIES } from "../profiles.js";
 import type { Resources, SandboxFile, SandboxSpec } from "../provider.js";
 import type { EngineInfo } from "./engine.js";
 
-export const MIB = 1024 * 1024;
-export const SERVED_USER = "65532:65532";
 const PID_LIMITS = { served: 256, task: 4096 } as const;
 const MIN_MEMORY_MB = 6;
-
-/** What root needs to install packages and change user. None reaches past the container or its firewall. */
-export const TASK_CAPABILITIES = [
-  "AUDIT_WRITE",
-  "CHOWN",
-  "DAC_OVERRIDE",
-  "FOWNER",
-  "FSETID",
-  "KILL",
-  "NET_BIND_SERVICE",
-  "SETFCAP",
-  "SETGID",
-  "SETPCAP",
-  "SETUID",
-  "SYS_CHROOT",
-];
 
 /** Shared by sandboxes and their sidecars. */
 export const CONFINED = {
@@ -71,7 +54,7 @@ export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpe
 /** The declared disk, shared between the only two places that a served sandbox can write to. */
 function scratchSpace({ diskMb }: Resources): HostConfig {
   const pages = (bytes: number): number => Math.max(Math.floor(bytes / 4096), 1) * 4096;
-  const shared = pages(Math.min(64, diskMb / 2) * MIB);
+  const shared = pages(sharedMemoryMb(diskMb) * MIB);
   return { ShmSize: shared, Tmpfs: { "/tmp": `rw,nosuid,nodev,mode=1777,size=${pages(diskMb * MIB - shared)}` } };
 }
 
@@ -127,7 +110,7 @@ export function launchSettings(spec: SandboxSpec, placement: Placement): Contain
     Entrypoint: spec.command,
     Cmd: spec.args,
     ...(served && { User: SERVED_USER }),
-    Env: environmentList({ ...(served && { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" }), ...spec.env }),
+    Env: environmentList({ ...(served && SERVED_ENV), ...spec.env }),
     StopTimeout: 0,
     Healthcheck: endAfter(lifetimeSeconds(spec)),
     HostConfig: {

@@ -2,12 +2,13 @@ import type { Container, ContainerCreateOptions, ImageInspectInfo } from "docker
 import type { WorkOptions } from "../../support/progress.js";
 import { StartFailed, UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds } from "../ownership.js";
+import { MIB } from "../profiles.js";
 import type { SandboxFile, SandboxSpec } from "../provider.js";
 import { getFile, hasPath, putFiles } from "./archive.js";
 import { createContainer, removeContainer, removeSandbox } from "./containers.js";
 import { reasonOf } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
-import { fileFolders, launchSettings, MIB, refuseUnsupported } from "./launch-settings.js";
+import { fileFolders, launchSettings, refuseUnsupported } from "./launch-settings.js";
 import { type Network, prepareNetwork } from "./network.js";
 import { ensureImage } from "./pull.js";
 import { DockerSandbox } from "./sandbox.js";

@@ -6,7 +6,7 @@ import { printable } from "../../support/text.js";
 import { PackageFault, UnsupportedSpec } from "../errors.js";
 import type { TaskPackage } from "../harbor/launch.js";
 import type { Provider, Sandbox } from "../provider.js";
-import { openProvider, type ProviderKind } from "../providers.js";
+import { chosenProvider, type ProviderKind } from "../providers.js";
 import { action, observation, publicState, publicTask, resetOptions } from "./schemas.js";
 import { TaskEpisode } from "./task-episode.js";
 import { readTasks, type ServedTask } from "./task-folder.js";
@@ -62,8 +62,7 @@ export async function openHarborEnvironment(
   options: HarborEnvironmentOptions = {},
 ): Promise<HarborEnvironment> {
   const tasks = await readTasks(folder, options);
-  const { provider: chosen = "docker" } = options;
-  const provider = typeof chosen === "string" ? await openProvider(chosen, options) : chosen;
+  const provider = await chosenProvider(options.provider, options);
   if (!provider.features.has("image")) {
     throw new UnsupportedSpec(`A Harbor task needs a container, and the ${provider.name} provider runs none.`, {
       fix: "Use docker, kubernetes or novita.",

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import type { CommandOptions, RunningCommand, Sandbox } from "../provider.js";
 import { markCommand } from "../remote/kill-marked.js";
 
@@ -76,7 +77,7 @@ export class ShellSession {
   /** Returns when it ends or the time is up. */
   async wait(ms: number, signal: AbortSignal): Promise<void> {
     const over = new AbortController();
-    const timer = sleep(Math.min(ms, 2 ** 31 - 1), undefined, { signal: AbortSignal.any([signal, over.signal]) });
+    const timer = sleep(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal: AbortSignal.any([signal, over.signal]) });
     await Promise.race([this.#ended, timer]).finally(() => over.abort());
   }
 

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { kindOf } from "../../package/files.js";
 import { TASK_FILE } from "../../package/harbor/task.js";
@@ -15,7 +15,16 @@ export interface ServedTask {
   pkg: TaskPackage;
 }
 
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+/** A folder of tasks may also hold what cannot be read, such as `lost+found` or a link that loops. */
+function isFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK | constants.X_OK);
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
 const isTask = (path: string): boolean => isFolder(path) && kindOf(realpathSync(path), TASK_FILE) === "file";
 
 /** The folder itself if it is a Harbor task, or else the tasks directly in it, by name. */

@@ -1,5 +1,5 @@
 import { type WorkOptions, withProgress } from "../../support/progress.js";
-import { BUILD_TASK } from "../docker/build.js";
+import { BUILD_TASK } from "../building.js";
 import { BuildFailed } from "../errors.js";
 import { prepareTask, type TaskPackage, taskSpec } from "../harbor/launch.js";
 import { SandboxPool } from "../pool.js";

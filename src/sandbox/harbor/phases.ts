@@ -9,7 +9,6 @@ import { parseRewards, REWARD_JSON, REWARD_TEXT, type RewardReading } from "./re
 
 const MAX_OUTPUT_BYTES = 64 * 1024;
 const MAX_REWARD_BYTES = 64 * 1024;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface ScriptRun {
   /** Null when the time ran out. */
@@ -29,7 +28,7 @@ async function runScript(
 ): Promise<ScriptRun> {
   // The output goes through a file, or a server that the script leaves running would hold the command open.
   const line = `(${script}) >${log} 2>&1; code=$?; tail -c ${MAX_OUTPUT_BYTES} ${log}; exit $code`;
-  const timeoutMs = Math.min(timeoutSeconds * 1000, MAX_TIMER_MS);
+  const timeoutMs = timeoutSeconds * 1000;
   const { exitCode, stdout, stderr } = await runInTask(sandbox, task, line, { user, env, timeoutMs, signal });
   return { exitCode, output: stdout + stderr };
 }

@@ -1,8 +1,8 @@
 import type { V1Pod, V1Secret, V1SecurityContext, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import { formatBytes } from "../../support/text.js";
-import { MIB, SERVED_USER, TASK_CAPABILITIES } from "../docker/launch-settings.js";
 import { UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds, sandboxLabels } from "../ownership.js";
+import { MIB, SERVED_ENV, SERVED_USER, sharedMemoryMb, TASK_CAPABILITIES } from "../profiles.js";
 import type { SandboxSpec } from "../provider.js";
 
 /** Holds all of a sandbox's labels as JSON, since Kubernetes labels take only short, plain values. */
@@ -52,7 +52,7 @@ function storage(id: string, { profile, resources: { diskMb }, files = [] }: San
   const volumes: V1Volume[] = [];
   const mounts: V1VolumeMount[] = [];
   if (profile === "served") {
-    const shared = Math.min(64, diskMb / 2);
+    const shared = sharedMemoryMb(diskMb);
     for (const [name, mountPath, size] of [
       ["tmp", "/tmp", diskMb - shared],
       ["shm", "/dev/shm", shared],
@@ -77,7 +77,7 @@ export function podFor(id: string, spec: SandboxSpec): V1Pod {
     ...(gpus ? { "nvidia.com/gpu": String(gpus) } : {}),
   };
   const { volumes, mounts } = storage(id, spec);
-  const defaults = spec.profile === "served" ? ["PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"] : [];
+  const defaults = spec.profile === "served" ? Object.entries(SERVED_ENV) : [];
   const names = Object.keys(spec.env ?? {});
   return {
     metadata: {
@@ -104,7 +104,7 @@ export function podFor(id: string, spec: SandboxSpec): V1Pod {
             : { command: spec.command?.map(literal), args: spec.args?.map(literal) }),
           ports: spec.port === undefined ? [] : [{ containerPort: spec.port }],
           env: [
-            ...defaults.filter((name) => !names.includes(name)).map((name) => ({ name, value: "1" })),
+            ...defaults.filter(([name]) => !names.includes(name)).map(([name, value]) => ({ name, value })),
             ...names.map((name, index) => ({ name, valueFrom: { secretKeyRef: { name: id, key: `env-${index}` } } })),
           ],
           resources: { limits, requests: limits },

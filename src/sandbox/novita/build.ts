@@ -1,9 +1,9 @@
 import { realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { parseDockerfile } from "../../package/dockerfile.js";
-import { readText } from "../../package/files.js";
 import type { Place } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
+import { readRecipe } from "../building.js";
 import { listContext } from "../docker/context.js";
 import { BuildFailed, StartFailed, UnsupportedSpec } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
@@ -31,8 +31,7 @@ async function buildFlattened(sdk: Sdk, request: BuildRequest, options: WorkOpti
   const { dockerfile: file = "Dockerfile", platform = PLATFORM, noCache, timeoutMs } = request;
   if (platform !== PLATFORM) throw new UnsupportedSpec(`Novita runs ${PLATFORM} images, not ${platform}.`);
   const root = await realpath(request.root);
-  const text = readText(root, file)?.text;
-  if (text === undefined) throw new BuildFailed(`There is no ${file}.`, { fix: "Add a Dockerfile." });
+  const text = readRecipe(root, file);
   const buildArgs = { ...PLATFORM_ARGS, ...request.buildArgs };
   const base = baseImageOf(parseDockerfile(text, file, buildArgs));
   if (!base) throw new BuildFailed(`${file} names no base image.`, { at: { file }, fix: "Start it with FROM." });
@@ -69,7 +68,7 @@ async function buildFlattened(sdk: Sdk, request: BuildRequest, options: WorkOpti
     hashes,
   );
   if (noCache || !(await sdk.Template.exists(name))) {
-    await buildTemplate(sdk, { name, template, places, noCache, timeoutMs, ...BUILD_MACHINE }, options);
+    await buildTemplate(sdk, { name, template, places, buildArgs, noCache, timeoutMs, ...BUILD_MACHINE }, options);
   }
   return name;
 }

@@ -1,7 +1,7 @@
 import type { SandboxInfo } from "novita-sandbox";
-import { UnreadableFile } from "../../package/files.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
-import { BuildFailed, ProviderUnavailable, RetryableError, UnsupportedSpec } from "../errors.js";
+import { asBuildFailure } from "../building.js";
+import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
 import type { BuildRequest, Provider, ProviderFeature, Sandbox, SandboxRecord, SandboxSpec } from "../provider.js";
 import { buildFromDockerfile } from "./build.js";
@@ -49,9 +49,7 @@ class NovitaProvider implements Provider {
       return TEMPLATE + (await buildFromDockerfile(this.sdk, request, options));
     } catch (error) {
       options.signal?.throwIfAborted();
-      if (error instanceof UnreadableFile)
-        throw new BuildFailed(error.message, { at: error.finding.at, fix: error.fix });
-      return this.#rethrow(error);
+      return this.#rethrow(asBuildFailure(error));
     }
   }
 

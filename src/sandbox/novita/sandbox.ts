@@ -1,7 +1,7 @@
 import type { Sandbox as Machine } from "novita-sandbox";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { SERVED_USER } from "../docker/launch-settings.js";
 import { StartFailed } from "../errors.js";
+import { SERVED_ENV, SERVED_USER } from "../profiles.js";
 import type { ExitStatus, RunningCommand, SandboxSpec } from "../provider.js";
 import { RemoteSandbox } from "../remote/remote-sandbox.js";
 import { startShell } from "./commands.js";
@@ -34,7 +34,7 @@ export class NovitaSandbox extends RemoteSandbox {
     this.defaults = {
       user: served ? SERVED_USER : image.user || "root",
       workdir: image.workdir,
-      env: { ...image.env, ...(served && { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" }), ...env },
+      env: { ...image.env, ...(served && SERVED_ENV), ...env },
       cleanEnv: true,
     };
     const main = idle

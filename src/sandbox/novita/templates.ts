@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { BuildInfo, TemplateClass } from "novita-sandbox";
 import type { Place } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { lastLines, printable } from "../../support/text.js";
-import { BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS } from "../docker/build.js";
+import { lastLines } from "../../support/text.js";
+import { BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS, shownOutput } from "../building.js";
 import { BuildFailed, ProviderUnavailable, StartFailed, UnsupportedSpec } from "../errors.js";
 import { Tail } from "../output.js";
 import type { Resources } from "../provider.js";
@@ -75,6 +75,8 @@ export interface TemplateJob extends Size {
   template: TemplateClass;
   /** Where each of the template's steps comes from. */
   places?: (Place | undefined)[];
+  /** To keep the secret ones out of what is shown. */
+  buildArgs?: Record<string, string> | undefined;
   noCache?: boolean | undefined;
   timeoutMs?: number | undefined;
 }
@@ -86,15 +88,17 @@ async function followBuild(sdk: Sdk, build: BuildInfo, job: TemplateJob, { signa
   for (let logsOffset = 0; Date.now() < deadline; await sleep(POLL_MS, undefined, { signal })) {
     const { status, logEntries, reason } = await sdk.Template.getBuildStatus(build, { logsOffset });
     logsOffset += logEntries.length;
-    for (const { message } of logEntries) {
+    for (const entry of logEntries) {
+      const message = shownOutput(entry.message, job.buildArgs);
       log.add(Buffer.from(`${message}\n`));
-      onProgress?.({ kind: "detail", task: BUILD_TASK, text: printable(lastLines(message, 1)) });
+      onProgress?.({ kind: "detail", task: BUILD_TASK, text: lastLines(message, 1) });
     }
     if (status === "ready") return;
     if (status !== "error") continue;
     // Step 0 is the base image.
     const at = places[Number(reason?.step) - 1];
-    const message = at ? `The build failed at \`${at.excerpt?.trim()}\`.` : `The build failed: ${reason?.message}`;
+    const cause = shownOutput(reason?.message ?? "no reason is given", job.buildArgs);
+    const message = at ? `The build failed at \`${at.excerpt?.trim()}\`.` : `The build failed: ${cause}`;
     throw new BuildFailed(message, { at, log: lastLines(String(log), 30), fix: "Mend what the log shows." });
   }
   throw new ProviderUnavailable(`Novita did not finish the build within ${timeoutMs / 1000} s.`, {

@@ -10,14 +10,7 @@ import type { WorkOptions } from "../../support/progress.js";
 import { ProviderUnavailable, UnsupportedSpec } from "../errors.js";
 import { lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
 import { isRunning } from "../process-table.js";
-import type {
-  BuildRequest,
-  Provider,
-  ProviderFeature,
-  ProviderOptions,
-  SandboxRecord,
-  SandboxSpec,
-} from "../provider.js";
+import type { BuildRequest, Provider, ProviderFeature, SandboxRecord, SandboxSpec } from "../provider.js";
 import { sandboxEnvironment } from "./environment.js";
 import { listRecords, makeFolder, readRecord, removeFolder } from "./records.js";
 import { ProcessSandbox } from "./sandbox.js";
@@ -112,6 +105,3 @@ export class ProcessProvider implements Provider {
     removeFolder(id);
   }
 }
-
-export const openProcessProvider = async (_options: ProviderOptions = {}): Promise<ProcessProvider> =>
-  new ProcessProvider();

@@ -5,6 +5,7 @@ import { dirname, join, posix } from "node:path";
 import { PassThrough } from "node:stream";
 import { readBytes } from "../../package/files.js";
 import type { LocalCommand } from "../../package/local-command.js";
+import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { runToEnd, Tail } from "../output.js";
 import { startMark } from "../process-table.js";
@@ -53,7 +54,7 @@ export class ProcessSandbox implements Sandbox {
   /** Starts the main process, if there is one, and the clock. */
   begin(main: Start | undefined, lifetimeMs: number): void {
     saveRecord(this.record);
-    this.#lifetime = setTimeout(() => this.stop().catch(() => {}), Math.min(lifetimeMs, 2 ** 31 - 1)).unref();
+    this.#lifetime = setTimeout(() => this.stop().catch(() => {}), Math.min(lifetimeMs, LONGEST_TIMER_MS)).unref();
     if (!main) return;
     const { stdin, stdout, stderr, exited, kill } = this.#start(main);
     stdin.end();

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTask } from "../../package/manifest.js";
 import type { DockerProvider } from "../../sandbox/docker/index.js";
-import { MIB } from "../../sandbox/docker/launch-settings.js";
 import { probeCommand } from "../../sandbox/docker/probe-image.js";
 import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
+import { MIB } from "../../sandbox/profiles.js";
 import type { ExecResult, SandboxSpec } from "../../sandbox/provider.js";
 import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun, Settled, skip } from "../check.js";

@@ -1,5 +1,5 @@
 import type { ContainerInspectInfo } from "dockerode";
-import { TASK_CAPABILITIES } from "../../../sandbox/docker/launch-settings.js";
+import { TASK_CAPABILITIES } from "../../../sandbox/profiles.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, type Outcome, passUnless, skip } from "../../check.js";
 import { type Inspection, inspection, LAUNCH_FIX } from "../../confinement/inspection.js";

@@ -1,4 +1,4 @@
-import { MIB } from "../../../sandbox/docker/launch-settings.js";
+import { MIB } from "../../../sandbox/profiles.js";
 import { formatBytes } from "../../../support/text.js";
 import { defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { type Inspection, inspection, LAUNCH_FIX } from "../../confinement/inspection.js";
