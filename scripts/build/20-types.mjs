@@ -3,10 +3,14 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
+const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--stripInternal", "--outDir", "dist/types"];
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: ["ignore", 2, 2] });
 
-const reached = new Map(["dist/types/index.d.ts", "dist/types/runtime/index.d.ts"].map((path) => [join(path), ""]));
+// Since TypeScript 6, an installed @types/node counts only where something names it.
+const NODE_TYPES = '/// <reference types="node" />\n';
+
+const entries = ["dist/types/index.d.ts", "dist/types/runtime/index.d.ts"].map((path) => join(path));
+const reached = new Map(entries.map((path) => [path, ""]));
 for (const [path] of reached) {
   const text = readFileSync(path, "utf8");
   reached.set(path, text);
@@ -18,5 +22,5 @@ for (const [path] of reached) {
 rmSync("dist/types", { recursive: true });
 for (const [path, text] of reached) {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
+  writeFileSync(path, entries.includes(path) ? NODE_TYPES + text : text);
 }

@@ -45,5 +45,5 @@ const declarations = modules.map((text) =>
 );
 writeFileSync(
   "dist/vendor/openenv.d.ts",
-  [`// ${heading}\n`, ...declarations, entry.replace(RELATIVE_SOURCE, ";")].join(""),
+  [`// ${heading}\n`, ...declarations, entry.replace(/^\/\/\/ .*\n/, "").replace(RELATIVE_SOURCE, ";")].join(""),
 );

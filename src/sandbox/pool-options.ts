@@ -22,7 +22,7 @@ export interface PoolLimits {
 }
 
 export interface PoolOptions extends Partial<PoolLimits>, WorkOptions {
-  /** Takes the place of the wait for `GET /health`. Throw `StartFailed` or `RetryableError` to try another sandbox. */
+  /** Takes the place of the wait for `GET /health`. Throw a `RetryableError` to try another sandbox. */
   ready?: ((sandbox: Sandbox, signal: AbortSignal) => Promise<void>) | undefined;
 }
 

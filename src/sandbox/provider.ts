@@ -143,7 +143,7 @@ export interface Sandbox extends AsyncDisposable {
   usage?(): Promise<Usage>;
   /** Takes the network from a running sandbox for good. Loopback and commands still work; `url` may not. */
   cutNetwork?(): Promise<void>;
-  /** Where a sandbox has no file system of its own: the real place of one of `SandboxSpec.files`. */
+  /** @internal Where a sandbox has no file system of its own: the real place of one of `SandboxSpec.files`. */
   hostPath?(path: string): string;
   /** Removes the sandbox and all that was made for it. Safe to repeat. */
   stop(): Promise<void>;

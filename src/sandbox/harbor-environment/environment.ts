@@ -17,6 +17,7 @@ export interface HarborEnvironmentOptions extends TaskSandboxOptions {
   provider?: ProviderKind | Provider | undefined;
 }
 
+/** @internal */
 export interface Attempt {
   sandbox: Sandbox;
   pkg: TaskPackage;
@@ -25,8 +26,9 @@ export interface Attempt {
 export interface HarborEnvironment extends AsyncDisposable {
   /** For `serve`, or for `connect` in this process. */
   readonly environment: Environment;
+  /** What a reset takes as `task_id`. */
   readonly taskIds: string[];
-  /** The sandbox and task of a running episode, by its reset's `metadata.sandbox.id`. */
+  /** @internal The sandbox and task of a running episode, by its reset's `metadata.sandbox.id`. */
   attemptIn(sandboxId: string): Attempt | undefined;
   /** Removes every sandbox. */
   close(): Promise<void>;

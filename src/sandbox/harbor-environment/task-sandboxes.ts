@@ -12,7 +12,7 @@ export interface TaskSandboxOptions extends WorkOptions {
   pool?: Omit<PoolOptions, "ready" | keyof WorkOptions> | undefined;
 }
 
-/** Builds each task's image once, and hands out prepared sandboxes from one pool. */
+/** @internal Builds each task's image once, and hands out prepared sandboxes from one pool. */
 export class TaskSandboxes {
   readonly #specs = new Map<TaskPackage, Promise<SandboxSpec>>();
   readonly #closing = new AbortController();
