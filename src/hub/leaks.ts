@@ -69,10 +69,12 @@ export async function findLeaks(
   files: OutgoingFile[],
   { allowed, known = {}, signal }: LeakOptions,
 ): Promise<Finding[]> {
-  // Files are read a byte to a character, and so must these be.
+  // Files are read a byte to a character, so a value is also sought as the bytes of its UTF-8.
   const values = Object.entries(known)
     .filter(([, value]) => value.length >= MIN_KNOWN_LENGTH)
-    .map(([name, value]): [string, string] => [name, Buffer.from(value).toString("latin1")]);
+    .flatMap(([name, value]) =>
+      [...new Set([value, Buffer.from(value).toString("latin1")])].map((form): [string, string] => [name, form]),
+    );
   const fix = `Take the secret out, or leave the file out with .gitignore. For a false alarm, add --allow-secret FILE:LINE, or write ${ALLOW_MARK} on that line.`;
   const findings: Finding[] = [];
   for (const file of files) {

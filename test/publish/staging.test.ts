@@ -170,12 +170,17 @@ describe("a secret", () => {
     expect(message).not.toMatch(/keys\.txt|horse/);
   });
 
-  it("of this push is found on each line that holds it, in any script", async () => {
-    const value = "größeres Paßwort";
-    const options = { secrets: { DB: value }, allowSecrets: ["db.py:1"] };
-    const message = await failureOf(dryRun(packageWith({ "db.py": `${value}\n\n${value}` }), options));
-    expect(message.match(/db\.py.*/g)).toEqual(["db.py:3: holds the value of the secret DB"]);
-  });
+  it.each(["utf8", "latin1", "utf16le"])(
+    "of this push is found on each line that holds it, in %s",
+    async (encoding) => {
+      const value = "größeres Paßwort";
+      const options = { secrets: { DB: value }, allowSecrets: ["db.py:1"] };
+      const message = await failureOf(
+        dryRun(packageWith({ "db.py": Buffer.from(`${value}\n\n${value}`, encoding) }), options),
+      );
+      expect(message.match(/db\.py.*/g)).toEqual(["db.py:3: holds the value of the secret DB"]);
+    },
+  );
 
   it("in HF_ENDPOINT is refused, and not shown", async () => {
     const hub = await newHub();

@@ -97,7 +97,7 @@ it("reads files that an editor has saved, and refuses those that are damaged", a
     [whole.replaceAll("\n", ""), "results.jsonl:1 is not an episode: it is not valid JSON"],
     [whole.replace(/}\n$/, ",}"), "results.jsonl:2 is not an episode: it is not valid JSON"],
     [whole.replace(/}\n$/, "\n"), "results.jsonl:2 is not an episode: it is not valid JSON"],
-    [`${whole}{"episode_id": "ep-000002", "reward": NaN}\n`, "results.jsonl:3 is not an episode: it is not valid JSON"],
+    [`${whole}{"episode_id": "ep-000002", "reward": NaN}\n`, "results.jsonl:3: reward is NaN"],
     [`[${whole.trim().replace("\n", ",")}]`, "not JSON Lines"],
     [whole.replace('"reward":1', '"reward":"1"'), 'results.jsonl:1: reward is "1", which is not a finite number'],
     [whole.replace('"group":1', '"group":"1"'), 'results.jsonl:2: extra.group is "1"'],
@@ -113,6 +113,15 @@ it("reads null as a missing key, as tools that rewrite the file as a table mean 
   const path = join(outputDir, "results.jsonl");
   writeFileSync(path, readFileSync(path, "utf8").replaceAll('"extra":{', '"extra":{"error":null,"dropped":null,'));
   expect((await run({ outputDir })).summary).toMatchObject({ played: 0, kept: 4, failed: 0 });
+});
+
+it("reads the bare NaN and Infinity that the reference writes", async () => {
+  const line = '{"episode_id": "ep-000000", "reward": 0.5, "artifacts": {"final_state": [NaN, -Infinity]}}';
+  const { played, reward } = await collect(server.url, {
+    outputDir: folderWith({ "results.jsonl": line }),
+    numEpisodes: 2,
+  });
+  expect([played, reward.mean]).toEqual([1, 0.75]);
 });
 
 it("refuses to mix runs, and changes nothing then", async () => {

@@ -54,7 +54,9 @@ export function readMetadata(path: string): JsonObject | undefined {
     stored = JSON.parse(decodeText(readFileSync(path)).text);
   } catch (error) {
     if (error instanceof UndecodableText) throw refusal(`line ${error.line} ${error.message}`);
-    throw error instanceof SyntaxError ? refusal(`it is not valid JSON (${messageOf(error)})`) : error;
+    throw error instanceof SyntaxError
+      ? refusal(`it is not valid JSON (${messageOf(error).replace(/\s+/g, " ")})`)
+      : error;
   }
   if (!isObject(stored)) throw refusal("it is not a JSON object");
   checkVersion(stored.format_version, path);
