@@ -3,8 +3,7 @@ import { readBytes, readText, UnreadableFile } from "../package/files.js";
 import type { Package } from "../package/package.js";
 import { PackageFault } from "../sandbox/errors.js";
 import type { RunningCommand, SandboxFile } from "../sandbox/provider.js";
-import { type JsonObject, showValue } from "../support/json.js";
-import { parseObject } from "../support/json-objects.js";
+import { type JsonObject, parseObject, showValue } from "../support/json.js";
 import { formatBytes, lastLines } from "../support/text.js";
 
 const MAX_SCRIPT_BYTES = 16 * 1024 * 1024;

@@ -38,3 +38,16 @@ export function showValue(value: unknown, length = 120): string {
   if (value === undefined) return "nothing";
   return truncate(typeof value === "number" ? String(value) : JSON.stringify(value), length);
 }
+
+/** The objects of a list; none if it is no list. */
+export const objectsIn = (list: unknown): JsonObject[] => listOf(list).filter(isObject);
+
+/** Undefined if the text is anything but a JSON object. */
+export function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

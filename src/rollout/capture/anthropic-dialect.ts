@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { isObject, type JsonObject, objectsIn } from "../../support/json.js";
 import { assistantFrom, blocksOf } from "../models/anthropic.js";
 import { type ChatMessage, type ChatReply, textOf } from "../models/chat.js";
 import { badRequest, type Dialect, messagesIn, numberOrNone } from "./dialect.js";

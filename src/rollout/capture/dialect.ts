@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { objectsIn } from "../../support/json.js";
 import { type ChatReply, type ChatRequest, ModelError } from "../models/chat.js";
 
 /** An API that agents speak to the proxy. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { objectsIn } from "../../support/json.js";
 import { type Api, callApi } from "../models/api.js";
 import { type ChatModel, ModelError, ModelUnavailable, type Tokens } from "../models/chat.js";
 import { apiBase } from "../models/endpoint.js";

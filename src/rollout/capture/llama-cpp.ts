@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { objectsIn } from "../../support/json.js";
 import { callApi } from "../models/api.js";
 import { choiceOf, readChatReply } from "../models/openai.js";
 import { type Engine, idsIn, logprobEntries, NotCaptured } from "./tokens.js";

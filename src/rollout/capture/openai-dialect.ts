@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { isObject, type JsonObject, objectsIn } from "../../support/json.js";
 import type { ChatMessage, ChatReply, ChatTool } from "../models/chat.js";
 import { toolCallsIn } from "../models/openai.js";
 import { badRequest, type Dialect, messagesIn, numberOrNone } from "./dialect.js";

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../../support/errors.js";
 import type { JsonObject } from "../../support/json.js";
-import { parseObject } from "../../support/json-objects.js";
+import { parseObject } from "../../support/json.js";
 import { readBody } from "../models/api.js";
 import { type ChatModel, ModelError } from "../models/chat.js";
 import { ANTHROPIC } from "./anthropic-dialect.js";

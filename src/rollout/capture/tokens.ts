@@ -1,5 +1,4 @@
-import { isObject, type JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { isObject, type JsonObject, objectsIn } from "../../support/json.js";
 import type { Api } from "../models/api.js";
 import { type ChatReply, ModelError, type Tokens } from "../models/chat.js";
 

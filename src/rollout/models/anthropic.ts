@@ -1,5 +1,4 @@
-import { entryOf, isObject, type JsonObject } from "../../support/json.js";
-import { objectsIn } from "../../support/json-objects.js";
+import { entryOf, isObject, type JsonObject, objectsIn } from "../../support/json.js";
 import { type Api, callApi } from "./api.js";
 import {
   argumentsOrRaw,

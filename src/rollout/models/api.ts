@@ -3,8 +3,7 @@ import { request as httpsRequest } from "node:https";
 import { redactSecrets } from "../../package/secrets.js";
 import { delay } from "../../sandbox/pool-limits.js";
 import { codeOf, messageOf } from "../../support/errors.js";
-import { isObject, type JsonObject } from "../../support/json.js";
-import { parseObject } from "../../support/json-objects.js";
+import { isObject, type JsonObject, parseObject } from "../../support/json.js";
 import { formatBytes, truncate } from "../../support/text.js";
 import { ModelError, ModelUnavailable } from "./chat.js";
 

@@ -1,6 +1,6 @@
 import { OpenEnvError } from "../../support/errors.js";
 import type { JsonObject } from "../../support/json.js";
-import { objectsIn, parseObject } from "../../support/json-objects.js";
+import { objectsIn, parseObject } from "../../support/json.js";
 
 // Everything speaks OpenAI's chat format inside. Other dialects are converted at the edges.
 

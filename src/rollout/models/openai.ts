@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject } from "../../support/json.js";
-import { objectsIn, parseObject } from "../../support/json-objects.js";
+import { isObject, type JsonObject, objectsIn, parseObject } from "../../support/json.js";
 import { type Api, callApi } from "./api.js";
 import {
   argumentsOrRaw,

@@ -2,8 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { appendFileSync, createReadStream, existsSync, truncateSync } from "node:fs";
 import { parseWireJson } from "../../harness/wire/json.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { isObject, type JsonObject } from "../../support/json.js";
-import { parseObject } from "../../support/json-objects.js";
+import { isObject, type JsonObject, parseObject } from "../../support/json.js";
 
 const LINE_END = 0x0a;
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LABELS, ownershipOf, sandboxLabels } from "../../sandbox/ownership.js";
 import { delay } from "../../sandbox/pool-limits.js";
 import { OpenEnvError } from "../../support/errors.js";
-import { parseObject } from "../../support/json-objects.js";
+import { parseObject } from "../../support/json.js";
 
 const LOCK_FILE = /^\.collect-[\w-]+\.lock$/;
 const HEARTBEAT_MS = 10_000;
