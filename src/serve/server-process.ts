@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LocalCommand } from "../package/local-command.js";
-import { killTree, killTreeNow, signalQuietly } from "../sandbox/process/tree.js";
 import { startMark } from "../sandbox/process-table.js";
+import { killTree, killTreeNow, signalQuietly } from "../sandbox/process-tree.js";
 import type { Address } from "./address.js";
 
 const WINDOWS = process.platform === "win32";

@@ -9,7 +9,7 @@ import { copySources } from "../../package/copy-sources.js";
 import { readDockerfile } from "../../package/dockerfile.js";
 import type { ListedFile } from "../../package/file-list.js";
 import { findSecrets } from "../../package/secrets.js";
-import { withheldPart } from "../../sandbox/docker/context.js";
+import { withheldPart } from "../../sandbox/context.js";
 import type { BuildSettings } from "../../sandbox/provider.js";
 import { type TemporaryFolder, temporaryFolder } from "../../sandbox/temporary-folder.js";
 import type { Finding } from "../../support/finding.js";

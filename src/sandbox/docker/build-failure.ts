@@ -6,8 +6,8 @@ import type { OpenEnvError } from "../../support/errors.js";
 import type { Place } from "../../support/finding.js";
 import { lastLines, truncate } from "../../support/text.js";
 import { shownOutput } from "../building.js";
+import { type ContextSource, withheldPart } from "../context.js";
 import { BuildFailed, ProviderUnavailable } from "../errors.js";
-import { type ContextSource, withheldPart } from "./context.js";
 import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
 
 export interface FailedBuild extends ContextSource {

@@ -1,15 +1,12 @@
-import { createReadStream } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import type { Pack } from "tar-stream";
+import { type BuildContext, copyContext } from "../context.js";
 import { Tail } from "../output.js";
 import type { BuildSettings } from "../provider.js";
 import { temporaryFolder } from "../temporary-folder.js";
 import { DockerCommandMissing } from "./command.js";
-import { type BuildContext, copyContext } from "./context.js";
 import { type Engine, engineUnreachable, reasonOf, statusOf } from "./engine.js";
 
 export interface BuildJob extends BuildSettings {
@@ -87,30 +84,24 @@ async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOut
   return !output.imageId && NO_BUILDKIT.test(output.log) ? await attempt(false) : output;
 }
 
-async function packContext(archive: Pack, { context, recipe }: BuildJob): Promise<void> {
+async function packContext({ context, recipe }: BuildJob): Promise<Readable> {
+  const { finishWith, pack } = await import("../tar.js");
+  const archive = pack();
   archive.entry({ name: PACKED_DOCKERFILE }, recipe);
   // The engine drops the files that this one names, itself included, before it builds.
   archive.entry({ name: ".dockerignore" }, `.dockerignore\n${PACKED_DOCKERFILE}\n`);
-  for (const entry of context.entries) {
-    if (entry.path === ".dockerignore") continue;
-    const header = { name: entry.path, mode: entry.mode, type: entry.type };
-    if (entry.type === "file") {
-      const content = createReadStream(join(context.folder, entry.path));
-      await pipeline(content, archive.entry({ ...header, size: entry.size }));
-    } else archive.entry({ ...header, linkname: entry.type === "symlink" ? entry.target : undefined }, "");
-  }
-  archive.finalize();
+  const entries = context.entries.filter(({ path }) => path !== ".dockerignore");
+  return Readable.from(finishWith(archive, { ...context, entries }), { objectMode: false });
 }
 
 /** The classic builder over the engine's API. It reports failure inside a successful reply. */
 async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput> {
-  const archive = (await import("../tar.js")).pack();
-  packContext(archive, job).catch((error) => archive.destroy(error));
+  const archive = await packContext(job);
   const log = new Tail();
   let imageId: string | undefined;
   let failed = false;
   try {
-    const input = await engine.api.buildImage(Readable.from(archive, { objectMode: false }), {
+    const input = await engine.api.buildImage(archive, {
       dockerfile: PACKED_DOCKERFILE,
       forcerm: true,
       abortSignal: job.signal,

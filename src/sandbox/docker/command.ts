@@ -2,8 +2,8 @@ import { createInterface } from "node:readline";
 import { codeOf } from "../../support/errors.js";
 import { ProviderUnavailable } from "../errors.js";
 import { Tail } from "../output.js";
-import { killTreeNow } from "../process/tree.js";
 import { startMark } from "../process-table.js";
+import { killTreeNow } from "../process-tree.js";
 
 export class DockerCommandMissing extends ProviderUnavailable {}
 

@@ -4,7 +4,7 @@ import { parseDockerfile } from "../../package/dockerfile.js";
 import type { Place } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { readRecipe } from "../building.js";
-import { listContext } from "../docker/context.js";
+import { listContext } from "../context.js";
 import { BuildFailed, StartFailed, UnsupportedSpec } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
 import { buildAndPush, namedRegistry } from "../remote/registry-build.js";

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
-import { join } from "node:path";
+import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { pack } from "tar-stream";
 import { formatPlace, type Place } from "../../support/finding.js";
-import type { BuildContext, ContextEntry } from "../docker/context.js";
+import type { BuildContext, ContextEntry } from "../context.js";
 import { BuildFailed } from "../errors.js";
+import { finishWith, pack } from "../tar.js";
 
 // Fixed, so that the same files make the same archive; after 1980, so that they can go into a zip file or a wheel.
 const MODIFIED = new Date("2000-01-01T00:00:00Z");
@@ -40,17 +39,8 @@ export function selectEntries({ entries }: BuildContext, sources: string[], at: 
 
 /** Writes the entries as an archive, which keeps modes and links however the service copies. Returns its hash. */
 export async function writeArchive(folder: string, entries: ContextEntry[], file: string): Promise<string> {
-  const [archive, hash] = [pack(), createHash("sha256")];
-  async function fill(): Promise<void> {
-    for (const entry of entries) {
-      const header = { name: entry.path, type: entry.type, mode: entry.mode, mtime: MODIFIED };
-      if (entry.type === "file") {
-        await pipeline(createReadStream(join(folder, entry.path)), archive.entry({ ...header, size: entry.size }));
-      } else archive.entry({ ...header, linkname: entry.type === "symlink" ? entry.target : undefined });
-    }
-    archive.finalize();
-  }
+  const [archive, hash] = [finishWith(pack(), { folder, entries }, MODIFIED), createHash("sha256")];
   archive.on("data", (chunk) => hash.update(chunk as Buffer));
-  await Promise.all([pipeline(archive, createWriteStream(file)), fill().catch((error) => archive.destroy(error))]);
+  await pipeline(archive, createWriteStream(file));
   return hash.digest("hex");
 }

@@ -10,11 +10,11 @@ import type { WorkOptions } from "../../support/progress.js";
 import { ProviderUnavailable, UnsupportedSpec } from "../errors.js";
 import { lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
 import { isRunning } from "../process-table.js";
+import { killTree } from "../process-tree.js";
 import type { BuildRequest, Provider, ProviderFeature, SandboxRecord, SandboxSpec } from "../provider.js";
 import { sandboxEnvironment } from "./environment.js";
 import { listRecords, makeFolder, readRecord, removeFolder } from "./records.js";
 import { ProcessSandbox } from "./sandbox.js";
-import { killTree } from "./tree.js";
 
 const HANDLE_PREFIX = "folder:";
 

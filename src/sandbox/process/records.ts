@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Leader } from "../process-tree.js";
 import type { SandboxRecord } from "../provider.js";
 import { cannotWrite, isOwnFolder, temporaryNames } from "../temporary-folder.js";
-import type { Leader } from "./tree.js";
 
 /** What another process needs to find a sandbox and end it. */
 export interface ProcessRecord extends SandboxRecord {

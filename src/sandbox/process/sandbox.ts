@@ -9,6 +9,7 @@ import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { runToEnd, Tail } from "../output.js";
 import { startMark } from "../process-table.js";
+import { killTree, killTreeNow, type Leader } from "../process-tree.js";
 import type {
   CommandOptions,
   ExecOptions,
@@ -20,7 +21,6 @@ import type {
 } from "../provider.js";
 import { folderOf, type ProcessRecord, removeFolder, saveRecord } from "./records.js";
 import { withInterpreter } from "./shebang.js";
-import { killTree, killTreeNow, type Leader } from "./tree.js";
 
 const COMMAND_NOT_FOUND = 127;
 

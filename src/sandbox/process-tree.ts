@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isRunning, processTable } from "../process-table.js";
+import { isRunning, processTable } from "./process-table.js";
 
 /** A process that we started, best as the leader of its own group. `started` is its `startMark`. */
 export interface Leader {

@@ -2,10 +2,10 @@ import { constants, type Dirent, existsSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import dockerignore from "@balena/dockerignore";
-import { isInside, kindOf, readText, resolveInside } from "../../package/files.js";
-import { isLikelySecret } from "../../package/secret-files.js";
-import { formatBytes } from "../../support/text.js";
-import { BuildFailed } from "../errors.js";
+import { isInside, kindOf, readText, resolveInside } from "../package/files.js";
+import { isLikelySecret } from "../package/secret-files.js";
+import { formatBytes } from "../support/text.js";
+import { BuildFailed } from "./errors.js";
 
 export const CONTEXT_LIMITS = { depth: 64, entries: 100_000, bytes: 1024 ** 3 };
 const COPIES_AT_ONCE = 16;
