@@ -28,7 +28,7 @@ export interface PackageContents {
   imageSource: ImageSource;
   /** Where a manifest field, such as `resources.cpu`, is written; failing that, the nearest place above it. */
   placeOf(field: string): Place;
-  /** How to run it, when `manifest.execution.kind` is `harbor_task`. */
+  /** How to run it, when `manifest.execution.kind` is `harbor_task`. @internal */
   task?: HarborTask | undefined;
 }
 

@@ -1,7 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { chmod, mkdtemp, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { chmod, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 
 /** Replaces a file whole or not at all, keeping its mode and any link that leads to it. */
 export async function writeFileAtomically(path: string, content: string | Uint8Array): Promise<void> {
@@ -17,13 +15,4 @@ export async function writeFileAtomically(path: string, content: string | Uint8A
   } finally {
     await rm(draft, { force: true });
   }
-}
-
-export interface TemporaryFolder extends AsyncDisposable {
-  readonly path: string;
-}
-
-export async function temporaryFolder(purpose: string): Promise<TemporaryFolder> {
-  const path = await mkdtemp(join(tmpdir(), `openenv-${purpose}-`));
-  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true, maxRetries: 3 }) };
 }

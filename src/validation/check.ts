@@ -23,8 +23,9 @@ export interface CheckContext extends WorkOptions {
   readonly policy: Policy;
   readonly signal: AbortSignal;
   readonly skipBuild: boolean;
+  /** @internal */
   readonly cleanupImages: boolean;
-  /** How long a server may take to answer `/health`. */
+  /** How long a server may take to answer `/health`. @internal */
   readonly startTimeoutMs: number;
   /** `noCache` asks to repeat work that is remembered between runs. */
   readonly build: BuildSettings;
@@ -43,7 +44,7 @@ export interface Check {
   /** A check that does not apply has no row. */
   appliesTo?(manifest: Manifest, source: Package): boolean;
   run(context: CheckContext): Outcome | Promise<Outcome>;
-  /** Takes the place of `run` for a Harbor task. */
+  /** Takes the place of `run` for a Harbor task. @internal */
   runOnTask?(context: CheckContext): Outcome | Promise<Outcome>;
 }
 

@@ -5,6 +5,7 @@ import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import { openProvider, type ProviderKind } from "../sandbox/providers.js";
 import { messageOf } from "../support/errors.js";
 import type { WorkOptions } from "../support/progress.js";
+import { secondsIn } from "../support/seconds.js";
 import { type CheckContext, Settled, skip } from "./check.js";
 import type { Policy } from "./policy.js";
 
@@ -67,8 +68,7 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
     skipBuild: options.skipBuild ?? false,
     cleanupImages: options.cleanupImages ?? false,
     startTimeoutMs:
-      options.startTimeoutMs ??
-      Math.ceil(Math.max(Number(process.env.OPENENV_START_TIMEOUT), 0) * 1000 || DEFAULT_START_TIMEOUT_S * 1000),
+      options.startTimeoutMs ?? Math.ceil(secondsIn("OPENENV_START_TIMEOUT", DEFAULT_START_TIMEOUT_S) * 1000),
     build: options.build ?? {},
     provider() {
       provider ??= refusal ? Promise.reject(refusal) : chosenProvider(options);

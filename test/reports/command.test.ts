@@ -184,3 +184,10 @@ it("the manual's commands work", async () => {
   for (const command of commands) expect((await openenv(command.split(" "), { cwd })).exitCode).toBe(0);
   expect(readdirSync(cwd)).toEqual(["envs", "report.artifacts", "report.html", "report.json"]);
 });
+
+it.each(["2m", "0", "-5", "Infinity", "1,5"])("refuses OPENENV_START_TIMEOUT=%s", async (value) => {
+  const options = { cwd: workspace().cwd, env: { OPENENV_START_TIMEOUT: value } };
+  const { exitCode, stderr } = await openenv(["validate", "sums", ...QUICK], options);
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain(`OPENENV_START_TIMEOUT is "${value}", which is no number of seconds`);
+});

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Pod } from "@kubernetes/client-node";
 import type { OpenEnvError } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
+import { secondsIn } from "../../support/seconds.js";
 import { ProviderUnavailable, RetryableError, StartFailed } from "../errors.js";
 import { unlessGone } from "./api-errors.js";
 import type { Cluster } from "./cluster.js";
@@ -57,7 +58,7 @@ export async function waitForStart(
   name: string,
   { signal, onProgress }: WorkOptions,
 ): Promise<V1Pod> {
-  const seconds = Number(process.env.OPENENV_KUBERNETES_START_TIMEOUT_S) || DEFAULT_START_TIMEOUT_S;
+  const seconds = secondsIn("OPENENV_KUBERNETES_START_TIMEOUT_S", DEFAULT_START_TIMEOUT_S);
   const started = Date.now();
   let told = false;
   for (;;) {
