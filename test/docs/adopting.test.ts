@@ -19,9 +19,11 @@ describeWith([engine, posixShell], "adopting a package", () => {
       manifest: { validation: undefined },
       files: { "validation/runtime.json": undefined },
     });
-    const { home, start, type } = reader({ myEnv });
-    expect(await type(look, { exitCode: 1 })).toContain("--fix");
-    expect((await start(`${fix} -y`)).stdout).toContain("+validation:");
+    const { home, type } = reader({ myEnv });
+    // The last command runs every check, so the first two need not.
+    const briefly = "--only static.manifest";
+    expect(await type(`${look} ${briefly}`, { exitCode: 1 })).toContain("--fix");
+    expect(await type(`${fix} -y ${briefly}`)).toContain("+validation:");
 
     const manifest = parseDocument(readFileSync(join(home, "my-env/openenv.yaml"), "utf8"));
     manifest.setIn(["validation", "capabilities", "oracle"], SOUND_VALIDATION.capabilities.oracle);

@@ -15,12 +15,15 @@ describeWith([engine, posixShell], "the first steps", () => {
   it("of the README install the command and publish a Space with it", async () => {
     const [hub, prefix] = [await newHub(), folderWith({ "lib/.keep": "" })];
     const { home, type } = reader({ env: { ...hub.env, npm_config_prefix: prefix }, path: [join(prefix, "bin")] });
-    // Packing rebuilds dist/, which other tests are using, so it happens in a copy.
-    const filter = (path) => !["node_modules", "dist", ".git", ".venv"].includes(basename(path));
+    // Packing may rebuild dist/, which other tests are using, so it happens in a copy.
+    const filter = (path) => !["node_modules", ".git", ".venv"].includes(basename(path));
     cpSync(REPOSITORY, join(home, "clone"), { recursive: true, filter });
     symlinkSync(join(REPOSITORY, "node_modules"), join(home, "clone", "node_modules"));
 
-    await type(block("README.md", "npm install --global"), { folder: "clone" });
+    // It is built already. test/scaffold/install.test.ts packs from the sources.
+    await type(`export npm_config_ignore_scripts=true\n${block("README.md", "npm install --global")}`, {
+      folder: "clone",
+    });
     expect(await type("command -v openenv")).toBe(join(prefix, "bin", "openenv"));
     expect(await type(block("README.md", "openenv init"))).toContain("Verdict: PASS");
     expect(hub.repo("author/my-env").paths()).toContain("vendor/openenv.js");
