@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { posix } from "node:path";
-import dockerignore from "@balena/dockerignore";
-import { kindOf, readText, resolveInside } from "./files.js";
+import { readDockerIgnore } from "./docker-ignore.js";
+import { kindOf, resolveInside } from "./files.js";
 import type { Package } from "./package.js";
 import { perPackage } from "./per-package.js";
 
@@ -53,20 +53,15 @@ export const openBuildContext = perPackage(({ root, imageSource }: Package): Bui
   if (imageSource.kind !== "dockerfile") return undefined;
   const folder = imageSource.context;
   const inPackage = (path: string): string => posix.join(folder, path);
-  const own = `${imageSource.dockerfile}.dockerignore`;
-  const ignoreFile = kindOf(root, own) ? own : inPackage(".dockerignore");
-  const patterns = readText(root, ignoreFile)?.text ?? "";
-  // The library's types describe a default export, but it is the module itself.
-  const rules = (dockerignore as unknown as typeof dockerignore.default)({ ignorecase: false }).add(patterns);
-  const hasExceptions = /^\s*!/m.test(patterns);
+  const { file: ignoreFile, ignores, exceptions } = readDockerIgnore(root, imageSource.dockerfile, folder);
 
   const kind = (path: string): "file" | "folder" | undefined => kindOf(root, inPackage(path));
   const entriesOf = (path: string): Dirent[] =>
     kind(path) === "folder" ? readdirSync(resolveInside(root, inPackage(path)) ?? "", { withFileTypes: true }) : [];
 
   function isIgnored(path: string, mayBeFolder = true): boolean {
-    if (path === "." || !rules.ignores(path)) return false;
-    if (!hasExceptions || !mayBeFolder) return true;
+    if (path === "." || !ignores(path)) return false;
+    if (exceptions.length === 0 || !mayBeFolder) return true;
     return entriesOf(path).every((entry) => isIgnored(`${path}/${entry.name}`, entry.isDirectory()));
   }
 

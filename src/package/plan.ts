@@ -41,12 +41,10 @@ function locate(
     const cause = printParseErrorCode(code)
       .replace(/\B[A-Z]/g, " $&")
       .toLowerCase();
-    refuse(
-      offset,
-      length,
-      `is not valid JSON: ${cause}`,
-      "JSON takes straight double quotes, and no comments, trailing commas or NaN.",
-    );
+    const fix = text.startsWith("```", offset)
+      ? "Remove the Markdown fence."
+      : "JSON takes straight double quotes, and no comments, trailing commas, NaN or Infinity.";
+    refuse(offset, length, `is not valid JSON: ${cause}`, fix);
   };
   visit(
     text,

@@ -104,7 +104,7 @@ export function parseYaml(file: string, text: string, start = 0, end = text.leng
     refuse(
       error.pos,
       `is not valid YAML: ${error.code === "MULTIPLE_DOCS" ? "it holds several documents" : error.message}`,
-      fixFor(error),
+      source.startsWith("```", error.pos[0]) ? "Remove the Markdown fence." : fixFor(error),
     );
 
   const targets = new Map<Alias, Node | undefined>();

@@ -1,8 +1,8 @@
 import { constants, type Dirent, existsSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
-import dockerignore from "@balena/dockerignore";
-import { isInside, kindOf, readText, resolveInside } from "../package/files.js";
+import { readDockerIgnore } from "../package/docker-ignore.js";
+import { isInside, kindOf, resolveInside } from "../package/files.js";
 import { isLikelySecret } from "../package/secret-files.js";
 import { formatBytes } from "../support/text.js";
 import { BuildFailed } from "./errors.js";
@@ -55,14 +55,10 @@ export interface ContextSource {
 }
 
 function ignoreRules({ root, dockerfile, context }: ContextSource) {
-  const file = readText(root, `${dockerfile}.dockerignore`) ?? readText(root, posix.join(context, ".dockerignore"));
-  const lines = file?.text.split("\n") ?? [];
-  const create = dockerignore as unknown as typeof dockerignore.default;
-  const rules = create({ ignorecase: false }).add(lines);
-  const exceptions = lines.flatMap((line) => /^\s*!\s*(.+)/.exec(line)?.[1] ?? []);
+  const { ignores, exceptions } = readDockerIgnore(root, dockerfile, context);
   const stems = exceptions.map((pattern) => posix.join("/", pattern).split(/[*?[\\]/)[0] ?? "");
   return {
-    ignores: (path: string): boolean => rules.ignores(path),
+    ignores,
     /** Whether an exception could bring back something inside an ignored folder. */
     mayReturn: (folder: string): boolean =>
       stems.some((stem) => stem.startsWith(`/${folder}/`) || `/${folder}/`.startsWith(stem)),

@@ -191,3 +191,8 @@ it.each(["2m", "0", "-5", "Infinity", "1,5"])("refuses OPENENV_START_TIMEOUT=%s"
   expect(exitCode).toBe(2);
   expect(stderr).toContain(`OPENENV_START_TIMEOUT is "${value}", which is no number of seconds`);
 });
+
+it("names a Markdown fence around a manifest", async () => {
+  const { validate } = workspace({ "pasted/openenv.yaml": "```yaml\nname: pasted\n```\n" });
+  expect((await validate("pasted", ...QUICK)).stdout).toContain("Remove the Markdown fence.");
+});

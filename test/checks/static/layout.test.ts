@@ -18,3 +18,14 @@ it("reports all faults of the files at once, an unreadable card among them", asy
   const { evidence } = await resultOf(ID, servedPackage({ files }), { skipBuild: true });
   expect(evidence.map((line) => line.split(":")[0])).toEqual(["Dockerfile", "openenv.yaml", "README.md"]);
 });
+
+it.each([
+  [{ Dockerfile: "# nothing\n" }, "Dockerfile: has no FROM"],
+  [{ ".dockerignore": "foo[\n" }, ".dockerignore:1: has a malformed pattern"],
+])("fails %j without a build", async (files, words) => {
+  const { status, evidence } = await resultOf(ID, servedPackage({ files }), { skipBuild: true });
+  expect({ status, evidence }).toEqual({
+    status: "fail",
+    evidence: expect.arrayContaining([expect.stringContaining(words)]),
+  });
+});

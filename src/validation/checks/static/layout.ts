@@ -1,7 +1,8 @@
 import { readCard } from "../../../package/card.js";
 import { cardProblems } from "../../../package/card-problems.js";
 import { missingCopySources } from "../../../package/copy-sources.js";
-import { UnreadableFile } from "../../../package/files.js";
+import { readDockerfile } from "../../../package/dockerfile.js";
+import { unlessUnreadable } from "../../../package/files.js";
 import { isServed } from "../../../package/manifest.js";
 import { findPort } from "../../../package/port.js";
 import type { Finding } from "../../../support/finding.js";
@@ -10,6 +11,16 @@ import { archivesOf } from "../../image/clutter.js";
 import { imageContents, judgeFilesAndImage } from "../../image/contents.js";
 
 function copyFindings({ package: source, build }: CheckContext): Finding[] {
+  const dockerfile = readDockerfile(source, build.buildArgs);
+  if (dockerfile?.stages.length === 0) {
+    return [
+      {
+        at: { file: dockerfile.file },
+        message: "has no FROM, so it builds nothing",
+        fix: "Start it with `FROM <image>`.",
+      },
+    ];
+  }
   return missingCopySources(source, build.buildArgs);
 }
 
@@ -33,14 +44,12 @@ export const layout = defineCheck({
   id: "static.layout",
   run(context) {
     const served = isServed(context.manifest);
-    const inFiles = (served ? [copyFindings, portFindings, cardFindings] : [copyFindings]).flatMap((find) => {
-      try {
-        return find(context);
-      } catch (error) {
-        if (error instanceof UnreadableFile) return error.finding;
-        throw error;
-      }
-    });
+    const inFiles = (served ? [copyFindings, portFindings, cardFindings] : [copyFindings]).flatMap((find) =>
+      unlessUnreadable(
+        () => find(context),
+        (fault) => [fault],
+      ),
+    );
     return judgeFilesAndImage(inFiles, async () => {
       const archives = archivesOf(await imageContents(context));
       const seen = `The build adds no archive and finds all that it copies${served ? "; the port and the Space card are in order" : ""}.`;
