@@ -151,7 +151,9 @@ export function parseYaml(file: string, text: string, start = 0, end = text.leng
       const child = expand(pair.value, depth + 1);
       const name = key.source ?? JSON.stringify(key.value);
       if (name !== "<<") {
-        children.set(name, { ...child, keySpan: key.span, repeated: own.has(name) });
+        child.keySpan = key.span;
+        child.repeated = own.has(name);
+        children.set(name, child);
         own.add(name);
         continue;
       }
