@@ -1,3 +1,3 @@
 #!/usr/bin/env node
-// CommonJS, because starting Node's loader of ES modules takes as long as all of `--help`.
+// CommonJS, because Node's loader of ES modules is slow to start.
 require("../dist/start.cjs").requireModule("./main.js");

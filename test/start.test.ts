@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { openenv } from "./support/cli.js";
@@ -42,4 +42,12 @@ it.each([
 it("runs where no cache can be written", async () => {
   const notAFolder = join(folderWith({ file: "" }), "file");
   expect(await help(notAFolder)).toEqual(await help(folderWith()));
+});
+
+it("removes the bytecode of installations long gone, and nothing else", async () => {
+  const cache = folderWith({ "bytecode/1-2.5-v18.0.0-x64-help/main": "", "bytecode/mine/notes.txt": "" });
+  const folder = join(cache, "bytecode");
+  for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
+  await help(cache);
+  expect(readdirSync(folder).filter((name) => !name.includes(process.version))).toEqual(["mine"]);
 });

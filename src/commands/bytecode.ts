@@ -54,7 +54,7 @@ function save(): void {
   } finally {
     rmSync(draft, { force: true });
   }
-  for (const name of readdirSync(parent)) {
+  for (const name of readdirSync(parent).filter((entry) => /^\d+-[\d.]+-v\d/.test(entry))) {
     if (Date.now() - statSync(join(parent, name)).mtimeMs > KEEP_MS) rmSync(join(parent, name), { recursive: true });
   }
 }
