@@ -43,9 +43,9 @@ export function showValue(value: unknown, length = 120): string {
 export const objectsIn = (list: unknown): JsonObject[] => listOf(list).filter(isObject);
 
 /** Undefined if the text is anything but a JSON object. */
-export function parseObject(text: string): JsonObject | undefined {
+export function parseObject(text: string, parse: (text: string) => unknown = JSON.parse): JsonObject | undefined {
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parse(text);
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;

@@ -8,9 +8,7 @@ const TELEMETRY_TOKEN = new RegExp(`${TELEMETRY_TOKEN_PREFIX}[0-9a-f]+`, "g");
 const SECRET_KEY =
   /(^|[_-])(token|secret|password|passwd|api[_-]?key|authorization|credentials?|capability|private[_-]?key)$/i;
 
-/** No token is as short as most keys and values are. */
-const redactText = (text: string): string =>
-  text.length < 16 ? text : redactSecrets(text.replace(TELEMETRY_TOKEN, REDACTED));
+const redactText = (text: string): string => redactSecrets(text.replace(TELEMETRY_TOKEN, REDACTED));
 
 /** A copy with every token replaced. With `byKey`, text under a key such as `password` goes too. */
 export function redact<T>(value: T, byKey = false): T {

@@ -1,5 +1,5 @@
 import type { Finding } from "../../support/finding.js";
-import { kindOf, readText, UnreadableFile } from "../files.js";
+import { kindOf, readText, UnreadableFile, unlessUnreadable } from "../files.js";
 import type { ImageSource } from "../package.js";
 import type { TaskConfig } from "./config.js";
 import { INSTRUCTION_FILE, SOLVE_SCRIPT, TEST_SCRIPT } from "./task.js";
@@ -22,14 +22,8 @@ export function findImageSource(root: string, config: TaskConfig, document: Loca
   return { kind: "missing", finding: { at: { file: DOCKERFILE }, message: "the task's environment is missing", fix } };
 }
 
-function orProblem(look: () => Finding | undefined): Finding[] {
-  try {
-    return [look() ?? []].flat();
-  } catch (error) {
-    if (error instanceof UnreadableFile) return [error.finding];
-    throw error;
-  }
-}
+const orProblem = (look: () => Finding | undefined): Finding[] =>
+  [unlessUnreadable(look, (fault) => fault) ?? []].flat();
 
 /** The instruction as an agent gets it: Harbor drops the comments that mark a benchmark's text. */
 export function readInstruction(root: string): string {

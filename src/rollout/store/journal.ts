@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { appendFileSync, createReadStream, existsSync, truncateSync } from "node:fs";
 import { parseWireJson } from "../../harness/wire/json.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { isObject, type JsonObject, parseObject } from "../../support/json.js";
+import { type JsonObject, parseObject } from "../../support/json.js";
 
 const LINE_END = 0x0a;
 
@@ -28,16 +28,6 @@ async function* linesOf(path: string): AsyncGenerator<Line> {
     if (start < chunk.length) pieces.push(chunk.subarray(start));
   }
   if (pieces.length > 0) yield { bytes: Buffer.concat(pieces), offset, isEnded: false };
-}
-
-/** The reference writes JSON as Python does, where an observation may hold a bare `NaN` or `Infinity`. */
-function parsePythonObject(line: string): JsonObject | undefined {
-  try {
-    const value = parseWireJson(line);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Whether this begins a JSON object on one line, and never closes it. */
@@ -98,7 +88,8 @@ export class Journal {
       const line = bytes.toString().trim();
       this.#lacksLineEnd = !isEnded;
       if (!line) continue;
-      const record = isUtf8(bytes) ? (parseObject(line) ?? parsePythonObject(line)) : undefined;
+      // The reference writes JSON as Python does, where an observation may hold a bare `NaN` or `Infinity`.
+      const record = isUtf8(bytes) ? (parseObject(line) ?? parseObject(line, parseWireJson)) : undefined;
       if (typeof record?.episode_id === "string") onEpisode(record.episode_id, record, place);
       else if (!isEnded && isTorn(line)) this.#tornAt = offset;
       else {

@@ -1,4 +1,4 @@
-import { isObject } from "../../support/json.js";
+import { type JsonObject, parseObject } from "../../support/json.js";
 
 /** Named as in package URLs. */
 export type Ecosystem = "deb" | "apk" | "rpm" | "npm" | "pypi" | "conda";
@@ -20,14 +20,7 @@ const paragraphs = (text: string): string[] => text.split(/\r?\n\r?\n/);
 
 const textOf = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
 
-function parseObject(text: string): Record<string, unknown> {
-  try {
-    const value: unknown = JSON.parse(text.replace(/^\uFEFF/, ""));
-    return isObject(value) ? value : {};
-  } catch {
-    return {};
-  }
-}
+const fieldsOf = (text: string): JsonObject => parseObject(text.replace(/^\uFEFF/, "")) ?? {};
 
 const dpkg: RecordReader = (text) =>
   paragraphs(text).flatMap((record) => {
@@ -56,13 +49,13 @@ const python: RecordReader = (text, path) => {
 };
 
 const npm: RecordReader = (text, path) => {
-  const { name, version, license } = parseObject(text);
+  const { name, version, license } = fieldsOf(text);
   const folder = path.slice(path.lastIndexOf("/node_modules/") + "/node_modules/".length, -"/package.json".length);
   return [{ ecosystem: "npm", name: textOf(name) ?? folder, version: textOf(version), license: textOf(license) }];
 };
 
 const conda: RecordReader = (text, path) => {
-  const { name, version, license } = parseObject(text);
+  const { name, version, license } = fieldsOf(text);
   return [{ ecosystem: "conda", name: textOf(name) ?? path, version: textOf(version), license: textOf(license) }];
 };
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { readBytes, UnreadableFile } from "../../package/files.js";
+import { readBytes, unlessUnreadable } from "../../package/files.js";
 import { type JsonObject, pointerKeys } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
 import { runtimePlan } from "../episode.js";
@@ -26,17 +26,13 @@ function readersFor(key: string, paths: string[]): string[] {
 }
 
 function telltaleLine(root: string, file: string): string | undefined {
-  try {
-    const lines = (readBytes(root, file)?.toString() ?? "").split("\n").map((line) => line.trim());
-    const longest = lines.reduce(
-      (best, line) => (line.length > best.length && !line.startsWith("#!") ? line : best),
-      "",
-    );
-    return longest.length >= MIN_LINE_LENGTH ? longest.slice(0, 200) : undefined;
-  } catch (error) {
-    if (error instanceof UnreadableFile) return undefined;
-    throw error;
-  }
+  const bytes = unlessUnreadable(
+    () => readBytes(root, file),
+    () => undefined,
+  );
+  const lines = (bytes?.toString() ?? "").split("\n").map((line) => line.trim());
+  const longest = lines.reduce((best, line) => (line.length > best.length && !line.startsWith("#!") ? line : best), "");
+  return longest.length >= MIN_LINE_LENGTH ? longest.slice(0, 200) : undefined;
 }
 
 /** Where the agent runs commands or reads files, has it ask for the oracle and the verifier. */

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { kindOf, readText, UnreadableFile } from "../../package/files.js";
+import { kindOf, readText, unlessUnreadable } from "../../package/files.js";
 import type { Package } from "../../package/package.js";
 import { type Place, placeInText } from "../../support/finding.js";
 
@@ -9,16 +9,14 @@ const FETCH =
   /\bload_dataset\(\s*(?:path=)?\\?["'](?![./]|(?:json|csv|text|parquet|arrow|\w+folder)\\?["'])|repo[-_]type[= ]\\?["']?dataset\b/g;
 
 function fetchIn(root: string, file: string): Place | undefined {
-  try {
-    const text = readText(root, file)?.text ?? "";
-    const places = [...text.matchAll(FETCH)]
-      .slice(0, 100)
-      .map(({ index, 0: call }) => placeInText(file, text, index, call.length));
-    return places.find(({ excerpt = "" }) => !/^\s*(#|>>>)/.test(excerpt));
-  } catch (error) {
-    if (error instanceof UnreadableFile) return undefined;
-    throw error;
-  }
+  const text = unlessUnreadable(
+    () => readText(root, file)?.text ?? "",
+    () => "",
+  );
+  const places = [...text.matchAll(FETCH)]
+    .slice(0, 100)
+    .map(({ index, 0: call }) => placeInText(file, text, index, call.length));
+  return places.find(({ excerpt = "" }) => !/^\s*(#|>>>)/.test(excerpt));
 }
 
 /** Where the build or the server fetches a Hugging Face data set. Training scripts elsewhere in a package do not count. */
