@@ -50,3 +50,6 @@ export const failureOf = (promise) =>
     () => Promise.reject(new Error("It did not fail.")),
     (error) => `${error.message}\n${error.fix ?? ""}`,
   );
+
+export const dryRun = (folder, options) => push(folder, { dryRun: true, ...options });
+export const pathsOf = ({ files }) => files.map(({ path }) => path);
