@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { describe, expect, it } from "vitest";
+import { builtInChecks } from "../src/validation/engine/selection.js";
 import { checkPages } from "../src/validation/explain.js";
 import { loadPolicy, localEntries } from "../src/validation/policy.js";
-import { builtInChecks } from "../src/validation/selection.js";
 import { catalogue } from "./catalogue/run.js";
 import { openenv } from "./support/cli.js";
 
@@ -42,21 +42,25 @@ describe("every check of the policy", () => {
   });
 });
 
-/** What each folder of src/ may import, beside itself. */
-const BELOW = {
-  runtime: [],
-  support: ["runtime"],
-  package: ["support", "runtime"],
-  sandbox: ["package", "support", "runtime"],
-  hub: ["package", "support", "runtime"],
-  harness: ["sandbox", "package", "support", "runtime"],
-  scaffold: ["sandbox", "package", "support", "runtime"],
-  serve: ["sandbox", "package", "support", "runtime"],
-  validation: ["harness", "sandbox", "package", "support", "runtime"],
-  publish: ["validation", "harness", "hub", "sandbox", "package", "support", "runtime"],
-  rollout: ["harness", "hub", "sandbox", "package", "support", "runtime"],
-  commands: ["rollout", "publish", "validation", "serve", "scaffold", "sandbox", "package", "support", "runtime"],
-};
+/** The folders of src/, from the bottom up. Each may import those in earlier rows, and none beside it. */
+const LAYERS = [
+  ["runtime"],
+  ["support"],
+  ["package"],
+  ["sandbox"],
+  ["launch", "hub"],
+  ["harbor", "models"],
+  ["play"],
+  ["probes"],
+  ["validation", "rollout", "scaffold", "serve"],
+  ["publish", "adopt"],
+  ["commands"],
+];
+const below = (folder) =>
+  LAYERS.slice(
+    0,
+    LAYERS.findIndex((row) => row.includes(folder)),
+  ).flat();
 
 it("imports point one way", () => {
   const files = readdirSync("src", { recursive: true })
@@ -68,7 +72,7 @@ it("imports point one way", () => {
       ([, path]) => posix.join(posix.dirname(file), path),
     );
     return targets
-      .filter((target) => ![layer, ...BELOW[layer]].includes(target.split("/")[0]))
+      .filter((target) => ![layer, ...below(layer)].includes(target.split("/")[0]))
       .map((target) => `${file} → ${target}`);
   });
   expect(files.length).toBeGreaterThan(100);

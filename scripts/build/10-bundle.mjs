@@ -3,14 +3,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { compiledSchemas } from "./compiled-schemas.mjs";
-import { writeAsFunctions } from "./function-chunks.mjs";
 import { leftOut } from "./left-out.mjs";
 import { namedExports } from "./named-exports.mjs";
 import { noticesOf } from "./notices.mjs";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const common = {
+const bundle = await build({
   bundle: true,
   splitting: true,
   format: "esm",
@@ -27,11 +26,7 @@ const common = {
   plugins: [compiledSchemas, leftOut, namedExports],
   metafile: true,
   logLevel: "warning",
-};
-
-const library = await build({
-  ...common,
-  entryPoints: { index: "src/index.ts", runtime: "src/runtime/index.ts" },
+  entryPoints: { index: "src/index.ts", runtime: "src/runtime/index.ts", main: "src/commands/main.ts" },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   // Inlined CommonJS code requires Node's own modules. Few chunks do, so each makes its `require` on use.
@@ -40,22 +35,4 @@ const library = await build({
   },
 });
 
-const command = await build({
-  ...common,
-  entryPoints: ["src/commands/main.ts", "src/commands/validate-thread.ts"],
-  outdir: "dist/cli",
-  chunkNames: "[name]-[hash]",
-  lineLimit: 0,
-  write: false,
-});
-await writeAsFunctions(command);
-
-await build({
-  ...common,
-  entryPoints: ["src/commands/start.ts"],
-  outfile: "dist/start.cjs",
-  format: "cjs",
-  splitting: false,
-});
-
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf([library, command]));
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf([bundle]));

@@ -5,7 +5,7 @@ import { schemas } from "../schemas.mjs";
 
 const EXPORTS = { manifestV1: "manifest-v1", manifestV2: "manifest-v2", runtimePlan: "runtime-plan" };
 
-/** An esbuild plugin that replaces src/package/schema-validators.ts with what it would compile. */
+/** An esbuild plugin that replaces src/package/manifest/schema-validators.ts with what it would compile. */
 export const compiledSchemas = {
   name: "compiled-schemas",
   setup(build) {

@@ -1,8 +1,8 @@
 import chalk from "chalk";
 import { Command } from "commander";
 import type { CheckPage } from "../validation/explain.js";
-import type { Io } from "./io.js";
-import { withExamples } from "./options.js";
+import type { Io } from "./shared/io.js";
+import { withExamples } from "./shared/options.js";
 
 const renderList = (pages: CheckPage[]): string =>
   pages

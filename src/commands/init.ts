@@ -6,8 +6,8 @@ import type { Answers } from "../scaffold/prompts.js";
 import type { Scaffold, ScaffoldOptions } from "../scaffold/scaffold.js";
 import { UsageError } from "../support/errors.js";
 import { printable } from "../support/text.js";
-import type { Io } from "./io.js";
-import { withExamples } from "./options.js";
+import type { Io } from "./shared/io.js";
+import { withExamples } from "./shared/options.js";
 
 async function settle(answers: Answers, yes: boolean, io: Io): Promise<ScaffoldOptions> {
   if (io.interactive && !yes) return (await import("../scaffold/prompts.js")).askForTheRest(answers, io.signal);

@@ -2,9 +2,9 @@ import chalk, { chalkStderr } from "chalk";
 import { CommanderError } from "commander";
 import { codeOf, messageOf, OpenEnvError } from "../support/errors.js";
 import { printable } from "../support/text.js";
-import type { Io } from "./io.js";
 import { createProgram } from "./program.js";
-import { type ProgressDisplay, progressDisplay } from "./progress-display.js";
+import type { Io } from "./shared/io.js";
+import { type ProgressDisplay, progressDisplay } from "./shared/progress-display.js";
 
 const EXIT = { failure: 1, usage: 2, internal: 3, interrupted: 130 };
 

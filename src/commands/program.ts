@@ -1,17 +1,17 @@
 import { Command } from "commander";
 import { installedVersion } from "../support/installation.js";
-import { buildCommand } from "./build.js";
-import { collectCommand } from "./collect.js";
-import { completionCommand } from "./completion.js";
+import { collectCommand } from "./collect/command.js";
+import { completionCommand } from "./completion/command.js";
 import { explainCommand } from "./explain.js";
-import { forkCommand } from "./fork.js";
 import { initCommand } from "./init.js";
-import type { Io } from "./io.js";
-import { withExamples } from "./options.js";
-import { pushCommand } from "./push.js";
+import { buildCommand } from "./publish/build.js";
+import { forkCommand } from "./publish/fork.js";
+import { pushCommand } from "./publish/push.js";
 import { sandboxCommand } from "./sandbox.js";
 import { serveCommand } from "./serve.js";
-import { validateCommand } from "./validate.js";
+import type { Io } from "./shared/io.js";
+import { withExamples } from "./shared/options.js";
+import { validateCommand } from "./validate/command.js";
 
 const COMMANDS = [
   initCommand,

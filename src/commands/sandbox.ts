@@ -2,8 +2,8 @@ import { Command, Option } from "commander";
 import type { InventoryOptions, ListedSandbox } from "../sandbox/inventory.js";
 import { PROVIDER_KINDS, type ProviderKind } from "../sandbox/providers.js";
 import { printable, truncate } from "../support/text.js";
-import type { Io } from "./io.js";
-import { keyValue, withExamples } from "./options.js";
+import type { Io } from "./shared/io.js";
+import { keyValue, withExamples } from "./shared/options.js";
 
 interface Flags {
   provider?: ProviderKind[];

@@ -4,8 +4,8 @@ import { READY_MADE } from "../package/ready-made.js";
 import { PROVIDER_KINDS } from "../sandbox/providers.js";
 import type { ServePackageOptions } from "../serve/serve-package.js";
 import { printable } from "../support/text.js";
-import type { Io } from "./io.js";
-import { type BuildFlags, buildSettings, integerBetween, withBuildFlags, withExamples } from "./options.js";
+import type { Io } from "./shared/io.js";
+import { type BuildFlags, buildSettings, integerBetween, withBuildFlags, withExamples } from "./shared/options.js";
 
 type ServeFlags = BuildFlags &
   Pick<ServePackageOptions, "host" | "port" | "reload" | "mode" | "maxSessions" | "provider">;

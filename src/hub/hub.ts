@@ -1,9 +1,9 @@
 import { HubApiError, whoAmI } from "@huggingface/hub";
-import { redactSecrets } from "../package/secrets.js";
 import { OpenEnvError, UsageError } from "../support/errors.js";
 import { type HubToken, hubEndpoint, requireHubToken } from "../support/hub-access.js";
 import { isObject } from "../support/json.js";
 import type { WorkOptions } from "../support/progress.js";
+import { redactSecrets } from "../support/secrets.js";
 import { truncate } from "../support/text.js";
 import { retryingFetch, type TransportOptions } from "./transport.js";
 

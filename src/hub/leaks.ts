@@ -1,6 +1,6 @@
-import { ALLOW_MARK, findSecrets, type SecretSighting } from "../package/secrets.js";
 import { UsageError } from "../support/errors.js";
 import type { Finding } from "../support/finding.js";
+import { ALLOW_MARK, findSecrets, type SecretSighting } from "../support/secrets.js";
 import { type OutgoingFile, readChunks } from "./outgoing.js";
 
 /** A secret that lies across two chunks is seen whole in the second. */

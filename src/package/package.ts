@@ -1,7 +1,7 @@
 import type { Finding, Place } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
 import type { HarborTask } from "./harbor/task.js";
-import type { Manifest, Signature } from "./manifest.js";
+import type { Manifest, Signature } from "./manifest/manifest.js";
 
 /** Where a package's image comes from. */
 export type ImageSource =

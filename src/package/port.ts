@@ -1,9 +1,9 @@
 import { formatPlace, type Place } from "../support/finding.js";
 import { isObject } from "../support/json.js";
-import { readCard } from "./card.js";
-import { type Dockerfile, type Instruction, imageStages, readDockerfile } from "./dockerfile.js";
-import { expandWords, type Variables } from "./dockerfile-words.js";
-import { unlessUnreadable } from "./files.js";
+import { readCard } from "./card/card.js";
+import { type Dockerfile, type Instruction, imageStages, readDockerfile } from "./dockerfile/dockerfile.js";
+import { expandWords, type Variables } from "./dockerfile/words.js";
+import { unlessUnreadable } from "./files/read.js";
 import type { Package } from "./package.js";
 
 const DEFAULT_PORT = 8000;

@@ -1,8 +1,8 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../support/errors.js";
-import { readText, unlessUnreadable } from "./files.js";
-import { SIGNATURES, type Signature } from "./manifest.js";
+import { readText, unlessUnreadable } from "./files/read.js";
+import { SIGNATURES, type Signature } from "./manifest/manifest.js";
 import type { Package } from "./package.js";
 
 function holds(root: string, file: string): boolean {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { installedPath } from "../support/installation.js";
-import { kindOf, readBytes } from "./files.js";
+import { kindOf, readBytes } from "./files/read.js";
 
 /** A TypeScript scaffold keeps a copy of our runtime in these, so that it builds with nothing of ours on npm. */
 const FILES = ["vendor/openenv.js", "vendor/openenv.d.ts"] as const;

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { stopOn } from "../harness/faults.js";
-import { shortName, withReferenceArgs } from "../harness/reference-args.js";
-import { missingCopySources } from "../package/copy-sources.js";
-import { isInside, kindOf } from "../package/files.js";
+import { shortName, withReferenceArgs } from "../launch/reference-args.js";
+import { missingCopySources } from "../package/dockerfile/copy-sources.js";
+import { isInside, kindOf } from "../package/files/read.js";
 import type { Package } from "../package/package.js";
 import { openDockerProvider } from "../sandbox/docker/index.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import { UsageError } from "../support/errors.js";
+import { stopOn } from "../support/fault-text.js";
 import { isValidReference } from "../support/image-reference.js";
 import type { WorkOptions } from "../support/progress.js";
 import { checkPlatform, produceImage, refuseForPrebuilt } from "./image.js";

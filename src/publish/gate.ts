@@ -1,12 +1,12 @@
-import { stopOn } from "../harness/faults.js";
+import { stopOn } from "../support/fault-text.js";
 import { formatFinding } from "../support/finding.js";
 import type { Outcome } from "../validation/check.js";
+import { redact } from "../validation/engine/redaction.js";
+import { type RunOptions, startRun } from "../validation/engine/run-context.js";
+import { runChecks } from "../validation/engine/runner.js";
+import { selectChecks } from "../validation/engine/selection.js";
 import { levelNumber, loadPolicy } from "../validation/policy.js";
-import { redact } from "../validation/redaction.js";
 import { type CheckResult, findingsOf, isBlocking, toResult, type Validation } from "../validation/report.js";
-import { type RunOptions, startRun } from "../validation/run-context.js";
-import { runChecks } from "../validation/runner.js";
-import { selectChecks } from "../validation/selection.js";
 import type { ValidateOptions } from "../validation/validate.js";
 import type { Release } from "./release.js";
 

@@ -1,11 +1,11 @@
-import { spelledOut } from "../harness/faults.js";
 import type { Package } from "../package/package.js";
 import { BUILD_TASK } from "../sandbox/building.js";
 import type { DockerProvider } from "../sandbox/docker/index.js";
 import { ensureImage } from "../sandbox/docker/pull.js";
-import { BuildFailed } from "../sandbox/errors.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import { UsageError } from "../support/errors.js";
+import { withPlaceAndLog } from "../support/fault-text.js";
+import { BuildFailed } from "../support/faults.js";
 import { type WorkOptions, withProgress } from "../support/progress.js";
 
 /** Someone is watching a build that they asked for, so only a forgotten one is cut short. */
@@ -28,7 +28,7 @@ export async function produceImage(
   const { dockerfile, context } = imageSource;
   return withProgress(work, BUILD_TASK, () =>
     provider.build({ ...settings, root, dockerfile, context, timeoutMs: BUILD_TIMEOUT_MS }, work),
-  ).catch((error) => Promise.reject(spelledOut(error)));
+  ).catch((error) => Promise.reject(withPlaceAndLog(error)));
 }
 
 /** Refuses build options for a task that names a ready image. */

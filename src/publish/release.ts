@@ -1,10 +1,10 @@
 import { realpathSync, statSync } from "node:fs";
-import { stopOn } from "../harness/faults.js";
-import { openBuildContext } from "../package/build-context.js";
-import { type FileList, listPackageFiles } from "../package/file-list.js";
+import { openBuildContext } from "../package/files/build-context.js";
+import { type FileList, listPackageFiles } from "../package/files/list.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
+import { stopOn } from "../support/fault-text.js";
 import { readExclusions } from "./exclusions.js";
 import type { PushOptions } from "./options.js";
 

@@ -1,5 +1,5 @@
 import { totalBytes } from "../hub/outgoing.js";
-import type { LeftOut } from "../package/file-list.js";
+import type { LeftOut } from "../package/files/list.js";
 import type { Release } from "./release.js";
 
 /** What went, or would go. The keys are those of `push --json`. */

@@ -1,6 +1,6 @@
-import { stopOn } from "../harness/faults.js";
-import { type Dockerfile, parseDockerfile } from "../package/dockerfile.js";
-import { addToFinalStage, replaceBaseImage } from "../package/edit-dockerfile.js";
+import { type Dockerfile, parseDockerfile } from "../package/dockerfile/dockerfile.js";
+import { addToFinalStage, replaceBaseImage } from "../package/dockerfile/edit.js";
+import { stopOn } from "../support/fault-text.js";
 
 export const INTERFACE_VARIABLE = "ENABLE_WEB_INTERFACE";
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { openBuildContext } from "../package/build-context.js";
-import { copySources, missingCopySources } from "../package/copy-sources.js";
-import { readDockerfile } from "../package/dockerfile.js";
-import { reasonLeftOut } from "../package/file-list.js";
+import { copySources, missingCopySources } from "../package/dockerfile/copy-sources.js";
+import { readDockerfile } from "../package/dockerfile/dockerfile.js";
+import { openBuildContext } from "../package/files/build-context.js";
+import { reasonLeftOut } from "../package/files/list.js";
 import { type Finding, formatFinding } from "../support/finding.js";
 import type { Release } from "./release.js";
 

@@ -1,6 +1,6 @@
-import { spelledOut } from "../harness/faults.js";
 import { EnvironmentError } from "../runtime/errors.js";
 import { OpenEnvError } from "../support/errors.js";
+import { withPlaceAndLog } from "../support/fault-text.js";
 import type { CollectOptions } from "./options.js";
 import { modelFor, playerFor } from "./players/choose.js";
 import { redactorFor } from "./redaction.js";
@@ -100,7 +100,7 @@ export async function collect(target: string, options: CollectOptions): Promise<
   } catch (error) {
     options.signal?.throwIfAborted();
     const worded =
-      error instanceof EnvironmentError ? new OpenEnvError(error.message, { cause: error }) : spelledOut(error);
+      error instanceof EnvironmentError ? new OpenEnvError(error.message, { cause: error }) : withPlaceAndLog(error);
     // A server's refusal or its log may quote what it was handed.
     if (worded instanceof OpenEnvError) worded.message = redact(worded.message);
     throw worded;

@@ -1,6 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { stopOn } from "../harness/faults.js";
 import { commitFiles } from "../hub/commit.js";
 import { Hub, type Repo } from "../hub/hub.js";
 import { allowedPlaces, findLeaks } from "../hub/leaks.js";
@@ -8,6 +7,7 @@ import { type DiskFile, textFile } from "../hub/outgoing.js";
 import { ensureRepo } from "../hub/repo.js";
 import { checkRepoId } from "../hub/repo-id.js";
 import { OpenEnvError } from "../support/errors.js";
+import { stopOn } from "../support/fault-text.js";
 import { plural } from "../support/text.js";
 import type { Settings } from "./settings.js";
 import { TRACES } from "./store/outcome.js";

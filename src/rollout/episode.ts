@@ -1,10 +1,10 @@
+import type { Turn } from "../models/capture/trace.js";
+import type { ChatMessage } from "../models/chat.js";
 import { hasCode } from "../runtime/errors.js";
 import type { StepResult } from "../runtime/types.js";
-import { Slots } from "../sandbox/pool-limits.js";
+import { Slots } from "../support/async.js";
 import type { JsonObject } from "../support/json.js";
 import { sum } from "../support/numbers.js";
-import type { Turn } from "./capture/trace.js";
-import type { ChatMessage } from "./models/chat.js";
 import { errorIn, type Presentation } from "./presentation.js";
 import type { EpisodeRecord, ToolTraceEntry } from "./record.js";
 import type { Assignment } from "./schedule.js";

@@ -1,6 +1,6 @@
+import { textOf } from "../models/chat.js";
 import type { ToolDescription } from "../runtime/types.js";
 import { isObject, type JsonObject } from "../support/json.js";
-import { textOf } from "./models/chat.js";
 import { propertiesOf, type Tool, toolsFrom } from "./tools.js";
 
 /** How an environment looks to a player. */

@@ -1,5 +1,5 @@
+import type { ChatMessage } from "../models/chat.js";
 import type { JsonObject } from "../support/json.js";
-import type { ChatMessage } from "./models/chat.js";
 
 export interface ToolTraceEntry {
   tool_name: string;

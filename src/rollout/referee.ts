@@ -1,13 +1,13 @@
-import { redactSecrets } from "../package/secrets.js";
+import { type TrainingTrace, trainingTrace } from "../models/capture/trace.js";
+import { ModelUnavailable } from "../models/chat.js";
 import type { Client } from "../runtime/client/types.js";
 import { EnvironmentError, hasCode } from "../runtime/errors.js";
 import type { ToolDescription } from "../runtime/types.js";
-import { ProviderUnavailable, UnsupportedSpec } from "../sandbox/errors.js";
-import { delay } from "../sandbox/pool-limits.js";
+import { delay } from "../support/async.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
-import { type TrainingTrace, trainingTrace } from "./capture/trace.js";
+import { ProviderUnavailable, UnsupportedSpec } from "../support/faults.js";
+import { redactSecrets } from "../support/secrets.js";
 import { Episode, isRefusal, unplayed } from "./episode.js";
-import { ModelUnavailable } from "./models/chat.js";
 import { type Player, Unplayable } from "./players/player.js";
 import { type Description, presentationOf } from "./presentation.js";
 import type { EpisodeRecord } from "./record.js";

@@ -51,7 +51,7 @@ export async function playPending(
     else if (!error)
       await folder.store({ ...record, extra: { ...record.extra, dropped: dropReason(record, keepLosses) } }, trace);
     else if (failuresInARow >= MAX_FAILURES_IN_A_ROW) {
-      const fix = "Mend the cause and run the same command again: it goes on where it stopped.";
+      const fix = "Fix the cause and run the same command again: it goes on where it stopped.";
       throw new OpenEnvError(`${failuresInARow} episodes in a row failed. The last: ${error}`, { fix });
     }
     tally.played++;

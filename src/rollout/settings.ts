@@ -1,5 +1,5 @@
+import { apiBase } from "../models/endpoint.js";
 import { UsageError } from "../support/errors.js";
-import { apiBase } from "./models/endpoint.js";
 import { type CollectOptions, DEFAULTS, PLAYERS } from "./options.js";
 
 const MAX_PREFIX_LENGTH = 64;

@@ -1,5 +1,5 @@
-import { scaleOf } from "../harness/scale.js";
-import type { Manifest } from "../package/manifest.js";
+import type { Manifest } from "../package/manifest/manifest.js";
+import { scaleOf } from "../play/scale.js";
 import { mean } from "../support/numbers.js";
 import { type Bin, confidenceInterval, histogram, type Interval, passAtK } from "./statistics.js";
 

@@ -1,6 +1,6 @@
+import type { ChatTool } from "../models/chat.js";
 import type { ToolDescription } from "../runtime/types.js";
 import { entryOf, isObject, type JsonObject, objectsIn, valueAtPointer } from "../support/json.js";
-import type { ChatTool } from "./models/chat.js";
 
 /** One kind of move, as a model is offered it. */
 export interface Tool {

@@ -1,8 +1,8 @@
 // What every provider's build has in common.
-import { readText, UnreadableFile } from "../package/files.js";
-import { redactSecrets } from "../package/secrets.js";
+import { readText, UnreadableFile } from "../package/files/read.js";
+import { BuildFailed } from "../support/faults.js";
+import { redactSecrets } from "../support/secrets.js";
 import { printable } from "../support/text.js";
-import { BuildFailed } from "./errors.js";
 
 export const BUILD_TASK = "Building the image";
 export const DEFAULT_BUILD_TIMEOUT_MS = 600_000;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LONGEST_TIMER_MS } from "../runtime/values.js";
+import { StartFailed, StartTimedOut } from "../support/faults.js";
 import { lastLines } from "../support/text.js";
-import { StartFailed, StartTimedOut } from "./errors.js";
 import type { Sandbox } from "./provider.js";
 
 export interface HealthOptions {
@@ -40,7 +40,7 @@ export async function describeExit(sandbox: Sandbox, when: string): Promise<Star
         log,
         fix: /read-only file system|permission denied|EROFS|EACCES/i.test(log)
           ? "The server runs as an unprivileged user on a read-only root: make its files readable by all, and write only to /tmp."
-          : "Mend what its log shows; the start command must keep the server in the foreground.",
+          : "Fix what its log shows; the start command must keep the server in the foreground.",
       });
 }
 

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { messageOf } from "../support/errors.js";
+import { ProviderUnavailable } from "../support/faults.js";
 import type { WorkOptions } from "../support/progress.js";
-import { ProviderUnavailable } from "./errors.js";
 import { expiryOf, LABELS, type Ownership, ownershipOf } from "./ownership.js";
 import type { Provider, SandboxRecord } from "./provider.js";
 import { chosenProvider, type ProviderKind } from "./providers.js";

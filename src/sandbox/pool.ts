@@ -1,9 +1,9 @@
 import { LONGEST_TIMER_MS } from "../runtime/values.js";
+import { delay, RateLimit, Slots } from "../support/async.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
-import { RetryableError, StartFailed } from "./errors.js";
+import { RetryableError, StartFailed } from "../support/faults.js";
 import { waitUntilHealthy } from "./health.js";
 import { lifetimeSeconds } from "./ownership.js";
-import { delay, RateLimit, Slots } from "./pool-limits.js";
 import {
   type AcquireOptions,
   type AcquisitionTimings,

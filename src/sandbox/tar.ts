@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { type Pack, pack } from "tar-stream";
-import type { BuildContext } from "./context.js";
+import type { BuildContext } from "../package/files/context.js";
 import type { SandboxFile } from "./provider.js";
 
 export { extract, pack } from "tar-stream";

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ProviderUnavailable } from "./errors.js";
+import { ProviderUnavailable } from "../support/faults.js";
 import { LABELS, ownerLabels, ownershipOf } from "./ownership.js";
 
 // The owner is in the name, so that there is no moment at which a folder has none.

@@ -63,7 +63,7 @@ export function installDependencies(toolchain: Toolchain, folder: string, work: 
     const failure = await (toolchain === "node" ? installForNode(attempt) : installForPython(attempt, folder));
     if (failure) {
       throw new OpenEnvError(`The dependencies could not be installed, so nothing was created. ${failure}`, {
-        fix: `Mend that and try again. ${WITHOUT_INSTALL}`,
+        fix: `Fix that and try again. ${WITHOUT_INSTALL}`,
       });
     }
   });

@@ -1,12 +1,12 @@
 import { EventEmitter, once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { localCommand } from "../package/local-command.js";
+import { taskFoldersIn } from "../harbor/environment/task-folder.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
 import { ANNOUNCED_PORT } from "../runtime/server/settings.js";
-import { taskFoldersIn } from "../sandbox/harbor-environment/task-folder.js";
+import { localCommand } from "../sandbox/process/local-command.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
 import { OpenEnvError, UsageError } from "../support/errors.js";
@@ -111,7 +111,7 @@ export async function servePackage(target: string, options: ServePackageOptions)
   }
   const address = await takeAddress(options, options.port ?? ownPort(source));
   if (!options.reload) return runOnce(source, address, options, options.signal);
-  // No edit to the code would mend a missing install, so that is not waited out.
+  // No edit to the code would fix a missing install, so that is not waited out.
   localCommand(source, address);
   await runWithReload(source.root, address, options);
 }

@@ -1,5 +1,5 @@
 import { basename, resolve } from "node:path";
-import { serveHarborTasks } from "../sandbox/harbor-environment/serve.js";
+import { serveHarborTasks } from "../harbor/environment/serve.js";
 import { UsageError } from "../support/errors.js";
 import type { Address } from "./address.js";
 import type { ServePackageOptions } from "./serve-package.js";

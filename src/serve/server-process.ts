@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LocalCommand } from "../package/local-command.js";
+import type { LocalCommand } from "../sandbox/process/local-command.js";
 import { startMark } from "../sandbox/process-table.js";
 import { killTree, killTreeNow, signalQuietly } from "../sandbox/process-tree.js";
 import type { Address } from "./address.js";

@@ -1,11 +1,18 @@
 import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, rm, stat, utimes } from "node:fs/promises";
+import { homedir } from "node:os";
 import { join } from "node:path";
-import { cacheFolder } from "./cache-folder.js";
 import { writeFileAtomically } from "./files.js";
 import { installedVersion } from "./installation.js";
 
 const MAX_BYTES_PER_KIND = 256 * 1024 * 1024;
+
+function cacheFolder(): string {
+  const { OPENENV_CACHE_DIR, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  if (OPENENV_CACHE_DIR) return OPENENV_CACHE_DIR;
+  const usual = process.platform === "darwin" ? join(homedir(), "Library", "Caches") : join(homedir(), ".cache");
+  return join(XDG_CACHE_HOME || (process.platform === "win32" && LOCALAPPDATA) || usual, "openenv-cli");
+}
 
 /**
  * Results kept between runs in the user's cache folder. It only ever saves time: an entry that cannot be read or

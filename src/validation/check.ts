@@ -1,4 +1,4 @@
-import type { Manifest } from "../package/manifest.js";
+import type { Manifest } from "../package/manifest/manifest.js";
 import type { Package } from "../package/package.js";
 import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import type { Finding } from "../support/finding.js";
@@ -73,8 +73,8 @@ export const skip = (reason: string, fix?: string, measured: JsonObject = {}): O
 export const passUnless = (findings: Finding[], seen: string, measured: JsonObject = {}): Outcome =>
   findings.length > 0 ? fail(findings, measured) : pass(seen, measured);
 
-/** Ends a check with an outcome from deep inside shared code: `throw new Settled(skip(…))`. */
-export class Settled extends Error {
+/** Ends a check with an outcome from deep inside shared code: `throw new CheckEnded(skip(…))`. */
+export class CheckEnded extends Error {
   constructor(readonly outcome: Outcome) {
     super(outcome.findings[0]?.message);
   }
@@ -92,9 +92,9 @@ export function perRun<T>(gather: (context: CheckContext) => T): (context: Check
 /** The manifest, for a check that would be meaningless against assumptions. Skips the check otherwise. */
 export function declaredManifest({ package: { declaration }, manifest }: CheckContext): Manifest {
   if (declaration === "valid") return manifest;
-  throw new Settled(
+  throw new CheckEnded(
     declaration === "absent"
       ? skip("The package has no `validation:` block to check against.", "Run `openenv validate --fix` to write one.")
-      : skip("The manifest is not valid.", "Mend what static.manifest reports."),
+      : skip("The manifest is not valid.", "Fix what static.manifest reports."),
   );
 }

@@ -1,7 +1,7 @@
 import { UsageError } from "../support/errors.js";
+import { resolveCheckId } from "./engine/selection.js";
 import { loadPolicy, localEntries, type Severity, ValidationSetupError } from "./policy.js";
 import { documentationOf } from "./reporters/documentation.js";
-import { resolveCheckId } from "./selection.js";
 
 export interface CheckPage {
   id: string;

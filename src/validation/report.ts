@@ -1,4 +1,4 @@
-import type { Manifest, Signature } from "../package/manifest.js";
+import type { Manifest, Signature } from "../package/manifest/manifest.js";
 import { type Finding, formatFinding } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
 import type { Outcome, Status } from "./check.js";

@@ -1,20 +1,20 @@
 import { normalize } from "node:path";
-import { UnreadableFile } from "../package/files.js";
-import { isTask, type Manifest } from "../package/manifest.js";
+import { UnreadableFile } from "../package/files/read.js";
+import { filesOf, sourceDigest } from "../package/files/tree.js";
+import { isTask, type Manifest } from "../package/manifest/manifest.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
-import { filesOf, sourceDigest } from "../package/tree.js";
 import { messageOf } from "../support/errors.js";
 import type { Finding } from "../support/finding.js";
 import { withProgress } from "../support/progress.js";
-import { type Check, type Outcome, Settled, skip } from "./check.js";
+import { type Check, CheckEnded, type Outcome, skip } from "./check.js";
+import { redact } from "./engine/redaction.js";
+import { validationOf } from "./engine/run-artifacts.js";
+import { type RunOptions, startRun } from "./engine/run-context.js";
+import { errorOutcome, INTERRUPTED, runChecks, type TimedOutcome } from "./engine/runner.js";
+import { type Selection, selectChecks } from "./engine/selection.js";
 import { choosePolicy, type Level, levelNumber, localEntries, type Policy } from "./policy.js";
-import { redact } from "./redaction.js";
 import { type CheckResult, type Report, toResult, type Validation, verdictOf } from "./report.js";
-import { type RunRecord, validationOf } from "./run-artifacts.js";
-import { type RunOptions, startRun } from "./run-context.js";
-import { errorOutcome, INTERRUPTED, runChecks, type TimedOutcome } from "./runner.js";
-import { type Selection, selectChecks } from "./selection.js";
 
 export interface ValidateOptions extends RunOptions {
   /** The highest level to run. Default: `semantic`. */
@@ -84,7 +84,11 @@ function levelsRun(results: CheckResult[], policy: Policy): number[] {
   return Array.from({ length: highest }, (_, index) => index + 1);
 }
 
-export async function recordRun(target: string, options: ValidateOptions): Promise<RunRecord> {
+/**
+ * Checks the package in a folder against a policy. Throws only if the folder is no package or the options cannot be
+ * carried out; an aborted run cleans up and still gives its report.
+ */
+export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
   const level = levelNumber(options.level ?? "semantic");
   const policy = choosePolicy(options.policy, level);
   const selection = await selectChecks(policy, level, options.only ?? [], options.checks ?? []);
@@ -93,7 +97,7 @@ export async function recordRun(target: string, options: ValidateOptions): Promi
   const refusal =
     typeof digest === "string"
       ? undefined
-      : new Settled(skip("The package's files could not be verified.", "Mend what static.manifest reports."));
+      : new CheckEnded(skip("The package's files could not be verified.", "Fix what static.manifest reports."));
 
   const { context, artifacts, cleanUp } = startRun(source, policy, options, refusal);
   const progress = options.skipBuild ? {} : options;
@@ -140,13 +144,5 @@ export async function recordRun(target: string, options: ValidateOptions): Promi
     results,
     verdict: verdictOf(results, policy),
   };
-  return { report, policy, root: source.root, cleanup, artifacts };
-}
-
-/**
- * Checks the package in a folder against a policy. Throws only if the folder is no package or the options cannot be
- * carried out; an aborted run cleans up and still gives its report.
- */
-export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
-  return validationOf(await recordRun(target, options));
+  return validationOf({ report, policy, root: source.root, cleanup, artifacts });
 }

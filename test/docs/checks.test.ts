@@ -17,7 +17,7 @@ it("the example of an allowlist is read as written", async () => {
   expect(report).toMatchObject({ results: [{ status: "pass" }], manifest: { network: validation.network } });
 });
 
-it("the example of a pinned data set mends its check", async () => {
+it("the example of a pinned data set fixes its check", async () => {
   const { validation } = parse(block("docs/checks/static.task_distribution_pinning.md", "dataset_version"));
   const statusWith = async (task_distribution) => {
     const files = servedPackage({

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { withEntry } from "../../src/validation/fix/manifest-edits.js";
+import { withEntry } from "../../src/adopt/manifest-edits.js";
 import { validate } from "../../src/validation/validate.js";
 import { planFile, servedPackage } from "../catalogue/served-package.js";
 import { describeWith, engine, sharedFiles, sharedPath } from "../support/peers.js";
@@ -91,7 +91,7 @@ describe("a package without the block", () => {
       '{ step() { throw new Error("Not a chess move."); } }',
       /took no action[\s\S]*Not a chess move/,
     ],
-  ])("gets the other mends, and no block, if its server %s", async (_, environment, reason) => {
+  ])("gets the other fixes, and no block, if its server %s", async (_, environment, reason) => {
     const { paths, notes } = await fixed(undeclared(environment, { "README.md": undefined }), PROCESS);
     expect(paths).toEqual(["README.md"]);
     expect(notes).toMatch(reason);

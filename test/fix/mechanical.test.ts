@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readCard } from "../../src/package/card.js";
-import { parseDockerfile } from "../../src/package/dockerfile.js";
+import { applyFixes } from "../../src/adopt/apply.js";
+import { proposeFixes } from "../../src/adopt/propose.js";
+import { readCard } from "../../src/package/card/card.js";
+import { parseDockerfile } from "../../src/package/dockerfile/dockerfile.js";
 import { runtimeCopy } from "../../src/package/runtime-copy.js";
-import { applyFixes } from "../../src/validation/fix/apply.js";
-import { proposeFixes } from "../../src/validation/fix/propose.js";
 import { quoteLabel, writtenLabel } from "../../src/validation/image/labels.js";
 import { validate } from "../../src/validation/validate.js";
 import { dockerfile, LABELS, servedPackage } from "../catalogue/served-package.js";
@@ -72,7 +72,7 @@ describe("labels", () => {
 });
 
 describe("the Space card", () => {
-  it("is mended, with its comments and the text below", async () => {
+  it("is fixed, with its comments and the text below", async () => {
     const summary = "word ".repeat(20);
     const README = `---\n# mine\ncolorTo: orange\nemoji: ??\nshort_description: ${summary}\nsdk: docker\n---\n# Sums\n`;
     const { root, read } = await fixed(withFiles({ "README.md": README }));
@@ -133,7 +133,7 @@ it("refreshes a scaffold's copy of the runtime", async () => {
 });
 
 describe("a file as it was saved", () => {
-  const mended = dockerfile().replace("1.0.0", "2");
+  const fixed = dockerfile().replace("1.0.0", "2");
 
   it.each([
     ["CRLF with a mark", (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`)],
@@ -141,7 +141,7 @@ describe("a file as it was saved", () => {
     ["mixed line ends", (text) => Buffer.from(text.replace(/\n(?=WORKDIR)/, "\r\n"))],
   ])("stays in %s", async (_, save) => {
     const { read } = await fixed(withFiles({ Dockerfile: save(dockerfile()) }, { manifest: { version: "2" } }));
-    expect(read("Dockerfile", null)).toEqual(save(mended));
+    expect(read("Dockerfile", null)).toEqual(save(fixed));
   });
 });
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { applyFixes } from "../../src/validation/fix/apply.js";
-import { proposeFixes } from "../../src/validation/fix/propose.js";
+import { applyFixes } from "../../src/adopt/apply.js";
+import { proposeFixes } from "../../src/adopt/propose.js";
 import { folderWith } from "../support/folders.js";
 
 /** Fixes these files, and makes sure that a second time would change nothing. */

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { pack } from "tar-stream";
 import { describe, expect, it } from "vitest";
-import { parseDockerfile } from "../../src/package/dockerfile.js";
+import { parseDockerfile } from "../../src/package/dockerfile/dockerfile.js";
 import { readSavedImage } from "../../src/validation/image/archive.js";
 import { compareFiles } from "../../src/validation/image/compare.js";
 import { flatten, readLayer } from "../../src/validation/image/layer.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { matchesWildcard, openBuildContext } from "../../src/package/build-context.js";
-import { missingCopySources } from "../../src/package/copy-sources.js";
+import { missingCopySources } from "../../src/package/dockerfile/copy-sources.js";
+import { matchesWildcard, openBuildContext } from "../../src/package/files/build-context.js";
 import { readPackage } from "../../src/package/read.js";
 import { folderWith } from "../support/folders.js";
 

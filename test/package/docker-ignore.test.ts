@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readDockerIgnore } from "../../src/package/docker-ignore.js";
-import { UnreadableFile } from "../../src/package/files.js";
+import { readDockerIgnore } from "../../src/package/files/docker-ignore.js";
+import { UnreadableFile } from "../../src/package/files/read.js";
 import { folderWith, writeFiles } from "../support/folders.js";
 
 const root = folderWith();

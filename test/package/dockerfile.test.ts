@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { imageStages, parseDockerfile } from "../../src/package/dockerfile.js";
-import { expandWord, expandWords } from "../../src/package/dockerfile-words.js";
+import { imageStages, parseDockerfile } from "../../src/package/dockerfile/dockerfile.js";
+import { expandWord, expandWords } from "../../src/package/dockerfile/words.js";
 import { findPort } from "../../src/package/port.js";
 import { readPackage } from "../../src/package/read.js";
 import { folderWith } from "../support/folders.js";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseCard } from "../../src/package/card.js";
-import { setCardValues } from "../../src/package/edit-card.js";
-import { addToFinalStage, replaceBaseImage } from "../../src/package/edit-dockerfile.js";
+import { parseCard } from "../../src/package/card/card.js";
+import { setCardValues } from "../../src/package/card/edit.js";
+import { addToFinalStage, replaceBaseImage } from "../../src/package/dockerfile/edit.js";
 
 describe("setCardValues", () => {
   it("keeps comments, other values and the text", () => {

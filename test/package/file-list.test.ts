@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { listPackageFiles } from "../../src/package/file-list.js";
+import { listPackageFiles } from "../../src/package/files/list.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, peer } from "../support/peers.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readPlan } from "../../src/package/plan.js";
+import { readPlan } from "../../src/package/manifest/plan.js";
 import { formatFinding } from "../../src/support/finding.js";
 import { folderWith, writeFiles } from "../support/folders.js";
 

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { isSecretFileName } from "../../src/package/secret-files.js";
-import { ALLOW_MARK, findSecrets, redactSecrets } from "../../src/package/secrets.js";
+import { isSecretFileName } from "../../src/package/files/secret-files.js";
+import { ALLOW_MARK, findSecrets, redactSecrets } from "../../src/support/secrets.js";
 
 const random = (length) => "Zk3Qw9Lm2Vb7Tn5Rc8Hd4Jf6Gs1Py0".repeat(5).slice(0, length);
 const TOKEN = `hf_${random(34)}`;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { splitShell } from "../../src/package/shell.js";
+import { splitShell } from "../../src/package/dockerfile/shell.js";
 
 const wordsOf = (script, variables = {}) =>
   splitShell(script, new Map(Object.entries(variables))).map(({ words }) => words);

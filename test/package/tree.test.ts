@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readText } from "../../src/package/files.js";
-import { sourceDigest } from "../../src/package/tree.js";
+import { readText } from "../../src/package/files/read.js";
+import { sourceDigest } from "../../src/package/files/tree.js";
 import { folderWith } from "../support/folders.js";
 
 const VECTOR = "7de255a32bc91e73797ead716a9f069d6d9857495550bba9e8e174e3b156ef53";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { sourceDigest } from "../../src/package/tree.js";
+import { sourceDigest } from "../../src/package/files/tree.js";
 import { dockerfile } from "../catalogue/served-package.js";
 import { CLI, openenv } from "../support/cli.js";
 import { cardOf } from "../support/hub/card.js";

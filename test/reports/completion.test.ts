@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import { expect, it } from "vitest";
-import { candidatesFor } from "../../src/commands/completion-candidates.js";
+import { candidatesFor } from "../../src/commands/completion/candidates.js";
 import { createProgram } from "../../src/commands/program.js";
 import { CLI } from "../support/cli.js";
 import { folderWith } from "../support/folders.js";

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { execa } from "execa";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { WebSocketServer } from "ws";
-import { spaceAt } from "../../src/harness/wire/address.js";
+import { spaceAt } from "../../src/play/wire/address.js";
 import { serve } from "../../src/runtime/index.js";
 import { validateServer } from "../../src/validation/live/index.js";
 import { guess, tally } from "../runtime/samples.js";

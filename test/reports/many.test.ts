@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { validateMany } from "../../src/validation/many.js";
+import { validateMany } from "../../src/validation/engine/many.js";
 import { writeBundle } from "../../src/validation/reporters/bundle.js";
 import { folderWith } from "../support/folders.js";
 import { sound } from "./samples.js";

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { capturingModel } from "../../src/rollout/capture/engines.js";
-import { alignLogprobs } from "../../src/rollout/capture/llama-cpp.js";
-import { startCaptureProxy } from "../../src/rollout/capture/proxy.js";
-import { linkByPrefix, trainingTrace } from "../../src/rollout/capture/trace.js";
+import { capturingModel } from "../../src/models/capture/engines.js";
+import { alignLogprobs } from "../../src/models/capture/llama-cpp.js";
+import { startCaptureProxy } from "../../src/models/capture/proxy.js";
+import { linkByPrefix, trainingTrace } from "../../src/models/capture/trace.js";
 import { PATIENTLY } from "../support/sandboxes.js";
 import {
   calling,

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
-import { callApi } from "../../src/rollout/models/api.js";
-import { apiBase } from "../../src/rollout/models/endpoint.js";
+import { callApi } from "../../src/models/api.js";
+import { apiBase } from "../../src/models/endpoint.js";
 import { calling, Refusal, startAnthropic, startEngine, startServer } from "./model-servers.js";
 import { collected, parrot, readJson, serving, wordIn } from "./support.js";
 

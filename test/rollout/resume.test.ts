@@ -70,7 +70,7 @@ it("a file cut at any byte keeps its whole lines, and takes more", async () => {
       const surviving = `${left}${zeros ? "\0" : ""}`.split("\n").filter((line) => lines.includes(line));
       const journal = new Journal(path);
       await read(journal);
-      journal.mend();
+      journal.fix();
       journal.append('{"episode_id": "next"}');
       expect(await read(new Journal(path))).toEqual([...surviving.map((line) => JSON.parse(line).episode_id), "next"]);
     }),

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
-import { connectImage } from "../../src/sandbox/connect.js";
+import { connectImage } from "../../src/launch/connect.js";
 import { openProvider } from "../../src/sandbox/providers.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, engine } from "../support/peers.js";

@@ -3,9 +3,9 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { connect } from "../../src/runtime/index.js";
-import { BuildFailed, StartFailed, UnsupportedSpec } from "../../src/sandbox/errors.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { ownershipOf } from "../../src/sandbox/ownership.js";
+import { BuildFailed, StartFailed, UnsupportedSpec } from "../../src/support/faults.js";
 import { servedPackage } from "../catalogue/served-package.js";
 import { folderWith } from "../support/folders.js";
 

@@ -5,8 +5,8 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, it, vi } from "vitest";
 import { parseAllowedHosts } from "../../src/sandbox/docker/allowed-hosts.js";
 import { openDockerProvider } from "../../src/sandbox/docker/index.js";
-import { UnsupportedSpec } from "../../src/sandbox/errors.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
+import { UnsupportedSpec } from "../../src/support/faults.js";
 import { describeWith, engine } from "../support/peers.js";
 import { PATIENTLY, SMALL } from "../support/sandboxes.js";
 

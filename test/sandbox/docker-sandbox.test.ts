@@ -1,7 +1,7 @@
 import { beforeAll, expect, it, vi } from "vitest";
 import { openDockerProvider } from "../../src/sandbox/docker/index.js";
-import { StartFailed } from "../../src/sandbox/errors.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
+import { StartFailed } from "../../src/support/faults.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, engine } from "../support/peers.js";
 import { leftOnEngine, ownLabels, PATIENTLY, SMALL } from "../support/sandboxes.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { parseDockerfile } from "../../src/package/dockerfile.js";
+import { parseDockerfile } from "../../src/package/dockerfile/dockerfile.js";
 import { selectEntries } from "../../src/sandbox/novita/context-archives.js";
 import { baseImageOf, flatten } from "../../src/sandbox/novita/flatten/flatten.js";
 import { openProvider } from "../../src/sandbox/providers.js";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { openHarborEnvironment } from "../../src/harbor/environment/environment.js";
 import { connect } from "../../src/runtime/index.js";
-import { openHarborEnvironment } from "../../src/sandbox/harbor-environment/environment.js";
 import { openProvider } from "../../src/sandbox/providers.js";
 import { openenv } from "../support/cli.js";
 import { busybox, busyboxImage } from "../support/cloud/busybox.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
-import { ProviderUnavailable, RetryableError, StartFailed, UnsupportedSpec } from "../../src/sandbox/errors.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { ownershipOf } from "../../src/sandbox/ownership.js";
 import { openProvider } from "../../src/sandbox/providers.js";
+import { ProviderUnavailable, RetryableError, StartFailed, UnsupportedSpec } from "../../src/support/faults.js";
 import { servedPackage } from "../catalogue/served-package.js";
 import { openenv } from "../support/cli.js";
 import { busybox, busyboxImage } from "../support/cloud/busybox.js";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
-import { ProviderUnavailable, RetryableError, StartFailed, UnsupportedSpec } from "../../src/sandbox/errors.js";
 import { SandboxPool } from "../../src/sandbox/pool.js";
 import { openProvider } from "../../src/sandbox/providers.js";
+import { ProviderUnavailable, RetryableError, StartFailed, UnsupportedSpec } from "../../src/support/faults.js";
 import { openenv } from "../support/cli.js";
 import { docker, openssl } from "../support/cloud/engine.js";
 import { expectRemoteValidation, solveHarborTemplate } from "../support/cloud/journeys.js";

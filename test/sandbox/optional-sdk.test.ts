@@ -8,7 +8,7 @@ import { folderWith } from "../support/folders.js";
 const installation = folderWith();
 
 beforeAll(() => {
-  for (const name of ["bin", "dist/start.cjs", "dist/cli", "package.json"]) {
+  for (const name of ["bin", "dist", "package.json"]) {
     cpSync(join(REPOSITORY, name), join(installation, name), { recursive: true });
   }
   for (const name of Object.keys(JSON.parse(readFileSync(join(REPOSITORY, "package.json"), "utf8")).dependencies)) {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { ProviderUnavailable, RetryableError, StartFailed } from "../../src/sandbox/errors.js";
 import { SandboxPool } from "../../src/sandbox/pool.js";
-import { delay } from "../../src/sandbox/pool-limits.js";
+import { delay } from "../../src/support/async.js";
+import { ProviderUnavailable, RetryableError, StartFailed } from "../../src/support/faults.js";
 import { useVirtualClock } from "./virtual-clock.js";
 
 const SPEC = { image: "simulated" };

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { localCommand } from "../../src/package/local-command.js";
 import { readPackage } from "../../src/package/read.js";
-import { ProviderUnavailable, UnsupportedSpec } from "../../src/sandbox/errors.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { ProcessProvider } from "../../src/sandbox/process/index.js";
+import { localCommand } from "../../src/sandbox/process/local-command.js";
 import { isRunning } from "../../src/sandbox/process-table.js";
+import { ProviderUnavailable, UnsupportedSpec } from "../../src/support/faults.js";
 import { folderWith } from "../support/folders.js";
 import { PATIENTLY, SMALL } from "../support/sandboxes.js";
 

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { taskFoldersIn } from "../../src/sandbox/harbor-environment/task-folder.js";
+import { taskFoldersIn } from "../../src/harbor/environment/task-folder.js";
 import { folderWith } from "../support/folders.js";
 
 it.skipIf(process.platform === "win32")("finds the tasks beside an entry that cannot be read", () => {

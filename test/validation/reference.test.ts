@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { parseYaml } from "../../src/package/yaml.js";
+import { parseYaml } from "../../src/package/manifest/yaml.js";
 import { loadPolicy } from "../../src/validation/policy.js";
 import { validate } from "../../src/validation/validate.js";
 import { validateFiles } from "../catalogue/run.js";

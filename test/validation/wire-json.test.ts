@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { firstDifference, parseAsWritten, parseWireJson } from "../../src/harness/wire/json.js";
+import { firstDifference, parseAsWritten, parseWireJson } from "../../src/play/wire/json.js";
 import { pointerKeys } from "../../src/support/json.js";
 
 it("reads Python's bare NaN and Infinity, and leaves them alone inside text", () => {

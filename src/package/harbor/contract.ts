@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { type Finding, placeInText } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
-import { readText, UnreadableFile } from "../files.js";
-import { parseYaml, type YamlValue } from "../yaml.js";
+import { readText, UnreadableFile } from "../files/read.js";
+import { parseYaml, type YamlValue } from "../manifest/yaml.js";
 import { problemAt, readShape, strayKeys } from "./shape.js";
 import type { LocatedDocument } from "./toml.js";
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import ignore from "ignore";
 import { formatBytes } from "../../support/text.js";
-import { readText, resolveInside, UnreadableFile } from "../files.js";
+import { readText, resolveInside, UnreadableFile } from "../files/read.js";
 
 const FOLDER_LIMITS = { files: 10_000, bytes: 256 * 1024 * 1024, depth: 32 };
 

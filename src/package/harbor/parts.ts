@@ -1,5 +1,5 @@
 import type { Finding } from "../../support/finding.js";
-import { kindOf, readText, UnreadableFile, unlessUnreadable } from "../files.js";
+import { kindOf, readText, UnreadableFile, unlessUnreadable } from "../files/read.js";
 import type { ImageSource } from "../package.js";
 import type { TaskConfig } from "./config.js";
 import { INSTRUCTION_FILE, SOLVE_SCRIPT, TEST_SCRIPT } from "./task.js";

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { Finding, Place } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
-import { kindOf, readText, UnreadableFile } from "../files.js";
-import { assumedManifest, type Manifest } from "../manifest.js";
+import { kindOf, readText, UnreadableFile } from "../files/read.js";
+import { assumedManifest, type Manifest } from "../manifest/manifest.js";
 import type { PackageContents } from "../package.js";
 import { DEFAULT_CONFIG, readConfig, type TaskConfig } from "./config.js";
 import { CONTRACT_FILE, type Contract, readContract } from "./contract.js";

@@ -1,6 +1,6 @@
 import type { Finding } from "../../support/finding.js";
-import { kindOf } from "../files.js";
-import type { Manifest } from "../manifest.js";
+import { kindOf } from "../files/read.js";
+import type { Manifest } from "../manifest/manifest.js";
 import { megabytesIn, type TaskConfig } from "./config.js";
 import { COMPOSE_FILE, DOCKERFILE, readInstruction } from "./parts.js";
 import type { HarborTask } from "./task.js";

@@ -1,7 +1,7 @@
 import { parse, TomlError } from "smol-toml";
 import { type Place, placeInText } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
-import { UnreadableFile } from "../files.js";
+import { UnreadableFile } from "../files/read.js";
 
 export const TOML_LIMITS = { bytes: 256 * 1024, depth: 64 };
 

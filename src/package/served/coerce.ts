@@ -1,5 +1,5 @@
-import { childSchema, type Schema } from "../schemas.js";
-import type { YamlValue } from "../yaml.js";
+import { childSchema, type Schema } from "../manifest/schemas.js";
+import type { YamlValue } from "../manifest/yaml.js";
 
 const NUMERAL = /^[+-]?(\d+(_\d+)*\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const TRUE = /^(true|t|yes|y|on|1)$/i;

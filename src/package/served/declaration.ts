@@ -1,11 +1,11 @@
 import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { closestWord } from "../../support/spelling.js";
-import type { Manifest } from "../manifest.js";
-import { manifestProblems } from "../manifest-rules.js";
-import type { FieldProblem } from "../schema-problems.js";
-import { childSchema, readSchema, type Schema } from "../schemas.js";
-import type { YamlFile, YamlValue } from "../yaml.js";
+import type { Manifest } from "../manifest/manifest.js";
+import { manifestProblems } from "../manifest/rules.js";
+import type { FieldProblem } from "../manifest/schema-problems.js";
+import { childSchema, readSchema, type Schema } from "../manifest/schemas.js";
+import type { YamlFile, YamlValue } from "../manifest/yaml.js";
 import { coerce } from "./coerce.js";
 
 const TOP_LEVEL = ["name", "version"];

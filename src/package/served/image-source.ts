@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Place } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";
-import { kindOf } from "../files.js";
+import { kindOf } from "../files/read.js";
 import type { ImageSource } from "../package.js";
 
 const USUAL_PLACES = ["Dockerfile", "server/Dockerfile"];

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import type { Finding, Place } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
-import { readText, UnreadableFile } from "../files.js";
-import { assumedManifest } from "../manifest.js";
+import { readText, UnreadableFile } from "../files/read.js";
+import { assumedManifest } from "../manifest/manifest.js";
+import { parseYaml, YAML_LIMITS, type YamlFile } from "../manifest/yaml.js";
 import type { PackageContents } from "../package.js";
-import { parseYaml, YAML_LIMITS, type YamlFile } from "../yaml.js";
 import { missingBlock, readDeclaration, yamlPath } from "./declaration.js";
 import { findImageSource } from "./image-source.js";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { redactSecrets } from "../../package/secrets.js";
 import type { Engine } from "../../sandbox/docker/engine.js";
 import { wordEngineError } from "../../sandbox/docker/engine-errors.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { splitReference } from "../../support/image-reference.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
+import { redactSecrets } from "../../support/secrets.js";
 import { lastLines } from "../../support/text.js";
 
 const REFUSED = /unauthorized|denied|no basic auth|authentication required|authorization failed|\b40[13]\b/i;
@@ -46,7 +46,7 @@ function pushFailure(reference: string, output: string): OpenEnvError {
   const [first = ""] = reference.split("/");
   const login = /[.:]|^localhost$/.test(first) ? `docker login ${first}` : "docker login";
   const fix = /error getting credentials/.test(output)
-    ? "Mend the credential helper that Docker's config.json names."
+    ? "Fix the credential helper that Docker's config.json names."
     : REFUSED.test(reason)
       ? `Run \`${login}\` with an account that may write there.`
       : "Check the registry's address, and that Docker can reach it.";

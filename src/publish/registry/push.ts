@@ -1,4 +1,4 @@
-import { withReferenceArgs } from "../../harness/reference-args.js";
+import { withReferenceArgs } from "../../launch/reference-args.js";
 import type { Package } from "../../package/package.js";
 import { openEngine } from "../../sandbox/docker/engine.js";
 import { DockerProvider } from "../../sandbox/docker/index.js";

@@ -1,13 +1,13 @@
-import { spelledOut } from "../../harness/faults.js";
-import { Connection } from "../../harness/wire/connection.js";
-import { WireFault } from "../../harness/wire/fault.js";
-import { requestHttp } from "../../harness/wire/http.js";
-import { isTask } from "../../package/manifest.js";
-import { readPlan, resetData } from "../../package/plan.js";
+import { isTask } from "../../package/manifest/manifest.js";
+import { readPlan, resetData } from "../../package/manifest/plan.js";
 import { findPort } from "../../package/port.js";
-import { StartFailed } from "../../sandbox/errors.js";
+import { Connection } from "../../play/wire/connection.js";
+import { WireFault } from "../../play/wire/fault.js";
+import { requestHttp } from "../../play/wire/http.js";
 import { waitUntilHealthy } from "../../sandbox/health.js";
 import type { BuildSettings, Provider, SandboxSpec } from "../../sandbox/provider.js";
+import { withPlaceAndLog } from "../../support/fault-text.js";
+import { StartFailed } from "../../support/faults.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
 import type { Release } from "../release.js";
@@ -68,6 +68,6 @@ export async function tryImage(
   try {
     await withProgress(work, "Trying the image", () => run(provider, spec, release, work));
   } catch (error) {
-    throw spelledOut(error, "Nothing was pushed; for an image that this machine cannot run, add --skip-start.");
+    throw withPlaceAndLog(error, "Nothing was pushed; for an image that this machine cannot run, add --skip-start.");
   }
 }

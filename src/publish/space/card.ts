@@ -1,8 +1,8 @@
 import { FileBlob } from "../../hub/outgoing.js";
-import type { Card } from "../../package/card.js";
-import { cardProblems } from "../../package/card-problems.js";
-import { setCardValues } from "../../package/edit-card.js";
-import type { ListedFile } from "../../package/file-list.js";
+import type { Card } from "../../package/card/card.js";
+import { setCardValues } from "../../package/card/edit.js";
+import { cardProblems } from "../../package/card/problems.js";
+import type { ListedFile } from "../../package/files/list.js";
 import { asPort, type Port } from "../../package/port.js";
 import { type Finding, formatFinding, formatPlace } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";

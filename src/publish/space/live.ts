@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { stopOn } from "../../harness/faults.js";
 import type { Hub, Repo } from "../../hub/hub.js";
 import { type RepoInfo, readRepo } from "../../hub/repo.js";
 import { spaceAppUrl } from "../../runtime/space-address.js";
 import { OpenEnvError } from "../../support/errors.js";
+import { stopOn } from "../../support/fault-text.js";
 import { validateServer } from "../../validation/live/index.js";
 
 const ANSWER_TIMEOUT_MS = 15_000;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { quoteLog } from "../../harness/faults.js";
 import { apiPath, type Hub, type Repo } from "../../hub/hub.js";
 import { readRepo } from "../../hub/repo.js";
 import { OpenEnvError } from "../../support/errors.js";
+import { quoteLog } from "../../support/fault-text.js";
 import { entryOf } from "../../support/json.js";
 import { withProgress } from "../../support/progress.js";
 import { truncate } from "../../support/text.js";
@@ -35,7 +35,7 @@ const ASLEEP = ["SLEEPING", "STOPPED"];
 const FAILURES: Record<string, { what: string; fix: string; log?: "build" | "run" }> = {
   BUILD_ERROR: {
     what: "failed to build",
-    fix: "Mend what the log shows; `openenv build` tries it here.",
+    fix: "Fix what the log shows; `openenv build` tries it here.",
     log: "build",
   },
   RUNTIME_ERROR: {
@@ -43,7 +43,7 @@ const FAILURES: Record<string, { what: string; fix: string; log?: "build" | "run
     fix: "A Space runs as uid 1000, and must listen on 0.0.0.0 at the card's app_port. `openenv validate` tries it here.",
     log: "run",
   },
-  CONFIG_ERROR: { what: "has settings that the Hub cannot use", fix: "Mend the front matter of README.md." },
+  CONFIG_ERROR: { what: "has settings that the Hub cannot use", fix: "Fix the front matter of README.md." },
   NO_APP_FILE: { what: "has no Dockerfile that the Hub can find", fix: "Push again." },
   PAUSED: { what: "is paused, so nothing runs", fix: "Restart it from its page, or use --no-wait." },
   DELETING: { what: "is being deleted", fix: "Push again once it is gone." },

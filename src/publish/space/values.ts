@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { stopOn } from "../../harness/faults.js";
-import { readText } from "../../package/files.js";
+import { readText } from "../../package/files/read.js";
+import { parseYaml, YAML_LIMITS } from "../../package/manifest/yaml.js";
 import type { Package } from "../../package/package.js";
-import { findSecrets } from "../../package/secrets.js";
-import { parseYaml, YAML_LIMITS } from "../../package/yaml.js";
 import { codeOf, messageOf, UsageError } from "../../support/errors.js";
+import { stopOn } from "../../support/fault-text.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";
+import { findSecrets } from "../../support/secrets.js";
 import { decodeText } from "../../support/text.js";
 import type { SpaceSettings } from "../options.js";
 

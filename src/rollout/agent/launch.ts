@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Attempt } from "../../sandbox/harbor-environment/environment.js";
+import type { Attempt } from "../../harbor/environment/environment.js";
 import { Tail } from "../../sandbox/output.js";
-import { delay } from "../../sandbox/pool-limits.js";
 import { startMark } from "../../sandbox/process-table.js";
 import { killTree, killTreeNow } from "../../sandbox/process-tree.js";
 import type { ExecResult } from "../../sandbox/provider.js";
+import { delay } from "../../support/async.js";
 import { isOurSecret } from "../redaction.js";
 import { tunnelInto } from "./tunnel.js";
 

@@ -1,10 +1,10 @@
+import { type CaptureProxy, type SessionOptions, startCaptureProxy } from "../../models/capture/proxy.js";
+import { conversationOf } from "../../models/capture/trace.js";
+import { type ChatModel, ModelError, ModelUnavailable } from "../../models/chat.js";
 import type { ExecResult } from "../../sandbox/provider.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { lastLines, truncate } from "../../support/text.js";
-import { type CaptureProxy, type SessionOptions, startCaptureProxy } from "../capture/proxy.js";
-import { conversationOf } from "../capture/trace.js";
 import type { Episode } from "../episode.js";
-import { type ChatModel, ModelError, ModelUnavailable } from "../models/chat.js";
 import { type Player, Unplayable } from "../players/player.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";

@@ -1,10 +1,10 @@
+import { anthropicApi, anthropicModel } from "../../models/anthropic.js";
+import { capturingModel } from "../../models/capture/engines.js";
+import type { ChatModel } from "../../models/chat.js";
+import { apiBase } from "../../models/endpoint.js";
+import { openAiApi, openAiModel } from "../../models/openai.js";
 import { UsageError } from "../../support/errors.js";
 import { withProgress } from "../../support/progress.js";
-import { capturingModel } from "../capture/engines.js";
-import { anthropicApi, anthropicModel } from "../models/anthropic.js";
-import type { ChatModel } from "../models/chat.js";
-import { apiBase } from "../models/endpoint.js";
-import { openAiApi, openAiModel } from "../models/openai.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
 import { baselinePlayer } from "./baseline.js";

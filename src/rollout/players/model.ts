@@ -1,6 +1,6 @@
-import type { Turn } from "../capture/trace.js";
+import type { Turn } from "../../models/capture/trace.js";
+import { argumentsOf, type ChatMessage, type ChatModel, textOf } from "../../models/chat.js";
 import type { Episode } from "../episode.js";
-import { argumentsOf, type ChatMessage, type ChatModel, textOf } from "../models/chat.js";
 import type { Settings } from "../settings.js";
 import { callForText, chatTool } from "../tools.js";
 import type { Player } from "./player.js";

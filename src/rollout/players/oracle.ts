@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { oracleFile, playerOf } from "../../harness/oracle-script.js";
-import { readText } from "../../package/files.js";
+import { runSolution } from "../../harbor/phases.js";
+import { assistantMessage, toolCall } from "../../models/chat.js";
+import { readText } from "../../package/files/read.js";
 import { SOLVE_SCRIPT } from "../../package/harbor/task.js";
+import { readPlan } from "../../package/manifest/plan.js";
 import type { Package } from "../../package/package.js";
-import { readPlan } from "../../package/plan.js";
-import { runSolution } from "../../sandbox/harbor/phases.js";
+import { oracleFile, playerOf } from "../../play/players/oracle-script.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
-import { assistantMessage, toolCall } from "../models/chat.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
 import { propertiesOf, type Tool } from "../tools.js";

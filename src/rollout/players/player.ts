@@ -1,7 +1,7 @@
+import { assistantMessage, toolCall } from "../../models/chat.js";
 import { OpenEnvError } from "../../support/errors.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Episode } from "../episode.js";
-import { assistantMessage, toolCall } from "../models/chat.js";
 
 export interface Player {
   /** Returns when the episode is over or the player has stopped. Throws if either failed. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { appendFileSync, createReadStream, existsSync, truncateSync } from "node:fs";
-import { parseWireJson } from "../../harness/wire/json.js";
+import { parseWireJson } from "../../play/wire/json.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { type JsonObject, parseObject } from "../../support/json.js";
 
@@ -63,9 +63,9 @@ function faultOf(bytes: Buffer, line: string): [cause: string, fix: string] {
   if (line === "{" || line.startsWith("[")) return ["the file is not JSON Lines", "Put each episode on one line"];
   try {
     JSON.parse(line);
-    return ["it is not a JSON object with an episode_id", "Mend or remove that line"];
+    return ["it is not a JSON object with an episode_id", "Fix or remove that line"];
   } catch (error) {
-    return [`it is not valid JSON (${messageOf(error)})`, "Mend or remove that line"];
+    return [`it is not valid JSON (${messageOf(error)})`, "Fix or remove that line"];
   }
 }
 
@@ -102,7 +102,7 @@ export class Journal {
   }
 
   /** Makes the file end with a whole line. Returns whether a torn one was cut off. */
-  mend(): boolean {
+  fix(): boolean {
     if (!existsSync(this.path)) return false;
     if (this.#tornAt !== undefined) truncateSync(this.path, this.#tornAt);
     else if (this.#lacksLineEnd) appendFileSync(this.path, "\n");

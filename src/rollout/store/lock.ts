@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { LABELS, ownershipOf, sandboxLabels } from "../../sandbox/ownership.js";
-import { delay } from "../../sandbox/pool-limits.js";
+import { delay } from "../../support/async.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { parseObject } from "../../support/json.js";
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { redactSecrets } from "../../package/secrets.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { isObject, type JsonObject, showValue } from "../../support/json.js";
+import { redactSecrets } from "../../support/secrets.js";
 import { decodeText, UndecodableText } from "../../support/text.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
@@ -47,7 +47,7 @@ export function readMetadata(path: string): JsonObject | undefined {
   if (!existsSync(path)) return undefined;
   const refusal = (cause: string): OpenEnvError =>
     new OpenEnvError(`${path} is not the metadata of a run: ${cause}.`, {
-      fix: "Mend it, use another --output-dir, or add --no-resume to set it aside.",
+      fix: "Fix it, use another --output-dir, or add --no-resume to set it aside.",
     });
   let stored: unknown;
   try {

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
+import type { TrainingTrace } from "../../models/capture/trace.js";
 import { UsageError } from "../../support/errors.js";
 import { writeFileAtomically } from "../../support/files.js";
 import { isObject } from "../../support/json.js";
 import type { WorkOptions } from "../../support/progress.js";
-import type { TrainingTrace } from "../capture/trace.js";
 import type { EpisodeRecord } from "../record.js";
 import type { Schedule } from "../schedule.js";
 import type { Outcome } from "../summary.js";
@@ -62,7 +62,7 @@ export class RunFolder implements AsyncDisposable {
     const { resume, metadata, onProgress } = this.options;
     if (!resume) this.#setAside();
     for (const journal of [this.#results, this.#dropped]) {
-      if (!journal.mend()) continue;
+      if (!journal.fix()) continue;
       onProgress?.({
         kind: "warning",
         text: `The last line of ${journal.path} was cut short. Its episode is played again.`,

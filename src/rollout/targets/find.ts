@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
+import { taskFoldersIn } from "../../harbor/environment/task-folder.js";
 import { readPackage } from "../../package/read.js";
 import { READY_MADE, resolveTarget } from "../../package/ready-made.js";
 import { spaceIdOf } from "../../runtime/space-address.js";
-import { taskFoldersIn } from "../../sandbox/harbor-environment/task-folder.js";
 import { UsageError } from "../../support/errors.js";
 import { hubEndpoint } from "../../support/hub-access.js";
 import { isValidReference } from "../../support/image-reference.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
+import { openHarborEnvironment } from "../../harbor/environment/environment.js";
 import { connect } from "../../runtime/client/connect.js";
 import type { GenericEnvironment } from "../../runtime/client/types.js";
-import { openHarborEnvironment } from "../../sandbox/harbor-environment/environment.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { isObject } from "../../support/json.js";
 import { plural } from "../../support/text.js";

@@ -1,10 +1,10 @@
-import { withReferenceArgs } from "../../harness/reference-args.js";
+import { DEFAULT_RESOURCES, portOfImage } from "../../launch/connect.js";
+import { withReferenceArgs } from "../../launch/reference-args.js";
 import type { Package } from "../../package/package.js";
 import { findPort } from "../../package/port.js";
-import { DEFAULT_RESOURCES, portOfImage } from "../../sandbox/connect.js";
-import { BuildFailed, ProviderUnavailable } from "../../sandbox/errors.js";
 import type { Provider, SandboxSpec } from "../../sandbox/provider.js";
 import { openProvider } from "../../sandbox/providers.js";
+import { BuildFailed, ProviderUnavailable } from "../../support/faults.js";
 import { withProgress } from "../../support/progress.js";
 import type { Settings } from "../settings.js";
 

@@ -1,9 +1,9 @@
-import { baseOf, locate, parseAddress } from "../../harness/wire/address.js";
-import { answered, ask, objectIn } from "../../harness/wire/endpoint.js";
+import { baseOf, locate, parseAddress } from "../../play/wire/address.js";
+import { answered, ask, objectIn } from "../../play/wire/endpoint.js";
 import { connect } from "../../runtime/client/connect.js";
 import type { Client, ConnectOptions } from "../../runtime/client/types.js";
 import { hasCode } from "../../runtime/errors.js";
-import { delay } from "../../sandbox/pool-limits.js";
+import { delay } from "../../support/async.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import type { Settings } from "../settings.js";
 import { familyOf } from "./families.js";

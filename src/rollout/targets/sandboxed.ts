@@ -1,4 +1,3 @@
-import { stopOn } from "../../harness/faults.js";
 import type { Package } from "../../package/package.js";
 import { connect } from "../../runtime/client/connect.js";
 import { describeExit } from "../../sandbox/health.js";
@@ -6,6 +5,7 @@ import { DEFAULT_LIFETIME_MS } from "../../sandbox/ownership.js";
 import { SandboxPool } from "../../sandbox/pool.js";
 import type { Lease } from "../../sandbox/pool-options.js";
 import type { SandboxSpec } from "../../sandbox/provider.js";
+import { stopOn } from "../../support/fault-text.js";
 import { lastLines } from "../../support/text.js";
 import type { Settings } from "../settings.js";
 import { providerFor, specOfImage, specOfPackage } from "./launch.js";

@@ -1,4 +1,4 @@
-import { answered, ask, type Endpoint, objectIn } from "../../harness/wire/endpoint.js";
+import { answered, ask, type Endpoint, objectIn } from "../../play/wire/endpoint.js";
 import { UsageError } from "../../support/errors.js";
 import { showValue } from "../../support/json.js";
 import type { TaskList } from "../schedule.js";

@@ -1,7 +1,7 @@
+import type { Attempt } from "../../harbor/environment/environment.js";
 import type { Package } from "../../package/package.js";
 import type { Client } from "../../runtime/client/types.js";
 import type { StepResult } from "../../runtime/types.js";
-import type { Attempt } from "../../sandbox/harbor-environment/environment.js";
 import type { Lease } from "../../sandbox/pool-options.js";
 import type { SandboxFile } from "../../sandbox/provider.js";
 import type { JsonObject } from "../../support/json.js";

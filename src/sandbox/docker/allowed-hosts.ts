@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { domainToASCII } from "node:url";
-import { UnsupportedSpec } from "../errors.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 
 export interface AllowedHosts {
   /** Addresses, and ranges such as `10.0.0.0/8`. */

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { type Instruction, parseDockerfile } from "../../package/dockerfile.js";
-import { redactSecrets } from "../../package/secrets.js";
+import { type Instruction, parseDockerfile } from "../../package/dockerfile/dockerfile.js";
+import { type ContextSource, withheldPart } from "../../package/files/context.js";
 import type { OpenEnvError } from "../../support/errors.js";
+import { BuildFailed, ProviderUnavailable } from "../../support/faults.js";
 import type { Place } from "../../support/finding.js";
+import { redactSecrets } from "../../support/secrets.js";
 import { lastLines, truncate } from "../../support/text.js";
 import { shownOutput } from "../building.js";
-import { type ContextSource, withheldPart } from "../context.js";
-import { BuildFailed, ProviderUnavailable } from "../errors.js";
 import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
 
 export interface FailedBuild extends ContextSource {
@@ -120,7 +120,7 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
         fix: "Check this machine's connection. Behind a proxy or VPN, try --build-network host.",
       });
     }
-    const fix = "Mend what the step's output shows.";
+    const fix = "Fix what the step's output shows.";
     return new BuildFailed(`${step} exited with code ${exitCode}.`, { at, log: stepEnd, fix });
   }
   if (ENGINE_GONE.test(verdict)) {
@@ -162,6 +162,6 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
   return new BuildFailed(`The build failed: ${truncate(verdict, 300)}`, {
     at,
     log: stepEnd,
-    fix: "Mend the Dockerfile.",
+    fix: "Fix the Dockerfile.",
   });
 }

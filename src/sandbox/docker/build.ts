@@ -1,10 +1,10 @@
 import { realpath } from "node:fs/promises";
+import { listContext } from "../../package/files/context.js";
 import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { codeOf, messageOf } from "../../support/errors.js";
+import { ProviderUnavailable } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { asBuildFailure, BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS, readRecipe, shownOutput } from "../building.js";
-import { listContext } from "../context.js";
-import { ProviderUnavailable } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
 import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
 import { runBuilder } from "./builders.js";

@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { type BuildContext, copyContext } from "../context.js";
+import { type BuildContext, copyContext } from "../../package/files/context.js";
 import { Tail } from "../output.js";
 import type { BuildSettings } from "../provider.js";
 import { temporaryFolder } from "../temporary-folder.js";

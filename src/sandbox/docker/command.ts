@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { codeOf } from "../../support/errors.js";
-import { ProviderUnavailable } from "../errors.js";
+import { ProviderUnavailable } from "../../support/faults.js";
 import { Tail } from "../output.js";
 import { startMark } from "../process-table.js";
 import { killTreeNow } from "../process-tree.js";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { ProviderUnavailable } from "../../support/faults.js";
 import { lastLines } from "../../support/text.js";
-import { ProviderUnavailable } from "../errors.js";
 import { DockerCommandMissing, runDocker } from "./command.js";
 
 /** One engine, named so that the `docker` command and the API client cannot reach different ones. */

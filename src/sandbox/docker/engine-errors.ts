@@ -1,5 +1,5 @@
 import { codeOf, OpenEnvError } from "../../support/errors.js";
-import { ProviderUnavailable, RetryableError } from "../errors.js";
+import { ProviderUnavailable, RetryableError } from "../../support/faults.js";
 import { type Engine, engineUnreachable, reasonOf, statusOf } from "./engine.js";
 
 const DISK_FULL = /no space left on device|disk quota exceeded/i;

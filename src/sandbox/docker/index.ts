@@ -1,5 +1,5 @@
+import { UnsupportedSpec } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { UnsupportedSpec } from "../errors.js";
 import { newSandboxId, sandboxLabels } from "../ownership.js";
 import type {
   BuildRequest,

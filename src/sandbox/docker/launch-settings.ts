@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { ContainerCreateOptions, HealthConfig, HostConfig, MountSettings } from "dockerode";
-import { UnsupportedSpec } from "../errors.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 import { lifetimeSeconds } from "../ownership.js";
 import { MIB, SERVED_ENV, SERVED_USER, sharedMemoryMb, TASK_CAPABILITIES } from "../profiles.js";
 import type { Resources, SandboxFile, SandboxSpec } from "../provider.js";

@@ -1,6 +1,6 @@
 import type { Container, ContainerCreateOptions, ImageInspectInfo } from "dockerode";
+import { StartFailed, UnsupportedSpec } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { StartFailed, UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds } from "../ownership.js";
 import { MIB } from "../profiles.js";
 import type { SandboxFile, SandboxSpec } from "../provider.js";

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import type { Container } from "dockerode";
+import { UnsupportedSpec } from "../../support/faults.js";
 import { lastLines } from "../../support/text.js";
-import { UnsupportedSpec } from "../errors.js";
 import { lifetimeSeconds } from "../ownership.js";
 import type { SandboxSpec } from "../provider.js";
 import { parseAllowedHosts } from "./allowed-hosts.js";

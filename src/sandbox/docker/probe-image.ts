@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { OpenEnvError } from "../../support/errors.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 import { installedPath } from "../../support/installation.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
-import { UnsupportedSpec } from "../errors.js";
 import { type Engine, tolerate } from "./engine.js";
 
 const TASK = "Building the probe image (once)";

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import type { ImageInspectInfo } from "dockerode";
+import { ProviderUnavailable, StartFailed } from "../../support/faults.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
-import { ProviderUnavailable, StartFailed } from "../errors.js";
 import { DockerCommandMissing } from "./command.js";
 import { type Engine, reasonOf, tolerate } from "./engine.js";
 import { diskIsFull, NO_ANSWER } from "./engine-errors.js";

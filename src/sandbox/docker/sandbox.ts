@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Container, Exec, ExecInspectInfo } from "dockerode";
 import { OpenEnvError } from "../../support/errors.js";
-import { UnsupportedSpec } from "../errors.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 import { runToEnd } from "../output.js";
 import type {
   CommandOptions,

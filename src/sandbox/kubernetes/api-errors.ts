@@ -1,6 +1,6 @@
 import { codeOf, messageOf, OpenEnvError } from "../../support/errors.js";
+import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../../support/faults.js";
 import { truncate } from "../../support/text.js";
-import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../errors.js";
 import type { Cluster } from "./cluster.js";
 
 /** How the client reports a reply that is not a success. */

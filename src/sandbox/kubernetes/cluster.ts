@@ -1,6 +1,6 @@
 import type { ConfigurationOptions, CoreV1Api, KubeConfig } from "@kubernetes/client-node";
 import { messageOf } from "../../support/errors.js";
-import { ProviderUnavailable } from "../errors.js";
+import { ProviderUnavailable } from "../../support/faults.js";
 import { loadSdk } from "../remote/optional-sdk.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;

@@ -1,7 +1,7 @@
 import type { V1Pod } from "@kubernetes/client-node";
+import { ProviderUnavailable } from "../../support/faults.js";
 import { isObject } from "../../support/json.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { ProviderUnavailable } from "../errors.js";
 import { LABELS, newSandboxId } from "../ownership.js";
 import type { BuildRequest, Provider, ProviderFeature, Sandbox, SandboxRecord, SandboxSpec } from "../provider.js";
 import { buildAndPush, namedRegistry } from "../remote/registry-build.js";

@@ -1,6 +1,6 @@
 import type { V1Pod, V1Secret, V1SecurityContext, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
+import { UnsupportedSpec } from "../../support/faults.js";
 import { formatBytes } from "../../support/text.js";
-import { UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds, sandboxLabels } from "../ownership.js";
 import { MIB, SERVED_ENV, SERVED_USER, sharedMemoryMb, TASK_CAPABILITIES } from "../profiles.js";
 import type { SandboxSpec } from "../provider.js";

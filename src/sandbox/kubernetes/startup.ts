@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Pod } from "@kubernetes/client-node";
 import type { OpenEnvError } from "../../support/errors.js";
+import { ProviderUnavailable, RetryableError, StartFailed } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { secondsIn } from "../../support/seconds.js";
-import { ProviderUnavailable, RetryableError, StartFailed } from "../errors.js";
 import { unlessGone } from "./api-errors.js";
 import type { Cluster } from "./cluster.js";
 import { CONTAINER } from "./manifests.js";

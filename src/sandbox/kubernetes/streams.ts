@@ -5,7 +5,7 @@ import { PassThrough, type Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { V1Status } from "@kubernetes/client-node";
 import { type ClientOptions, WebSocket } from "ws";
-import { UnsupportedSpec } from "../errors.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 import type { RunningCommand } from "../provider.js";
 import { quote } from "../remote/shell.js";
 import { wordApiError } from "./api-errors.js";

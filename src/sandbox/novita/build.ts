@@ -1,11 +1,11 @@
 import { realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { parseDockerfile } from "../../package/dockerfile.js";
+import { parseDockerfile } from "../../package/dockerfile/dockerfile.js";
+import { listContext } from "../../package/files/context.js";
+import { BuildFailed, StartFailed, UnsupportedSpec } from "../../support/faults.js";
 import type { Place } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { readRecipe } from "../building.js";
-import { listContext } from "../context.js";
-import { BuildFailed, StartFailed, UnsupportedSpec } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
 import { buildAndPush, namedRegistry } from "../remote/registry-build.js";
 import { temporaryFolder } from "../temporary-folder.js";

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import type { BuildContext, ContextEntry } from "../../package/files/context.js";
+import { BuildFailed } from "../../support/faults.js";
 import { formatPlace, type Place } from "../../support/finding.js";
-import type { BuildContext, ContextEntry } from "../context.js";
-import { BuildFailed } from "../errors.js";
 import { finishWith, pack } from "../tar.js";
 
 // Fixed, so that the same files make the same archive; after 1980, so that they can go into a zip file or a wheel.

@@ -1,7 +1,7 @@
 import type { SandboxInfo } from "novita-sandbox";
+import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../../support/faults.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { asBuildFailure } from "../building.js";
-import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../errors.js";
 import { LABELS, lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
 import type { BuildRequest, Provider, ProviderFeature, Sandbox, SandboxRecord, SandboxSpec } from "../provider.js";
 import { buildFromDockerfile } from "./build.js";

@@ -1,6 +1,6 @@
 import type { Sandbox as Machine } from "novita-sandbox";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { StartFailed } from "../errors.js";
+import { StartFailed } from "../../support/faults.js";
 import { SERVED_ENV, SERVED_USER } from "../profiles.js";
 import type { ExitStatus, RunningCommand, SandboxSpec } from "../provider.js";
 import { RemoteSandbox } from "../remote/remote-sandbox.js";

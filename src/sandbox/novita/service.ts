@@ -1,5 +1,5 @@
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../errors.js";
+import { ProviderUnavailable, RetryableError, UnsupportedSpec } from "../../support/faults.js";
 import { loadSdk } from "../remote/optional-sdk.js";
 
 export type Sdk = Omit<typeof import("novita-sandbox"), "default">;

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BuildInfo, TemplateClass } from "novita-sandbox";
+import { BuildFailed, ProviderUnavailable, StartFailed, UnsupportedSpec } from "../../support/faults.js";
 import type { Place } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
 import { BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS, shownOutput } from "../building.js";
-import { BuildFailed, ProviderUnavailable, StartFailed, UnsupportedSpec } from "../errors.js";
 import { Tail } from "../output.js";
 import type { Resources } from "../provider.js";
 import { namedRegistry } from "../remote/registry-build.js";
@@ -99,7 +99,7 @@ async function followBuild(sdk: Sdk, build: BuildInfo, job: TemplateJob, { signa
     const at = places[Number(reason?.step) - 1];
     const cause = shownOutput(reason?.message ?? "no reason is given", job.buildArgs);
     const message = at ? `The build failed at \`${at.excerpt?.trim()}\`.` : `The build failed: ${cause}`;
-    throw new BuildFailed(message, { at, log: lastLines(String(log), 30), fix: "Mend what the log shows." });
+    throw new BuildFailed(message, { at, log: lastLines(String(log), 30), fix: "Fix what the log shows." });
   }
   throw new ProviderUnavailable(`Novita did not finish the build within ${timeoutMs / 1000} s.`, {
     fix: "Run it again: finished steps are cached.",

@@ -3,8 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { dirname, join, posix } from "node:path";
 import { PassThrough } from "node:stream";
-import { readBytes } from "../../package/files.js";
-import type { LocalCommand } from "../../package/local-command.js";
+import { readBytes } from "../../package/files/read.js";
 import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { runToEnd, Tail } from "../output.js";
@@ -19,6 +18,7 @@ import type {
   Sandbox,
   SandboxFile,
 } from "../provider.js";
+import type { LocalCommand } from "./local-command.js";
 import { folderOf, type ProcessRecord, removeFolder, saveRecord } from "./records.js";
 import { withInterpreter } from "./shebang.js";
 

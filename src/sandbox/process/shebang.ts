@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { isAbsolute, posix } from "node:path";
-import { findProgram } from "../../package/local-programs.js";
+import { findProgram } from "./local-programs.js";
 
 function firstLine(file: string): string {
   const start = Buffer.alloc(512);

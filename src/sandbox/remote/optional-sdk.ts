@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf } from "../../support/errors.js";
+import { ProviderUnavailable } from "../../support/faults.js";
 import { installedPath } from "../../support/installation.js";
-import { ProviderUnavailable } from "../errors.js";
 
 /** Loads an optional peer dependency, or says how to install it. */
 export async function loadSdk<T>(provider: string, name: string, load: () => Promise<T>): Promise<T> {

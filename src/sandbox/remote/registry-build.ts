@@ -1,7 +1,7 @@
 import type { ImageInspectInfo } from "dockerode";
+import { ProviderUnavailable } from "../../support/faults.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
-import { ProviderUnavailable } from "../errors.js";
 import type { BuildRequest } from "../provider.js";
 
 const REGISTRY_PREFIX = /^[\w.-]+(:\d+)?(\/[a-z\d][a-z\d._-]*)*$/;

@@ -2,8 +2,8 @@ import { setMaxListeners } from "node:events";
 import { posix } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { OpenEnvError } from "../../support/errors.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 import { formatBytes, lastLines } from "../../support/text.js";
-import { UnsupportedSpec } from "../errors.js";
 import { runToEnd } from "../output.js";
 import type {
   CommandOptions,

@@ -1,10 +1,10 @@
 import type { ContainerInspectInfo } from "dockerode";
-import { isTask } from "../../package/manifest.js";
+import { isTask } from "../../package/manifest/manifest.js";
 import { probeCommand } from "../../sandbox/docker/probe-image.js";
 import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import { type CheckContext, perRun } from "../check.js";
-import { launch, sharedServer } from "../subject.js";
+import { launch, sharedServer } from "../evidence/server.js";
 import { launchTask } from "../trials/launch.js";
 import type { KernelView } from "./kernel-view.js";
 import { dockerProvider, PROBE_TIMEOUT_MS, probeOutput, type Reach, SINK_PORT, startSink } from "./probes.js";

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isTask } from "../../package/manifest.js";
+import { isTask } from "../../package/manifest/manifest.js";
 import type { DockerProvider } from "../../sandbox/docker/index.js";
 import { probeCommand } from "../../sandbox/docker/probe-image.js";
 import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
 import { MIB } from "../../sandbox/profiles.js";
 import type { ExecResult, SandboxSpec } from "../../sandbox/provider.js";
 import { lastLines } from "../../support/text.js";
-import { type CheckContext, perRun, Settled, skip } from "../check.js";
+import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
 
 export const SINK_PORT = "7007";
 export const PROBE_TIMEOUT_MS = 60_000;
@@ -25,14 +25,16 @@ export async function dockerProvider(context: CheckContext): Promise<DockerProvi
   const provider = await context.provider();
   if (provider.name === "docker-local") return provider as DockerProvider;
   const lack = provider.features.has("confinement") ? "cannot be probed from here" : "confines nothing";
-  throw new Settled(skip(`The ${provider.name} provider ${lack}.`, "Run with --provider docker."));
+  throw new CheckEnded(skip(`The ${provider.name} provider ${lack}.`, "Run with --provider docker."));
 }
 
 /** The JSON lines that a probe printed. One that broke proves nothing, so the check skips. */
 export function probeOutput({ exitCode, stdout, stderr }: ExecResult): unknown[] {
   if (exitCode === 0) return stdout.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
   const cause = exitCode === null ? "it ran out of time" : lastLines(stderr, 1) || `it exited with code ${exitCode}`;
-  throw new Settled(skip(`The probe gave no answer on this engine: ${cause}`, "Run it again, or on another engine."));
+  throw new CheckEnded(
+    skip(`The probe gave no answer on this engine: ${cause}`, "Run it again, or on another engine."),
+  );
 }
 
 async function startProbe(context: CheckContext, spec: Partial<SandboxSpec>, pids?: number): Promise<DockerSandbox> {
@@ -61,7 +63,7 @@ export async function startSink(context: CheckContext): Promise<string> {
     if (await sink.exitStatus()) break;
     await sleep(40, undefined, { signal: context.signal });
   }
-  throw new Settled(
+  throw new CheckEnded(
     skip("The listener that probes aim at did not start.", "Make sure the engine has a bridge network."),
   );
 }

@@ -1,9 +1,9 @@
-import { readDockerfile } from "../../package/dockerfile.js";
+import { readDockerfile } from "../../package/dockerfile/dockerfile.js";
 import type { Engine } from "../../sandbox/docker/engine.js";
 import type { DockerProvider } from "../../sandbox/docker/index.js";
 import type { Finding } from "../../support/finding.js";
-import { localImage } from "../built-image.js";
-import { type CheckContext, fail, type Outcome, perRun, Settled, skip } from "../check.js";
+import { type CheckContext, CheckEnded, fail, type Outcome, perRun, skip } from "../check.js";
+import { localImage } from "../evidence/built-image.js";
 import type { ImageFacts } from "./inspect.js";
 import { flatten, type ImageFile, type Layer, UnreadableImage } from "./layer.js";
 import { type OwnStep, ownSteps } from "./own-layers.js";
@@ -28,7 +28,7 @@ export async function contentsOf(context: CheckContext, facts: ImageFacts): Prom
   const { signal, onProgress, build } = context;
   const options = { signal, onProgress, noCache: build.noCache };
   const saved = await readImage(await engineOf(context), facts, options).catch((error) => {
-    throw error instanceof UnreadableImage ? new Settled(skip(error.message, error.fix)) : error;
+    throw error instanceof UnreadableImage ? new CheckEnded(skip(error.message, error.fix)) : error;
   });
   const layers: Layer[] = saved.layers.map(({ layer }) => layer);
   const dockerfile = readDockerfile(context.package, build.buildArgs);

@@ -1,4 +1,4 @@
-import type { Manifest } from "../../package/manifest.js";
+import type { Manifest } from "../../package/manifest/manifest.js";
 import { installedVersion } from "../../support/installation.js";
 import type { JsonObject } from "../../support/json.js";
 import { normalName } from "../pinning/python-requirements.js";

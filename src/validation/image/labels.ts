@@ -1,4 +1,4 @@
-import { type Dockerfile, type Instruction, imageInstructions } from "../../package/dockerfile.js";
+import { type Dockerfile, type Instruction, imageInstructions } from "../../package/dockerfile/dockerfile.js";
 import type { Package } from "../../package/package.js";
 import { tableAt } from "../../support/json.js";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { isSecretFileName } from "../../package/secret-files.js";
-import type { SecretSighting } from "../../package/secrets.js";
+import { isSecretFileName } from "../../package/files/secret-files.js";
 import { OpenEnvError } from "../../support/errors.js";
+import type { SecretSighting } from "../../support/secrets.js";
 import { fingerprint, fingerprintOf, holdsTimeStamps, withoutTimeStamps } from "./fingerprint.js";
 import { type InstalledPackage, pnpmPackageAt, recordReaderFor } from "./package-records.js";
 import { hasArchiveName, isInLibrary, isThirdParty } from "./paths.js";

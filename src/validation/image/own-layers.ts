@@ -1,4 +1,4 @@
-import { type Dockerfile, type Instruction, imageInstructions } from "../../package/dockerfile.js";
+import { type Dockerfile, type Instruction, imageInstructions } from "../../package/dockerfile/dockerfile.js";
 import type { Layer } from "./layer.js";
 
 const CHANGES_FILES = /^(?:RUN|COPY|ADD)$/;

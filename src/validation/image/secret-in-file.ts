@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { isSecretFileName } from "../../package/secret-files.js";
-import { findSecrets, type SecretSighting } from "../../package/secrets.js";
+import { isSecretFileName } from "../../package/files/secret-files.js";
+import { findSecrets, type SecretSighting } from "../../support/secrets.js";
 
 const CREDENTIAL_SETTING = /^[^#=\n]{0,80}(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D)[ \t]*=[ \t]*["']?([^\s"'$<]{8,})/im;
 const PLACEHOLDER = /example|your|here|change|dummy|xxx|\.\.\./i;

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { kindOf, readText, UnreadableFile } from "../../package/files.js";
+import { kindOf, readText, UnreadableFile } from "../../package/files/read.js";
 import { type Finding, type Place, placeInText } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, tableAt } from "../../support/json.js";

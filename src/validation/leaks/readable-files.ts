@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { readBytes, unlessUnreadable } from "../../package/files.js";
+import { readBytes, unlessUnreadable } from "../../package/files/read.js";
 import { type JsonObject, pointerKeys } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
-import { runtimePlan } from "../episode.js";
+import { runtimePlan } from "../evidence/plan-episode.js";
 import { idleActions } from "../play/idle-players.js";
 import { type Episode, play, replayOf } from "../play/play.js";
 import { filledIn } from "./answers.js";

@@ -1,7 +1,7 @@
-import { scaleOf } from "../../harness/scale.js";
+import { scaleOf } from "../../play/scale.js";
 import type { JsonObject } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
-import { runtimePlan } from "../episode.js";
+import { runtimePlan } from "../evidence/plan-episode.js";
 import { type OracleRun, playedOracle } from "../play/oracle.js";
 import { type Episode, isRefusal, type Start, timeBudget } from "../play/play.js";
 import { scoreOf } from "../play/score.js";

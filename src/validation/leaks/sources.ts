@@ -1,12 +1,12 @@
-import { orFault, WireFault } from "../../harness/wire/fault.js";
-import { requestJson } from "../../harness/wire/http.js";
+import { orFault, WireFault } from "../../play/wire/fault.js";
+import { requestJson } from "../../play/wire/http.js";
 import { isObject, type JsonObject, listOf } from "../../support/json.js";
 import { type CheckContext, perRun } from "../check.js";
-import { measuredEpisode } from "../episode.js";
+import { measuredEpisode } from "../evidence/plan-episode.js";
+import { withServer } from "../evidence/server.js";
 import { idleActions, offeredTools } from "../play/idle-players.js";
 import { playedOracle } from "../play/oracle.js";
 import { type Start, startAt } from "../play/play.js";
-import { withServer } from "../subject.js";
 import { leavesOf } from "./copiers.js";
 
 const STARTS = 20;

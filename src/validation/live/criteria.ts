@@ -1,4 +1,4 @@
-import { answered, ask, type Endpoint, type NoReply, objectIn, type Reply } from "../../harness/wire/endpoint.js";
+import { answered, ask, type Endpoint, type NoReply, objectIn, type Reply } from "../../play/wire/endpoint.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { truncate } from "../../support/text.js";

@@ -1,5 +1,5 @@
-import { type Located, spaceInPath } from "../../harness/wire/address.js";
-import { answered, type Endpoint, type NoReply, type Reply } from "../../harness/wire/endpoint.js";
+import { type Located, spaceInPath } from "../../play/wire/address.js";
+import { answered, type Endpoint, type NoReply, type Reply } from "../../play/wire/endpoint.js";
 import { spaceAppUrl } from "../../runtime/space-address.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject } from "../../support/json.js";

@@ -1,14 +1,14 @@
-import { Connection, type Exchange, nameOfExchange } from "../../harness/wire/connection.js";
-import { answered, ask, type Endpoint, objectIn, wireOptions } from "../../harness/wire/endpoint.js";
-import { orFault, WireFault } from "../../harness/wire/fault.js";
-import { listTools } from "../../harness/wire/tools.js";
+import { Connection, type Exchange, nameOfExchange } from "../../play/wire/connection.js";
+import { answered, ask, type Endpoint, objectIn, wireOptions } from "../../play/wire/endpoint.js";
+import { orFault, WireFault } from "../../play/wire/fault.js";
+import { listTools } from "../../play/wire/tools.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject, showValue } from "../../support/json.js";
 import { plural } from "../../support/text.js";
 import { fail, type Outcome, pass, skip } from "../check.js";
+import { stepsOf, transcriptOf } from "../evidence/transcript.js";
 import { constantActions, constantToolCalls } from "../play/constant-actions.js";
 import type { Transcript } from "../report.js";
-import { stepsOf, transcriptOf } from "../transcript.js";
 import { quote, type Survey } from "./criteria.js";
 
 const SEED = 0;

@@ -1,10 +1,10 @@
-import { type AccessOptions, locate } from "../../harness/wire/address.js";
-import { answered, type Endpoint } from "../../harness/wire/endpoint.js";
+import { type AccessOptions, locate } from "../../play/wire/address.js";
+import { answered, type Endpoint } from "../../play/wire/endpoint.js";
 import type { Finding } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { type Status, skip } from "../check.js";
-import { redact } from "../redaction.js";
+import { redact } from "../engine/redaction.js";
 import type { Transcript, Verdict } from "../report.js";
 import type { Assessment, Row } from "../reporters/assessment.js";
 import { type Criterion, type Mode, type Survey, survey } from "./criteria.js";

@@ -1,7 +1,7 @@
-import { openBuildContext } from "../../package/build-context.js";
-import { builtStages } from "../../package/copy-sources.js";
-import type { Dockerfile } from "../../package/dockerfile.js";
-import { UnreadableFile } from "../../package/files.js";
+import { builtStages } from "../../package/dockerfile/copy-sources.js";
+import type { Dockerfile } from "../../package/dockerfile/dockerfile.js";
+import { openBuildContext } from "../../package/files/build-context.js";
+import { UnreadableFile } from "../../package/files/read.js";
 import type { Package } from "../../package/package.js";
 import { judgeImage, outsideImages } from "./base-images.js";
 import { judgeAdd, judgeDownload } from "./downloads.js";
@@ -32,7 +32,7 @@ export async function auditBuild(source: Package, dockerfile: Dockerfile): Promi
       judgeDownload(ledger, step, later);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      const { at = step.placeOf(), message, fix = "Mend the file." } = error.finding;
+      const { at = step.placeOf(), message, fix = "Fix the file." } = error.finding;
       ledger.fault(at, message, fix);
     }
   }

@@ -1,5 +1,5 @@
-import { builtStages, originsOf, placeOfWord, stageNamed } from "../../package/copy-sources.js";
-import type { Dockerfile, Instruction } from "../../package/dockerfile.js";
+import { builtStages, originsOf, placeOfWord, stageNamed } from "../../package/dockerfile/copy-sources.js";
+import type { Dockerfile, Instruction } from "../../package/dockerfile/dockerfile.js";
 import type { Place } from "../../support/finding.js";
 import type { Ledger } from "./ledger.js";
 import { pinOfImage } from "./versions.js";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { kindOf, readText, unlessUnreadable } from "../../package/files.js";
+import { kindOf, readText, unlessUnreadable } from "../../package/files/read.js";
 import type { Package } from "../../package/package.js";
 import { type Place, placeInText } from "../../support/finding.js";
 

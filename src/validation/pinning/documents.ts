@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { UnreadableFile } from "../../package/files.js";
+import { UnreadableFile } from "../../package/files/read.js";
 import { type JsonObject, tableAt } from "../../support/json.js";
 import type { BuildFile } from "./stage-files.js";
 import type { Step } from "./steps.js";
@@ -21,7 +21,7 @@ export async function readDocument(file: BuildFile, format: keyof typeof PARSERS
   } catch (error) {
     // The TOML parser tells the line.
     const { line } = error as { line?: number };
-    const fix = "Mend it; if it is a lockfile, have the package manager write it again.";
+    const fix = "Fix it; if it is a lockfile, have the package manager write it again.";
     throw new UnreadableFile({ at: file.placeOf(line), message: `is not valid ${format}`, fix });
   }
   return parsed.get(file) ?? {};

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { isRemote, placeOfWord } from "../../package/copy-sources.js";
-import { flagOf, type Instruction } from "../../package/dockerfile.js";
+import { isRemote, placeOfWord } from "../../package/dockerfile/copy-sources.js";
+import { flagOf, type Instruction } from "../../package/dockerfile/dockerfile.js";
 import type { Place } from "../../support/finding.js";
 import { entryOf } from "../../support/json.js";
 import { readArguments } from "./arguments.js";

@@ -1,5 +1,5 @@
-import { redactSecrets } from "../../package/secrets.js";
 import type { Finding, Place } from "../../support/finding.js";
+import { redactSecrets } from "../../support/secrets.js";
 
 /** What a build was found to install, and how firmly. A thing that is met twice is entered once. */
 export class Ledger {

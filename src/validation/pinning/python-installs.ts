@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Stage } from "../../package/dockerfile.js";
+import type { Stage } from "../../package/dockerfile/dockerfile.js";
 import type { Place } from "../../support/finding.js";
 import { entryOf, listOf, tableAt } from "../../support/json.js";
 import { someOf } from "../../support/text.js";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { type BuildContext, contextPath, hasWildcard, matchesWildcard } from "../../package/build-context.js";
-import { readText } from "../../package/files.js";
+import { type BuildContext, contextPath, hasWildcard, matchesWildcard } from "../../package/files/build-context.js";
+import { readText } from "../../package/files/read.js";
 import { type Place, placeInText } from "../../support/finding.js";
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { bindMounts, builtStages, isRemote, placeOfWord, stageNamed } from "../../package/copy-sources.js";
-import { type Dockerfile, flagOf, type Instruction, type Stage } from "../../package/dockerfile.js";
-import { type ShellCommand, splitShell, type Variables } from "../../package/shell.js";
+import { bindMounts, builtStages, isRemote, placeOfWord, stageNamed } from "../../package/dockerfile/copy-sources.js";
+import { type Dockerfile, flagOf, type Instruction, type Stage } from "../../package/dockerfile/dockerfile.js";
+import { type ShellCommand, splitShell, type Variables } from "../../package/dockerfile/shell.js";
 import type { Place } from "../../support/finding.js";
 import { type BuildFile, inlineFile, type Lookup, StageFiles } from "./stage-files.js";
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
-import { kindOf, resolveInside, UnreadableFile } from "../../package/files.js";
+import { kindOf, resolveInside, UnreadableFile } from "../../package/files/read.js";
 import type { CheckContext } from "../check.js";
 
 const MAX_CANARIES = 64;

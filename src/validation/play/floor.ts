@@ -1,8 +1,8 @@
-import { type Scale, scaleOf } from "../../harness/scale.js";
+import { type Scale, scaleOf } from "../../play/scale.js";
 import { type JsonObject, showValue } from "../../support/json.js";
 import { mean, variance } from "../../support/numbers.js";
 import { type CheckContext, declaredManifest, perRun } from "../check.js";
-import { runtimePlan } from "../episode.js";
+import { runtimePlan } from "../evidence/plan-episode.js";
 import { idleActions } from "./idle-players.js";
 import { type OracleRun, playedOracle } from "./oracle.js";
 import {

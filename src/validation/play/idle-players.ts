@@ -1,9 +1,9 @@
-import { orFault, WireFault } from "../../harness/wire/fault.js";
-import { listTools } from "../../harness/wire/tools.js";
+import { orFault, WireFault } from "../../play/wire/fault.js";
+import { listTools } from "../../play/wire/tools.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { type CheckContext, perRun } from "../check.js";
-import { measuredEpisode } from "../episode.js";
-import { withServer } from "../subject.js";
+import { measuredEpisode } from "../evidence/plan-episode.js";
+import { withServer } from "../evidence/server.js";
 import { type Constant, constantActions, constantToolCalls, KIND_KEY, VERB_KEY } from "./constant-actions.js";
 import { type OracleRun, playedOracle } from "./oracle.js";
 import { play, startAt } from "./play.js";

@@ -1,10 +1,10 @@
-import { missingOracle } from "../../harness/oracle-script.js";
-import { reachesMaximum, scaleOf } from "../../harness/scale.js";
-import { readText, UnreadableFile } from "../../package/files.js";
+import { readText, UnreadableFile } from "../../package/files/read.js";
+import { missingOracle } from "../../play/players/oracle-script.js";
+import { reachesMaximum, scaleOf } from "../../play/scale.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
-import { type CheckContext, declaredManifest, perRun, Settled, skip } from "../check.js";
-import { runtimePlan } from "../episode.js";
+import { type CheckContext, CheckEnded, declaredManifest, perRun, skip } from "../check.js";
+import { runtimePlan } from "../evidence/plan-episode.js";
 import { type Episode, isDone, type Match, play, startAt, timeBudget, toTranscript } from "./play.js";
 import { type Measure, recordScores, rewardOf, scoreOf } from "./score.js";
 import { stageOracleScript } from "./staged-oracle.js";
@@ -109,9 +109,9 @@ export async function playedOracle(context: CheckContext): Promise<OracleRun | u
   return run && episodes.length > 0 ? { ...run, episodes } : undefined;
 }
 
-export const needsOracle = (): Settled =>
-  new Settled(
-    skip("It needs an oracle that plays.", "Mend what semantic.oracle_max reports.", {
+export const needsOracle = (): CheckEnded =>
+  new CheckEnded(
+    skip("It needs an oracle that plays.", "Fix what semantic.oracle_max reports.", {
       blocked_by: "semantic.oracle_max",
     }),
   );

@@ -1,11 +1,11 @@
-import { WireFault } from "../../harness/wire/fault.js";
-import type { Plan } from "../../package/plan.js";
-import { PackageFault } from "../../sandbox/errors.js";
+import type { Plan } from "../../package/manifest/plan.js";
+import { WireFault } from "../../play/wire/fault.js";
+import { PackageFault } from "../../support/faults.js";
 import type { JsonObject } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
-import { seedAfter } from "../episode.js";
+import { seedAfter } from "../evidence/plan-episode.js";
+import { explainFault, type Server, wireOptions, withServer } from "../evidence/server.js";
 import type { Transcript } from "../report.js";
-import { explainFault, type Server, wireOptions, withServer } from "../subject.js";
 import { rewardOf } from "./score.js";
 
 const MAX_EPISODE_BYTES = 256 * 1024 * 1024;

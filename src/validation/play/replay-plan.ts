@@ -1,4 +1,4 @@
-import type { Plan } from "../../package/plan.js";
+import type { Plan } from "../../package/manifest/plan.js";
 import type { JsonObject } from "../../support/json.js";
 import type { CheckContext } from "../check.js";
 import { type Episode, toTranscript } from "./play.js";

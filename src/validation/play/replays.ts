@@ -1,12 +1,12 @@
-import { scaleOf } from "../../harness/scale.js";
-import { WireFault } from "../../harness/wire/fault.js";
-import { firstDifference } from "../../harness/wire/json.js";
+import { scaleOf } from "../../play/scale.js";
+import { WireFault } from "../../play/wire/fault.js";
+import { firstDifference } from "../../play/wire/json.js";
 import type { SandboxSpec } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
 import { type CheckContext, declaredManifest, perRun } from "../check.js";
-import { runtimePlan } from "../episode.js";
-import { declaredLaunch, launch, type Server } from "../subject.js";
-import { doubled, type Peaks, withPeaks } from "../usage.js";
+import { runtimePlan } from "../evidence/plan-episode.js";
+import { declaredLaunch, launch, type Server } from "../evidence/server.js";
+import { doubled, type Peaks, withPeaks } from "../evidence/usage.js";
 import { needsOracle, playedOracle } from "./oracle.js";
 import { type Episode, play, playOn, replayOf, timeBudget, withoutObservations } from "./play.js";
 import { rewardOf, showScore } from "./score.js";

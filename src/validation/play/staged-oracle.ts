@@ -1,6 +1,6 @@
-import { oracleFile, playerOf } from "../../harness/oracle-script.js";
+import { oracleFile, playerOf } from "../../play/players/oracle-script.js";
 import type { CheckContext } from "../check.js";
-import { declaredLaunch, startSandbox, wireOptions } from "../subject.js";
+import { declaredLaunch, startSandbox, wireOptions } from "../evidence/server.js";
 import type { Player } from "./play.js";
 
 export interface OracleScript extends AsyncDisposable {

@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import { isInside } from "../../package/files.js";
+import { isInside } from "../../package/files/read.js";
 import type { OpenEnvError } from "../../support/errors.js";
 import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";

@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, parse, relative, sep } from "node:path";
+import { redact } from "../engine/redaction.js";
 import { ValidationSetupError } from "../policy.js";
-import { redact } from "../redaction.js";
 import type { Assessment } from "./assessment.js";
 
 const SUMS = "SHA256SUMS";

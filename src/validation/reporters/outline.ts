@@ -17,8 +17,8 @@ export interface SkipGroup {
 
 export interface Step {
   text: string;
-  /** The checks that it mends. */
-  mends: string[];
+  /** The checks that it fixes. */
+  fixes: string[];
   /** Where the first of them points. */
   place?: string | undefined;
   /** How many skipped checks it lets run. */
@@ -73,28 +73,28 @@ const adviceOf = ({ fix, message }: Finding): string => fix ?? message;
 function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
   const steps = new Map<string, Step>();
   const step = (text: string): Step => {
-    const known = steps.get(text) ?? { text, mends: [], unlocks: 0 };
+    const known = steps.get(text) ?? { text, fixes: [], unlocks: 0 };
     steps.set(text, known);
     return known;
   };
   for (const { row, findings } of faults) {
     const texts = [...new Set(findings.map(adviceOf))];
-    if (texts.length > MAX_STEPS_PER_CHECK) step(summarise(findings)).mends.push(row.id);
+    if (texts.length > MAX_STEPS_PER_CHECK) step(summarise(findings)).fixes.push(row.id);
     else {
       for (const text of texts) {
         const at = findings.find((finding) => adviceOf(finding) === text)?.at;
-        step(text).mends.push(row.id);
+        step(text).fixes.push(row.id);
         step(text).place ??= at && formatPlace(at);
       }
     }
   }
-  const mended = faults.map(({ row }) => row.id);
+  const fixed = faults.map(({ row }) => row.id);
   for (const { ids, findings } of skips) {
     const fix = findings.find((finding) => finding.fix)?.fix;
-    const cause = mended.find((id) => findings.some((finding) => `${finding.message} ${finding.fix}`.includes(id)));
+    const cause = fixed.find((id) => findings.some((finding) => `${finding.message} ${finding.fix}`.includes(id)));
     const command = fix?.match(/`openenv [^`]+`/)?.[0];
     const remedy = [...steps.values()].find(
-      ({ mends, text }) => (cause && mends.includes(cause)) || (command && text.includes(command)),
+      ({ fixes, text }) => (cause && fixes.includes(cause)) || (command && text.includes(command)),
     );
     if (remedy) remedy.unlocks += ids.length;
     else if (fix) step(fix).unlocks += ids.length;
@@ -104,7 +104,7 @@ function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
 
 function summarise(findings: Finding[]): string {
   const files = [...new Set(findings.map(({ at }) => at?.file))];
-  return `Mend the ${findings.length} findings${files.length === 1 && files[0] ? ` in ${files[0]}` : " below"}.`;
+  return `Fix the ${findings.length} findings${files.length === 1 && files[0] ? ` in ${files[0]}` : " below"}.`;
 }
 
 export function outlineOf({ rows }: Assessment): Outline {
@@ -116,8 +116,8 @@ export function outlineOf({ rows }: Assessment): Outline {
 }
 
 /** What a step is good for, such as `static.manifest; lets 12 skipped checks run`. */
-export const purposeOf = ({ mends, place, unlocks }: Step): string =>
-  [mends.join(", ") + (place ? ` at ${place}` : ""), unlocks > 0 && `lets ${plural(unlocks, "skipped check")} run`]
+export const purposeOf = ({ fixes, place, unlocks }: Step): string =>
+  [fixes.join(", ") + (place ? ` at ${place}` : ""), unlocks > 0 && `lets ${plural(unlocks, "skipped check")} run`]
     .filter(Boolean)
     .join("; ");
 

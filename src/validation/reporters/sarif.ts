@@ -16,7 +16,7 @@ const asText = (text: string): { text: string } => ({
 
 function uriOf(path: string): string {
   if (isAbsolute(path)) return pathToFileURL(path).href.replace(/[[\]|^]/g, encodeURIComponent);
-  // The round trip through bytes mends half a surrogate pair, which cannot be encoded.
+  // The round trip through bytes fixes half a surrogate pair, which cannot be encoded.
   return Buffer.from(path).toString().split("/").map(encodeURIComponent).join("/");
 }
 

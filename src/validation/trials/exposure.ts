@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { reachesMaximum, scaleOf } from "../../harness/scale.js";
 import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
-import { PackageFault, UnsupportedSpec } from "../../sandbox/errors.js";
+import { reachesMaximum, scaleOf } from "../../play/scale.js";
 import type { Sandbox } from "../../sandbox/provider.js";
 import { quote } from "../../sandbox/remote/shell.js";
+import { PackageFault, UnsupportedSpec } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";

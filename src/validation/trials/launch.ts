@@ -1,14 +1,14 @@
-import { prepareTask, runnableTask, type TaskPackage, taskSpec } from "../../sandbox/harbor/launch.js";
+import { prepareTask, runnableTask, type TaskPackage, taskSpec } from "../../harbor/launch.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
-import { builtImage } from "../built-image.js";
-import { type CheckContext, perRun, Settled, skip } from "../check.js";
-import { requireStartable, startSandbox } from "../subject.js";
+import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
+import { builtImage } from "../evidence/built-image.js";
+import { requireStartable, startSandbox } from "../evidence/server.js";
 
 /** The package as a task that can run here. Skips the check otherwise, naming each obstacle. */
 export function taskOf(context: CheckContext): TaskPackage {
   requireStartable(context);
   const obstacles = context.package.task?.obstacles ?? [];
-  if (obstacles.length > 0) throw new Settled({ status: "skip", findings: obstacles, measured: {} });
+  if (obstacles.length > 0) throw new CheckEnded({ status: "skip", findings: obstacles, measured: {} });
   return runnableTask(context.package);
 }
 
@@ -16,7 +16,7 @@ export function taskOf(context: CheckContext): TaskPackage {
 export async function declaredTaskLaunch(context: CheckContext): Promise<SandboxSpec> {
   const task = taskOf(context);
   if (!(await context.provider()).features.has("image")) {
-    throw new Settled(skip("A Harbor task runs only in a container.", "Run with --provider docker."));
+    throw new CheckEnded(skip("A Harbor task runs only in a container.", "Run with --provider docker."));
   }
   return taskSpec(task, await builtImage(context));
 }

@@ -1,4 +1,4 @@
-import { runVerifier, type Verification } from "../../sandbox/harbor/phases.js";
+import { runVerifier, type Verification } from "../../harbor/phases.js";
 import { perRun } from "../check.js";
 import { timeBudget } from "../play/play.js";
 import { taskOf } from "./launch.js";

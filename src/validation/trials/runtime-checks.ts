@@ -1,8 +1,8 @@
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
 import type { Finding } from "../../support/finding.js";
 import { plural } from "../../support/text.js";
-import { builtImage } from "../built-image.js";
 import { type CheckContext, fail, type Outcome, pass, passUnless, skip } from "../check.js";
+import { builtImage } from "../evidence/built-image.js";
 import { exposedFiles } from "./exposure.js";
 import { untouchedTask } from "./launch.js";
 import { taskRescoring } from "./rescoring.js";

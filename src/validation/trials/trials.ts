@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
+import { runSolution, runVerifier, type ScriptRun, type Verification } from "../../harbor/phases.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
-import { PackageFault } from "../../sandbox/errors.js";
-import { runSolution, runVerifier, type ScriptRun, type Verification } from "../../sandbox/harbor/phases.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
+import { PackageFault } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";
+import { type Peaks, withPeaks } from "../evidence/usage.js";
 import { needsOracle } from "../play/oracle.js";
 import { recordScores } from "../play/score.js";
 import type { Transcript } from "../report.js";
-import { type Peaks, withPeaks } from "../usage.js";
 import { launchTask, taskOf } from "./launch.js";
 
 const TRIALS_AT_ONCE = 4;

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { aggregateOf } from "../../../src/validation/rubric-tree.js";
+import { aggregateOf } from "../../../src/validation/evidence/rubric-tree.js";
 import { withRubric } from "../../catalogue/cases/runtime.js";
 import { describeFaults, resultOf } from "../../catalogue/run.js";
 import { servedPackage } from "../../catalogue/served-package.js";

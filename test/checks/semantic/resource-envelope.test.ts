@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { withPeaks } from "../../../src/validation/usage.js";
+import { withPeaks } from "../../../src/validation/evidence/usage.js";
 import { describeFaults, resultOf } from "../../catalogue/run.js";
 import { servedPackage } from "../../catalogue/served-package.js";
 

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { openHarborEnvironment } from "../../../src/harbor/environment/environment.js";
 import { connect } from "../../../src/runtime/index.js";
-import { openHarborEnvironment } from "../../../src/sandbox/harbor-environment/environment.js";
 import { openProvider } from "../../../src/sandbox/providers.js";
 import { openenv, REPOSITORY } from "../cli.js";
 

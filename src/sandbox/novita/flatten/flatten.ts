@@ -1,4 +1,4 @@
-import type { Dockerfile, Instruction, Stage } from "../../../package/dockerfile.js";
+import type { Dockerfile, Instruction, Stage } from "../../../package/dockerfile/dockerfile.js";
 import type { Place } from "../../../support/finding.js";
 import { CannotFlatten, follow, type ImageConfig, type Intake, intakesOf, type StageState } from "./instructions.js";
 import { call, OPEN_WORKSHOP, script, WORKSHOP } from "./scripts.js";

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { flagOf, type Instruction } from "../../../package/dockerfile.js";
-import { expandWord } from "../../../package/dockerfile-words.js";
+import { flagOf, type Instruction } from "../../../package/dockerfile/dockerfile.js";
+import { expandWord } from "../../../package/dockerfile/words.js";
+import { UnsupportedSpec } from "../../../support/faults.js";
 import { formatPlace } from "../../../support/finding.js";
-import { UnsupportedSpec } from "../../errors.js";
 import { launchScript } from "../../remote/shell.js";
 import { call, ownerOf, WORKSHOP } from "./scripts.js";
 

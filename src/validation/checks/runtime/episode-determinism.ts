@@ -1,10 +1,10 @@
-import type { Exchange } from "../../../harness/wire/connection.js";
+import type { Exchange } from "../../../play/wire/connection.js";
 import { variance } from "../../../support/numbers.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import { measuredEpisode, replayPlan, withoutSteps } from "../../episode.js";
-import { type Divergence, divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
-import { explainFault, launch, wireOptions, withServer } from "../../subject.js";
-import { stepsOf } from "../../transcript.js";
+import { type Divergence, divergenceFinding, firstDivergence, repeatDivergence } from "../../evidence/divergence.js";
+import { measuredEpisode, replayPlan, withoutSteps } from "../../evidence/plan-episode.js";
+import { explainFault, launch, wireOptions, withServer } from "../../evidence/server.js";
+import { stepsOf } from "../../evidence/transcript.js";
 import { taskEpisodeDeterminism } from "../../trials/runtime-checks.js";
 
 const JUDGED_RUNS = 20;

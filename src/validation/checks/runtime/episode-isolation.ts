@@ -1,11 +1,11 @@
-import type { Connection, Exchange } from "../../../harness/wire/connection.js";
-import { orFault, WireFault } from "../../../harness/wire/fault.js";
-import { resetData } from "../../../package/plan.js";
+import { resetData } from "../../../package/manifest/plan.js";
+import type { Connection, Exchange } from "../../../play/wire/connection.js";
+import { orFault, WireFault } from "../../../play/wire/fault.js";
 import { defineCheck, fail, pass, skip } from "../../check.js";
-import { type MeasuredEpisode, measuredEpisode, seedAfter, withoutSteps } from "../../episode.js";
-import { divergenceFinding, firstDivergence, repeatDivergence } from "../../replays.js";
-import { type Server, withServer } from "../../subject.js";
-import { playActions, playSteps } from "../../transcript.js";
+import { divergenceFinding, firstDivergence, repeatDivergence } from "../../evidence/divergence.js";
+import { type MeasuredEpisode, measuredEpisode, seedAfter, withoutSteps } from "../../evidence/plan-episode.js";
+import { type Server, withServer } from "../../evidence/server.js";
+import { playActions, playSteps } from "../../evidence/transcript.js";
 import { taskEpisodeIsolation } from "../../trials/runtime-checks.js";
 
 const NEIGHBOUR_WAIT_MS = 3000;
@@ -67,7 +67,7 @@ export const episodeIsolation = defineCheck({
     if (await repeatDivergence(context)) {
       return skip(
         "Two fresh episodes already differ, so there is nothing to compare a later one with.",
-        "Mend what runtime.episode_determinism reports.",
+        "Fix what runtime.episode_determinism reports.",
       );
     }
     for (const later of await withServer(context, (server) => laterEpisodes(server, episode))) {

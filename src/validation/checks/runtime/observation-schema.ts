@@ -1,12 +1,12 @@
-import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
 import type { Finding } from "../../../support/finding.js";
 import { isObject, type JsonObject, showValue, valueAtPointer } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../episode.js";
-import { evaluateSchemas } from "../../schema-evaluation.js";
-import { resultsOf } from "../../transcript.js";
+import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
+import { evaluateSchemas } from "../../evidence/schema-evaluation.js";
+import { resultsOf } from "../../evidence/transcript.js";
 
 /** A reference that would have to be fetched. A property that is merely named `$ref` holds a schema, not text. */
 function remoteReference(schema: unknown): string | undefined {

@@ -1,14 +1,14 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
-import { nameOfExchange } from "../../../harness/wire/connection.js";
-import { orFault, WireFault } from "../../../harness/wire/fault.js";
-import { requestHttp } from "../../../harness/wire/http.js";
-import { firstDifference, parseWireJson } from "../../../harness/wire/json.js";
-import { kindOf, readBytes, resolveInside } from "../../../package/files.js";
+import { kindOf, readBytes, resolveInside } from "../../../package/files/read.js";
+import { nameOfExchange } from "../../../play/wire/connection.js";
+import { orFault, WireFault } from "../../../play/wire/fault.js";
+import { requestHttp } from "../../../play/wire/http.js";
+import { firstDifference, parseWireJson } from "../../../play/wire/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless, skip } from "../../check.js";
-import { measuredEpisode } from "../../episode.js";
-import { wireOptions, withServer } from "../../subject.js";
+import { measuredEpisode } from "../../evidence/plan-episode.js";
+import { wireOptions, withServer } from "../../evidence/server.js";
 import { taskOracleContainment } from "../../trials/runtime-checks.js";
 
 const MAX_FILES = 64;

@@ -1,12 +1,12 @@
-import { firstDifference, showDifference } from "../../../harness/wire/json.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import { firstDifference, showDifference } from "../../../play/wire/json.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass, skip } from "../../check.js";
-import { withoutSteps } from "../../episode.js";
-import { aggregateOf, type RubricTree, readRubricTree } from "../../rubric-tree.js";
-import { requireTelemetry } from "../../telemetry.js";
-import { stepsOf } from "../../transcript.js";
+import { withoutSteps } from "../../evidence/plan-episode.js";
+import { aggregateOf, type RubricTree, readRubricTree } from "../../evidence/rubric-tree.js";
+import { requireTelemetry } from "../../evidence/telemetry.js";
+import { stepsOf } from "../../evidence/transcript.js";
 
 const FIX = "Pay exactly the rubric's score at every step, and keep the rubric the same throughout.";
 

@@ -1,10 +1,10 @@
-import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
+import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
 import type { Finding } from "../../../support/finding.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../episode.js";
-import { resultsOf } from "../../transcript.js";
+import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
+import { resultsOf } from "../../evidence/transcript.js";
 import { taskRewardWellFormed } from "../../trials/runtime-checks.js";
 
 function rewardProblem(exchange: Exchange, range: [number, number] | undefined): Finding | undefined {

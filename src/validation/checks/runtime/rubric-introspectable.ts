@@ -1,9 +1,9 @@
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
 import { showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, passUnless } from "../../check.js";
-import { readRubricTree } from "../../rubric-tree.js";
-import { requireTelemetry } from "../../telemetry.js";
+import { readRubricTree } from "../../evidence/rubric-tree.js";
+import { requireTelemetry } from "../../evidence/telemetry.js";
 
 export const rubricIntrospectable = defineCheck({
   id: "runtime.rubric_introspectable",

@@ -1,13 +1,13 @@
-import type { Exchange } from "../../../harness/wire/connection.js";
-import { orFault, WireFault } from "../../../harness/wire/fault.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import type { Exchange } from "../../../play/wire/connection.js";
+import { orFault, WireFault } from "../../../play/wire/fault.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import { measuredEpisode, replayPlan, seedAfter, withoutSteps } from "../../episode.js";
-import { divergenceFinding, firstDivergence, repeatedEpisode } from "../../replays.js";
-import { withServer } from "../../subject.js";
-import { TELEMETRY_FIX, watchedEpisode, watchPlan } from "../../telemetry.js";
-import { resultsOf } from "../../transcript.js";
+import { divergenceFinding, firstDivergence, repeatedEpisode } from "../../evidence/divergence.js";
+import { measuredEpisode, replayPlan, seedAfter, withoutSteps } from "../../evidence/plan-episode.js";
+import { withServer } from "../../evidence/server.js";
+import { TELEMETRY_FIX, watchedEpisode, watchPlan } from "../../evidence/telemetry.js";
+import { resultsOf } from "../../evidence/transcript.js";
 
 const SEEDS = 5;
 /** Where the plan shows little of a hidden task, five seeds can agree by chance; a failure rests on this many. */

@@ -1,9 +1,9 @@
 import { plural } from "../../../support/text.js";
-import { builtImage } from "../../built-image.js";
 import { defineCheck, pass } from "../../check.js";
-import { measuredEpisode } from "../../episode.js";
-import { portOf } from "../../subject.js";
-import { stepsOf } from "../../transcript.js";
+import { builtImage } from "../../evidence/built-image.js";
+import { measuredEpisode } from "../../evidence/plan-episode.js";
+import { portOf } from "../../evidence/server.js";
+import { stepsOf } from "../../evidence/transcript.js";
 import { taskStartup } from "../../trials/runtime-checks.js";
 
 export const startup = defineCheck({

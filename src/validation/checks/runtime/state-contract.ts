@@ -1,10 +1,10 @@
-import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
-import { firstDifference, parseAsWritten, showDifference, WrittenNumber } from "../../../harness/wire/json.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
+import { firstDifference, parseAsWritten, showDifference, WrittenNumber } from "../../../play/wire/json.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../episode.js";
+import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
 
 function wrongEpisodeId(exchange: Exchange, episodeId: string): Finding | undefined {
   if (exchange.data.episode_id === episodeId) return undefined;

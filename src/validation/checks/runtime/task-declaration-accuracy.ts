@@ -1,10 +1,10 @@
-import { orFault, WireFault } from "../../../harness/wire/fault.js";
-import { requestJson, type WireOptions } from "../../../harness/wire/http.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import { orFault, WireFault } from "../../../play/wire/fault.js";
+import { requestJson, type WireOptions } from "../../../play/wire/http.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless, skip } from "../../check.js";
-import { wireOptions, withServer } from "../../subject.js";
+import { wireOptions, withServer } from "../../evidence/server.js";
 
 const MAX_SPLITS = 64;
 const SAMPLED_TASKS = 2;

@@ -1,9 +1,9 @@
-import { listTools } from "../../../harness/wire/tools.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import { listTools } from "../../../play/wire/tools.js";
 import { showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass, skip } from "../../check.js";
-import { withServer } from "../../subject.js";
+import { withServer } from "../../evidence/server.js";
 
 function repeatsIn(names: string[]): string[] {
   const seen = new Set<string>();

@@ -1,10 +1,10 @@
-import { type Exchange, nameOfExchange } from "../../../harness/wire/connection.js";
-import { firstDifference, parseWireJson, showDifference } from "../../../harness/wire/json.js";
-import { isServed } from "../../../package/manifest.js";
+import { isServed } from "../../../package/manifest/manifest.js";
+import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
+import { firstDifference, parseWireJson, showDifference } from "../../../play/wire/json.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../episode.js";
-import { requireTelemetry } from "../../telemetry.js";
+import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
+import { requireTelemetry } from "../../evidence/telemetry.js";
 
 /** A frame without `data` and one with `data: null` say the same. */
 const frameOf = (frame: unknown): unknown => (isObject(frame) ? { type: frame.type, data: frame.data ?? null } : frame);

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { scaleOf } from "../../../harness/scale.js";
-import { readText } from "../../../package/files.js";
-import { readPlan } from "../../../package/plan.js";
+import { readText } from "../../../package/files/read.js";
+import { readPlan } from "../../../package/manifest/plan.js";
+import { scaleOf } from "../../../play/scale.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";

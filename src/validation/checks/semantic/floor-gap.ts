@@ -1,5 +1,5 @@
-import { type Scale, scaleOf } from "../../../harness/scale.js";
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
+import { type Scale, scaleOf } from "../../../play/scale.js";
 import type { Finding } from "../../../support/finding.js";
 import { type JsonObject, showValue } from "../../../support/json.js";
 import { mean } from "../../../support/numbers.js";
@@ -27,7 +27,7 @@ const isTooClose = (floor: number, top: number, { margin, epsilon }: Scale): boo
 const withoutOracle = (floor: number, measured: JsonObject): Outcome =>
   skip(
     `Doing nothing earns ${showScore(floor)}, but no oracle reaches the maximum to compare that with.`,
-    "Mend what semantic.oracle_max reports.",
+    "Fix what semantic.oracle_max reports.",
     measured,
   );
 

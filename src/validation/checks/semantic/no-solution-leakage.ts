@@ -63,7 +63,7 @@ export const noSolutionLeakage = defineCheck({
     if (!knewAnswers && context.manifest.capabilities.oracle?.form !== "injected_state") {
       const reason =
         "No likely place gives the answer away, but without an oracle that wins, the answers are not known.";
-      return skip(reason, "Mend what semantic.oracle_max reports.", measured);
+      return skip(reason, "Fix what semantic.oracle_max reports.", measured);
     }
     const notes = isComplete ? [] : [{ message: "The search was cut short, as the server was slow or broke." }];
     return pass(`Copying from one place wins nothing, in ${plural(views, "view")} of the task.`, measured, notes);

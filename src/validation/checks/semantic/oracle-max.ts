@@ -1,5 +1,5 @@
-import { reachesMaximum, scaleOf } from "../../../harness/scale.js";
 import { SOLVE_SCRIPT } from "../../../package/harbor/task.js";
+import { reachesMaximum, scaleOf } from "../../../play/scale.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
@@ -20,8 +20,7 @@ for line in sys.stdin:
     observation = json.loads(line)["observation"]
     print(json.dumps({"answer": solve(observation)}), flush=True)`;
 
-const MEND =
-  "Mend the oracle or the reward. If the maximum cannot be earned, correct reward.range or oracle_tolerance.";
+const FIX = "Fix the oracle or the reward. If the maximum cannot be earned, correct reward.range or oracle_tolerance.";
 
 function wanted({ manifest }: CheckContext): string {
   const { high, tolerance } = scaleOf(manifest);
@@ -37,7 +36,7 @@ function shortfall(context: CheckContext, { location, form, measure }: OracleRun
     const finding = {
       at: fault.at ?? { file: location },
       message,
-      fix: fault.fix ?? MEND,
+      fix: fault.fix ?? FIX,
       detail: fault.log || undefined,
     };
     return fail(finding, actions.length > 0 ? measured : {});
@@ -49,7 +48,7 @@ function shortfall(context: CheckContext, { location, form, measure }: OracleRun
     ? `On seed ${start.seed} the oracle earned ${earned}, short of ${wanted(context)}.${ending}`
     : `On seed ${start.seed} the plan's actions did not reach \`done\` from the injected state, and earned ${earned}.`;
   const fix =
-    form === "script" ? MEND : `${MEND} Make sure that reset takes \`injected_state\`: servers drop unknown keys.`;
+    form === "script" ? FIX : `${FIX} Make sure that reset takes \`injected_state\`: servers drop unknown keys.`;
   return fail(
     { at: { file: location }, message, fix, detail },
     { ...measured, measure, score: scoreOf(episode, measure) ?? null },
@@ -87,11 +86,11 @@ function trialProblem(context: CheckContext, trial: Trial): Finding | undefined 
     const fix =
       solution?.exitCode === 137
         ? "It was killed; it may need more than [environment].memory_mb."
-        : "Mend the solution, which runs as the agent's user.";
+        : "Fix the solution, which runs as the agent's user.";
     return problem(`exited with code ${solution?.exitCode}, and earned ${showScore(verification.reward)}`, fix);
   }
   if (reachesMaximum(verification.reward, scaleOf(context.manifest))) return undefined;
-  return missingReward(trial) ?? problem(`earned ${verification.reward}, short of ${wanted(context)}`, MEND);
+  return missingReward(trial) ?? problem(`earned ${verification.reward}, short of ${wanted(context)}`, FIX);
 }
 
 export const oracleMax = defineCheck({

@@ -1,19 +1,19 @@
 import type { Finding } from "../../../support/finding.js";
 import {
   type CheckContext,
+  CheckEnded,
   declaredManifest,
   defineCheck,
   fail,
   type Outcome,
   pass,
-  Settled,
   skip,
 } from "../../check.js";
+import { doubled, type Peaks } from "../../evidence/usage.js";
 import { needsOracle, playedOracle } from "../../play/oracle.js";
 import { freshReplay } from "../../play/replays.js";
 import { declaredTaskLaunch } from "../../trials/launch.js";
 import { oracleTrials, runTrial } from "../../trials/trials.js";
-import { doubled, type Peaks } from "../../usage.js";
 
 const BUDGETS = [
   // A single busy thread measures a little over one core, with the runtime's own threads and our commands.
@@ -31,7 +31,7 @@ async function requireUsage(context: CheckContext): Promise<void> {
   if (!declaredManifest(context).capabilities.oracle) throw needsOracle();
   const { name, features } = await context.provider();
   if (features.has("usage")) return;
-  throw new Settled(skip(`The ${name} provider cannot measure what a sandbox uses.`, "Run with --provider docker."));
+  throw new CheckEnded(skip(`The ${name} provider cannot measure what a sandbox uses.`, "Run with --provider docker."));
 }
 
 function judge(context: CheckContext, peaks: Peaks = {}, exhausted: Exhaustion, isComplete: boolean): Outcome {

@@ -54,7 +54,7 @@ export const verifierDeterminism = defineCheck({
       });
     if (partedBefore(unequal, unequal.step)) {
       const reason = "The same seed and actions do not lead to the same state, so it cannot be scored again.";
-      return skip(reason, "Mend what runtime.episode_determinism reports.");
+      return skip(reason, "Fix what runtime.episode_determinism reports.");
     }
     const { message, detail } = describeUnequal(unequal, unequal.step, "when the same actions were played again");
     const kept = keepAsPlan(context, "verifier-determinism", unequal.original);

@@ -1,6 +1,6 @@
-import { reachesMaximum, scaleOf } from "../../../harness/scale.js";
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
-import { StartFailed } from "../../../sandbox/errors.js";
+import { reachesMaximum, scaleOf } from "../../../play/scale.js";
+import { StartFailed } from "../../../support/faults.js";
 import { plural } from "../../../support/text.js";
 import { type CheckContext, declaredManifest, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { needsOracle, playedOracle } from "../../play/oracle.js";
@@ -23,7 +23,7 @@ const FIX = "Install or download what scoring needs when the image is built.";
 
 const UNSTEADY = skip(
   "The reward varies even with the network, so its absence cannot be blamed.",
-  "Mend what semantic.verifier_determinism and semantic.replayability report.",
+  "Fix what semantic.verifier_determinism and semantic.replayability report.",
 );
 
 async function isUnsteady(context: CheckContext): Promise<boolean> {

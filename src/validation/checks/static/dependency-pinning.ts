@@ -1,4 +1,4 @@
-import { readDockerfile } from "../../../package/dockerfile.js";
+import { readDockerfile } from "../../../package/dockerfile/dockerfile.js";
 import { someOf } from "../../../support/text.js";
 import { type CheckContext, defineCheck, fail, pass, skip } from "../../check.js";
 import { auditBuild } from "../../pinning/audit.js";

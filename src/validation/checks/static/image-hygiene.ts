@@ -1,4 +1,4 @@
-import { readDockerfile } from "../../../package/dockerfile.js";
+import { readDockerfile } from "../../../package/dockerfile/dockerfile.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless } from "../../check.js";
 import { clutterOf, secretsInRecipe } from "../../image/clutter.js";

@@ -1,9 +1,9 @@
-import { readCard } from "../../../package/card.js";
-import { cardProblems } from "../../../package/card-problems.js";
-import { missingCopySources } from "../../../package/copy-sources.js";
-import { readDockerfile } from "../../../package/dockerfile.js";
-import { unlessUnreadable } from "../../../package/files.js";
-import { isServed } from "../../../package/manifest.js";
+import { readCard } from "../../../package/card/card.js";
+import { cardProblems } from "../../../package/card/problems.js";
+import { missingCopySources } from "../../../package/dockerfile/copy-sources.js";
+import { readDockerfile } from "../../../package/dockerfile/dockerfile.js";
+import { unlessUnreadable } from "../../../package/files/read.js";
+import { isServed } from "../../../package/manifest/manifest.js";
 import { findPort } from "../../../package/port.js";
 import type { Finding } from "../../../support/finding.js";
 import { type CheckContext, defineCheck, passUnless } from "../../check.js";

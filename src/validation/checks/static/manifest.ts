@@ -1,4 +1,4 @@
-import type { Manifest } from "../../../package/manifest.js";
+import type { Manifest } from "../../../package/manifest/manifest.js";
 import type { Package } from "../../../package/package.js";
 import { findPort } from "../../../package/port.js";
 import type { Finding } from "../../../support/finding.js";

@@ -1,5 +1,5 @@
-import { placeOfWord } from "../../../package/copy-sources.js";
-import { type Dockerfile, readDockerfile } from "../../../package/dockerfile.js";
+import { placeOfWord } from "../../../package/dockerfile/copy-sources.js";
+import { type Dockerfile, readDockerfile } from "../../../package/dockerfile/dockerfile.js";
 import type { Finding } from "../../../support/finding.js";
 import { type CheckContext, defineCheck, fail, passUnless } from "../../check.js";
 import { imageFacts } from "../../image/contents.js";

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { BuildFailed } from "../../../sandbox/errors.js";
 import type { BuildRequest } from "../../../sandbox/provider.js";
 import { Cache } from "../../../support/cache.js";
+import { BuildFailed } from "../../../support/faults.js";
 import type { Finding } from "../../../support/finding.js";
 import { type ProgressEvent, withProgress } from "../../../support/progress.js";
 import { plural } from "../../../support/text.js";
-import { buildRequest, builtImage } from "../../built-image.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { buildRequest, builtImage } from "../../evidence/built-image.js";
 import { compareFiles, type Difference } from "../../image/compare.js";
 import { contentsOf, factsOf, type ImageContents, imageContents, imageFacts } from "../../image/contents.js";
 import { pinOfImage } from "../../pinning/versions.js";

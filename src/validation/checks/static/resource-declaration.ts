@@ -1,6 +1,6 @@
 import type { Finding } from "../../../support/finding.js";
 import { declaredManifest, defineCheck, passUnless } from "../../check.js";
-import { agreesWith, type BudgetField, statedBudgets } from "../../stated-budgets.js";
+import { agreesWith, type BudgetField, statedBudgets } from "../../evidence/stated-budgets.js";
 
 /** The least is what an engine accepts; past the most, the figure is in the wrong unit. */
 const ENFORCEABLE: Record<BudgetField, { least: number; most: number; unit: string }> = {

@@ -1,4 +1,4 @@
-import { isTask } from "../../../package/manifest.js";
+import { isTask } from "../../../package/manifest/manifest.js";
 import type { Finding } from "../../../support/finding.js";
 import { declaredManifest, defineCheck, fail, pass, passUnless } from "../../check.js";
 import { findDatasetFetch } from "../../pinning/dataset-fetch.js";

@@ -1,0 +1,65 @@
+import { UnreadableFile } from "../package/files/read.js";
+import { sourceFiles } from "../package/files/tree.js";
+import { isServed } from "../package/manifest/manifest.js";
+import { readPackage } from "../package/read.js";
+import { runtimeCopyUpdates } from "../package/runtime-copy.js";
+import type { Finding } from "../support/finding.js";
+import { redact } from "../validation/engine/redaction.js";
+import { type RunOptions, startRun } from "../validation/engine/run-context.js";
+import { loadPolicy } from "../validation/policy.js";
+import { fixCard } from "./card.js";
+import { fixDeclaration, withoutPlan } from "./declaration.js";
+import { pinImages } from "./digests.js";
+import { type Change, Draft } from "./draft.js";
+import { fixIgnoreFiles } from "./ignore-files.js";
+import { fixLabels } from "./labels.js";
+
+export type FixOptions = RunOptions;
+
+export interface Proposal {
+  /** The package's folder. */
+  root: string;
+  changes: Change[];
+  /** What could not be fixed, and what is left to the author. */
+  notes: Finding[];
+}
+
+/**
+ * Works out what would bring the package in a folder closer to passing, and writes nothing. Where the declaration or the
+ * plan is missing, this builds and plays the server. Throws `UsageError` if the folder is no package.
+ */
+export async function proposeFixes(target: string, options: FixOptions = {}): Promise<Proposal> {
+  const source = await readPackage(target);
+  const { root } = source;
+  // What validation refuses to run, such as a package with a link out of it, is not run here either.
+  sourceFiles(root);
+  const draft = new Draft(root);
+  const { context, cleanUp } = startRun(withoutPlan(source), loadPolicy("v2"), options);
+  const buildArgs = options.build?.buildArgs;
+  const served = isServed(source.manifest) && source.signature === "openenv.yaml";
+  const fixes = [
+    () => served && fixDeclaration(source, context, draft),
+    () => pinImages(context, draft),
+    () => fixLabels(source, draft, buildArgs),
+    () => served && fixCard(source, draft, buildArgs),
+    () => fixIgnoreFiles(source, draft, buildArgs),
+    () => {
+      for (const [path, text] of runtimeCopyUpdates(root)) draft.write(path, text, "refresh the copy of the runtime");
+    },
+  ];
+  try {
+    for (const fix of fixes) {
+      options.signal?.throwIfAborted();
+      try {
+        await fix();
+      } catch (error) {
+        if (!(error instanceof UnreadableFile)) throw error;
+        draft.notes.push(error.finding);
+      }
+    }
+  } finally {
+    draft.notes.push(...(await cleanUp()).failures.map((message) => ({ message })));
+  }
+  const notes = new Map(draft.notes.map((note) => [JSON.stringify(note), note]));
+  return { root, changes: draft.changes(), notes: redact([...notes.values()]) };
+}

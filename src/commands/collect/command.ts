@@ -1,0 +1,144 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { type CollectOptions, DEFAULTS, PLAYERS, REWARD_MEASURES } from "../../rollout/options.js";
+import { PROVIDER_KINDS } from "../../sandbox/providers.js";
+import { messageOf } from "../../support/errors.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import type { Io } from "../shared/io.js";
+import {
+  type BuildFlags,
+  buildSettings,
+  integerBetween,
+  keyValue,
+  numberFrom,
+  repeated,
+  withBuildFlags,
+  withExamples,
+} from "../shared/options.js";
+
+type Flags = CollectOptions & BuildFlags & { json?: boolean };
+
+function jsonObject(text: string): JsonObject {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It is not valid JSON: ${messageOf(error)}`);
+  }
+  if (!isObject(value)) throw new InvalidArgumentError('Give a JSON object, such as {"size": 3}.');
+  return value;
+}
+
+function anyNumber(text: string): number {
+  if (text.trim() && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Give a number.");
+}
+
+/** A bare name takes its value from our own environment, which keeps a secret off the command line. */
+function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  if (text.includes("=")) return keyValue(text, earlier);
+  const value = process.env[text];
+  if (typeof value !== "string") throw new InvalidArgumentError("No such variable is set.");
+  return { ...earlier, [text]: value };
+}
+
+/** On `validate`, the same flag names the kind of sandbox. */
+function player(text: string): string {
+  if (PLAYERS.some((name) => name === text)) return text;
+  const isSandbox = PROVIDER_KINDS.some((kind) => kind === text);
+  throw new InvalidArgumentError(
+    isSandbox ? `Here it names the player. Use --sandbox ${text}.` : `The players are ${PLAYERS.join(", ")}.`,
+  );
+}
+
+const count = integerBetween(1);
+
+const withEpisodeFlags = (command: Command): Command =>
+  command
+    .optionsGroup("Episodes:")
+    .requiredOption("-o, --output-dir <dir>", "folder for results.jsonl and metadata.json")
+    .option(
+      "-n, --num-episodes <n>",
+      `how many in all (default: ${DEFAULTS.numEpisodes} tasks, or every listed task)`,
+      count,
+    )
+    .option("-k, --group-size <k>", "play each task this many times, for pass@k (default: 1)", count)
+    .option("--seed <n>", "the first task's seed; the others count up from it (default: 0)", integerBetween(0))
+    .option("--split <name>", "play the tasks of this split in order")
+    .option("--reset-options <json>", "more arguments for every reset", jsonObject)
+    .option("--dataset-config <json>", "the reset's dataset_config, as for reasoning_gym", jsonObject)
+    .option(
+      "--max-turns <n>",
+      `turns in an episode (default: ${DEFAULTS.maxTurns}; none for the oracle or an agent)`,
+      count,
+    )
+    .option(
+      "--episode-timeout <seconds>",
+      `fail an episode after this long (default: ${DEFAULTS.episodeTimeoutSeconds})`,
+      count,
+    )
+    .option("--episode-id-prefix <text>", "start of each episode's id (default: ep)")
+    .option("--resume", "go on with the run that the folder holds (default)")
+    .option("--no-resume", "set that run aside and start again")
+    .optionsGroup("Scoring:")
+    .option("--eval", "keep every episode, failed ones too, and capture no tokens")
+    .option("--keep-losses", "keep episodes with a negative reward")
+    .addOption(
+      new Option("--reward <measure>", "an episode's last reward (default), or their sum").choices(REWARD_MEASURES),
+    )
+    .option("--pass-reward <r>", "least reward that passes (default: the declared maximum, or 1)", anyNumber)
+    .option("--json", "print the summary as JSON");
+
+const withPlayerFlags = (command: Command): Command =>
+  command
+    .optionsGroup("Player:")
+    .addOption(new Option("--provider <player>", "who plays (default: scripted)").choices(PLAYERS).argParser(player))
+    .option("--model <name>", "the model's name at its server")
+    .option("--llm-endpoint <url>", "full base URL of an OpenAI-compatible server; /v1 is added if it has no path")
+    .option("--llm-port <port>", "port for an --llm-endpoint that names none", integerBetween(1, 65_535))
+    .option("--temperature <t>", `(default: ${DEFAULTS.temperature}; 1 when tokens are captured)`, numberFrom(0))
+    .option("--max-tokens <n>", `for each reply (default: ${DEFAULTS.maxTokens}; an agent sets its own)`, count)
+    .option("--system-prompt <text>", "replace the built-in one")
+    .option("--capture", "record exact token ids and log-probabilities in traces/")
+    .option("--agent <command>", "run this command once per episode, and capture its model calls");
+
+const withPlaceFlags = (command: Command): Command =>
+  withBuildFlags(
+    command
+      .optionsGroup("Environment:")
+      .option("--base-url <url>", "play on this running server")
+      .addOption(
+        new Option("--sandbox <kind>", "where a folder or image runs (default: docker)").choices(PROVIDER_KINDS),
+      )
+      .option("--concurrency <n>", `episodes at a time (default: ${DEFAULTS.concurrency})`, count)
+      .option("--creates-per-sec <r>", "most sandboxes to create in a second", numberFrom(0))
+      .option("--isolate", "use a new sandbox for every episode")
+      .option("-e, --env <NAME[=VALUE]>", "set a variable for the environment's server (repeatable)", variable),
+  )
+    .optionsGroup("Upload:")
+    .option("-H, --push-to-hub <repo>", "upload the kept episodes as a Hugging Face dataset")
+    .option("--private", "make that dataset private")
+    .option("--commit-message <text>", "title of its commit")
+    .option("--allow-secret <FILE:LINE>", "upload a line that only looks like a secret (repeatable)", repeated);
+
+export function collectCommand(io: Io): Command {
+  const command = new Command("collect")
+    .description("Play episodes for training data or a score")
+    .argument("<target>", "folder, ready-made name, image:tag, URL, Space or folder of Harbor tasks")
+    .action(async (target: string, flags: Flags) => {
+      const [{ collect }, { renderCollection }] = await Promise.all([
+        import("../../rollout/collect.js"),
+        import("./output.js"),
+      ]);
+      const { signal, onProgress } = io;
+      const collection = await collect(target, { ...flags, build: buildSettings(flags), signal, onProgress });
+      io.print(flags.json ? JSON.stringify(collection, null, 2) : renderCollection(collection));
+      if (collection.failed === collection.requested) io.setExitCode(1);
+    });
+  return withExamples(withPlaceFlags(withPlayerFlags(withEpisodeFlags(command))), {
+    "openenv collect wordle -o runs/oracle -n 100 --provider oracle": "Record the oracle's games",
+    "openenv collect my-env -o runs/score --eval -k 4 --llm-endpoint http://localhost:8000 --model NAME":
+      "Score a model, with pass@4",
+    "openenv collect tasks -o runs/agent --agent 'my-agent' --llm-endpoint http://localhost:8000 --model NAME":
+      "Capture an agent's tokens on Harbor tasks",
+  });
+}

@@ -1,0 +1,64 @@
+import type { Argument, Command, Option } from "commander";
+import { loadPolicy, localEntries } from "../../validation/policy.js";
+
+export interface Candidate {
+  value: string;
+  description: string;
+}
+
+const bare = (values: readonly string[]): Candidate[] => values.map((value) => ({ value, description: "" }));
+
+const checkIds = (): string[] => localEntries(loadPolicy("v2")).map(({ check_id }) => check_id);
+
+function valuesOf(option: Option): readonly string[] {
+  if (option.long === "--only") return checkIds();
+  // A flag that words its own refusal lists its values in its placeholder: `<v1|v2>`.
+  return option.argChoices ?? /[<[](\w+(?:\|\w+)+)[>\]]/.exec(option.flags)?.[1]?.split("|") ?? [];
+}
+
+function argumentValues(command: Command, argument: Argument | undefined): readonly string[] {
+  if (!argument) return [];
+  return command.name() === "explain" ? checkIds() : (argument.argChoices ?? []);
+}
+
+const optionNamed = (command: Command, flag: string): Option | undefined =>
+  command.options.find(({ long, short }) => flag === long || flag === short);
+
+/** What may follow `words`, the arguments so far, and starts with `current`. None leaves it to the shell's file names. */
+export function candidatesFor(program: Command, words: string[], current: string): Candidate[] {
+  let command = program;
+  let awaited: Option | undefined;
+  let position = 0;
+  // Bash makes a word of the `=` in `--format=json`.
+  for (const word of words.filter((one) => one !== "=")) {
+    const subcommand = command.commands.find((one) => one.name() === word || one.aliases().includes(word));
+    if (awaited && (awaited.required || !word.startsWith("-"))) awaited = undefined;
+    else if (word.startsWith("-")) {
+      const option = optionNamed(command, word);
+      awaited = option?.required || option?.optional ? option : undefined;
+    } else if (subcommand && position === 0) command = subcommand;
+    else if (word !== "help" || command !== program) position++;
+  }
+
+  const typed = current === "=" ? "" : current;
+  const [, flag] = /^(--[^=]+)=/.exec(typed) ?? [];
+  const joined = flag === undefined ? undefined : optionNamed(command, flag);
+  const help = command.createHelp();
+  let candidates: Candidate[];
+  if (joined) candidates = bare(valuesOf(joined).map((value) => `${flag}=${value}`));
+  else if (awaited && (awaited.required || !typed.startsWith("-"))) candidates = bare(valuesOf(awaited));
+  else if (typed.startsWith("-")) {
+    candidates = help
+      .visibleOptions(command)
+      .flatMap(({ long, description }) => (long ? { value: long, description } : []));
+  } else {
+    const subcommands = position === 0 ? help.visibleCommands(command) : [];
+    candidates = [
+      ...subcommands.map((one) => ({ value: one.name(), description: one.summary() || one.description() })),
+      ...bare(argumentValues(command, command.registeredArguments[position])),
+    ];
+  }
+  return candidates
+    .filter(({ value }) => value.startsWith(typed))
+    .map(({ value, description }) => ({ value, description: description.replace(/\s+/g, " ") }));
+}

@@ -1,0 +1,53 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { BuildSettings } from "../../sandbox/provider.js";
+
+/** Collects a repeatable flag. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** Collects a repeatable `KEY=VALUE` flag. Not for secrets: a refused value is shown. */
+export function keyValue(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const split = pair.indexOf("=");
+  const key = pair.slice(0, Math.max(split, 0)).trim();
+  if (!key) throw new InvalidArgumentError("Write it as KEY=VALUE.");
+  return { ...earlier, [key]: pair.slice(split + 1) };
+}
+
+export function integerBetween(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^-?\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+export function numberFrom(least: number): (text: string) => number {
+  return (text) => {
+    const value = text.trim() ? Number(text) : Number.NaN;
+    if (Number.isFinite(value) && value >= least) return value;
+    throw new InvalidArgumentError(`Give a number of ${least} or more.`);
+  };
+}
+
+export interface BuildFlags {
+  buildArg?: Record<string, string>;
+  buildNetwork?: string;
+}
+
+/** Adds the flags of every command that builds. */
+export const withBuildFlags = (command: Command): Command =>
+  command
+    .option("--build-arg <KEY=VALUE>", "set a build argument (repeatable)", keyValue)
+    .addOption(new Option("--build-network <name>", "network for the build's RUN steps").env("OPENENV_BUILD_NETWORK"));
+
+export const buildSettings = ({ buildArg, buildNetwork }: BuildFlags): BuildSettings => ({
+  buildArgs: buildArg,
+  network: buildNetwork || undefined,
+});
+
+/** Adds an "Examples" section to a command's help. */
+export const withExamples = (command: Command, examples: Record<string, string>): Command =>
+  command.addHelpText("after", () => {
+    const entries = Object.entries(examples).map(([line, meaning]) => `  # ${meaning}\n  ${line}`);
+    return `\nExamples:\n${entries.join("\n")}`;
+  });

@@ -1,0 +1,93 @@
+import { Command, Option } from "commander";
+import { PROVIDER_KINDS, type ProviderKind } from "../../sandbox/providers.js";
+import type { Level } from "../../validation/policy.js";
+import { FORMATS, type Format } from "../../validation/reporters/formats.js";
+import type { Io } from "../shared/io.js";
+import {
+  type BuildFlags,
+  integerBetween,
+  numberFrom,
+  repeated,
+  withBuildFlags,
+  withExamples,
+} from "../shared/options.js";
+
+export interface ValidateFlags extends BuildFlags {
+  /** As typed: an unknown one is refused with the reference's exit code, not as bad usage. */
+  level: Level;
+  only?: string[];
+  policy?: string;
+  strict?: boolean;
+  provider?: ProviderKind;
+  skipBuild?: boolean;
+  cache: boolean;
+  cleanupImages?: boolean;
+  local?: boolean;
+  fix?: boolean;
+  yes?: boolean;
+  recursive?: boolean;
+  jobs?: number;
+  format: Format;
+  json?: boolean;
+  output?: string[];
+  url?: string;
+  timeout: number;
+  tokenEnv?: string;
+}
+
+const EXIT_CODES = `
+Exit codes:
+  0  the verdict is pass, or warn without --strict
+  1  the verdict is fail, or the run was interrupted
+  2  the target is not a package, or the flags are wrong
+  3  validation could not be carried out`;
+
+export function validateCommand(io: Io): Command {
+  const command = new Command("validate")
+    .description("Check that a package, or a running server, is a sound environment")
+    .argument("[targets...]", "package folders, ready-made environments or server addresses (default: this folder)")
+    .optionsGroup("What to check:")
+    .option("--level <static|runtime|semantic>", "the highest level to run", "semantic")
+    .option("--only <ids>", "run only these checks (repeatable, or with commas or spaces)", repeated)
+    .option("--policy <v1|v2>", "severity policy (default: v1 at the static level, else v2)")
+    .option("--strict", "exit 1 on any verdict but pass, skipped checks included")
+    .option("-r, --recursive", "validate every package in and below the folders")
+    .option("--local", "refuse server addresses")
+    .optionsGroup("Fixing:")
+    .option("--fix", "first write what is missing and fix what is mechanical; shows the diff and asks")
+    .option("-y, --yes", "with --fix, write without asking")
+    .optionsGroup("How to run it:")
+    .addOption(new Option("--provider <kind>", "where the package runs; process is unconfined").choices(PROVIDER_KINDS))
+    .option("--skip-build", "build and start nothing; checks that need to are skipped")
+    .option("--no-cache", "repeat work that is remembered between runs")
+    .option("--cleanup-images", "remove the run's images afterwards")
+    .option("-j, --jobs <n>", "targets to validate at once (default: the cores, up to 4)", integerBetween(1));
+  withBuildFlags(command)
+    .optionsGroup("Output:")
+    .addOption(new Option("--format <format>", "the report's format").choices(FORMATS).default("text"))
+    .option("--json", "the same as --format json")
+    .option(
+      "-o, --output <file>",
+      "save the report (.json, .sarif, .xml, .md or .html; repeatable), and its evidence beside it",
+      repeated,
+    )
+    .optionsGroup("A running server:")
+    .option("--url <address>", "validate the server at this address")
+    .option("--timeout <seconds>", "how long to wait for each answer", numberFrom(0.1), 5)
+    .option("--token-env <name>", "send the token in this environment variable to the server")
+    .optionsGroup("Options:")
+    .addHelpText("after", EXIT_CODES)
+    .action(async (targets: string[], flags: ValidateFlags) => {
+      const { runValidate } = await import("./run.js");
+      await runValidate(targets, flags, io);
+    });
+  return withExamples(command, {
+    "openenv validate": "Run every check on the package in this folder",
+    "openenv validate my-env --level static --skip-build": "The quick checks, with no container",
+    "openenv validate my-env --fix": "Adopt a package that has no validation: block yet",
+    "openenv validate my-env --only runtime.seed_control": "One check",
+    "openenv validate envs --recursive --strict --output report.html": "Every package in a folder, for CI",
+    "openenv validate wordle": "A ready-made environment",
+    "openenv validate http://localhost:8000": "A server that is already running",
+  });
+}

@@ -1,0 +1,110 @@
+import { resolveTarget } from "../../package/ready-made.js";
+import { UsageError } from "../../support/errors.js";
+import type { WorkOptions } from "../../support/progress.js";
+import { choosePolicy, levelNumber } from "../../validation/policy.js";
+import {
+  type Assessment,
+  assessPackage,
+  assessRefusal,
+  overallVerdict,
+} from "../../validation/reporters/assessment.js";
+import { type Format, render } from "../../validation/reporters/formats.js";
+import type { ValidateOptions } from "../../validation/validate.js";
+import type { Io } from "../shared/io.js";
+import { buildSettings } from "../shared/options.js";
+import type { ValidateFlags } from "./command.js";
+import { type Selection, selectTargets } from "./targets.js";
+
+function chosenFormat({ json, format }: ValidateFlags): Format {
+  if (json && format !== "text" && format !== "json") {
+    throw new UsageError(`--json and --format ${format} ask for different output.`, "Give one of them.");
+  }
+  return json ? "json" : format;
+}
+
+function packageOptions(flags: ValidateFlags, only: string[] | undefined): ValidateOptions {
+  const { level, policy, provider, skipBuild, cleanupImages } = flags;
+  const build = { ...buildSettings(flags), noCache: !flags.cache };
+  return { level, policy, provider, skipBuild, only, build, cleanupImages };
+}
+
+async function assess(
+  target: string,
+  { isLive, only }: Selection,
+  flags: ValidateFlags,
+  { signal, onProgress }: WorkOptions,
+): Promise<Assessment> {
+  if (isLive(target)) {
+    const { validateServer } = await import("../../validation/live/index.js");
+    const token = flags.tokenEnv === undefined ? undefined : tokenIn(flags.tokenEnv);
+    return validateServer(target, { timeoutMs: flags.timeout * 1000, token, signal, onProgress });
+  }
+  const { validate } = await import("../../validation/validate.js");
+  return assessPackage(await validate(resolveTarget(target), { ...packageOptions(flags, only), signal, onProgress }));
+}
+
+function tokenIn(variable: string): string {
+  const token = process.env[variable]?.trim();
+  if (token) return token;
+  // The name is not repeated: it may be the token itself, given by mistake.
+  throw new UsageError("The variable that --token-env names is not set.", "Give a variable's name, such as HF_TOKEN.");
+}
+
+async function assessAll(
+  selection: Selection,
+  flags: ValidateFlags,
+  io: Io,
+): Promise<{ assessments: Assessment[]; refusalCode: number }> {
+  const assessOne = (target: string, work: WorkOptions) => assess(target, selection, flags, work);
+  if (!selection.many) return { assessments: [await assessOne(selection.targets[0] ?? ".", io)], refusalCode: 0 };
+  const { validateMany } = await import("../../validation/engine/many.js");
+  const { signal, onProgress } = io;
+  const attempts = await validateMany(selection.targets, assessOne, { jobs: flags.jobs, signal, onProgress });
+  return {
+    assessments: attempts.map((one) => ("error" in one ? assessRefusal(one.target, one.error) : one.result)),
+    refusalCode: attempts.reduce((worst, one) => ("error" in one ? Math.max(worst, one.error.exitCode) : worst), 0),
+  };
+}
+
+export async function runValidate(operands: string[], flags: ValidateFlags, io: Io): Promise<void> {
+  const format = chosenFormat(flags);
+  if (flags.yes && !flags.fix)
+    throw new UsageError("-y answers the question that --fix asks.", "Add --fix, or leave out -y.");
+  const selection = selectTargets(operands, flags, io);
+  const hasPackages = !selection.targets.every(selection.isLive);
+  if (hasPackages) {
+    // Said once here, not once for each target.
+    const level = levelNumber(flags.level);
+    const policy = choosePolicy(flags.policy, level);
+    const { selectChecks } = await import("../../validation/engine/selection.js");
+    await selectChecks(policy, level, selection.only ?? [], []);
+  }
+  const saving = flags.output && (await import("../../validation/reporters/outputs.js"));
+  const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);
+
+  if (flags.fix) {
+    const { yes, provider, skipBuild } = flags;
+    const fixing = {
+      yes,
+      provider,
+      skipBuild,
+      build: buildSettings(flags),
+      toStderr: (outputs?.stdout ?? format) !== "text",
+    };
+    await (await import("./fix.js")).offerFixes(selection.targets, fixing, io);
+  }
+  const { assessments, refusalCode } = await assessAll(selection, flags, io);
+
+  const options = { base: process.cwd(), many: selection.many, strict: flags.strict };
+  const columns = process.stdout.isTTY ? process.stdout.columns : undefined;
+  try {
+    // A reader of stdout may look for the files as soon as it has the verdict.
+    if (outputs) await saving?.writeOutputs(outputs, assessments, options);
+    for (const { path } of outputs?.files ?? []) io.onProgress({ kind: "note", text: `Saved ${path}` });
+  } finally {
+    io.print(await render(outputs?.stdout ?? format, assessments, { ...options, columns }));
+  }
+  const verdict = overallVerdict(assessments);
+  const verdictCode = verdict === "fail" || (flags.strict && verdict !== "pass") ? 1 : 0;
+  io.setExitCode(io.signal.aborted ? 1 : Math.max(verdictCode, refusalCode));
+}

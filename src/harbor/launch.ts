@@ -1,0 +1,99 @@
+import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { readTaskFolder, type TaskFile } from "../package/harbor/folder.js";
+import type { HarborTask, TaskHealthcheck } from "../package/harbor/task.js";
+import type { Package } from "../package/package.js";
+import type { ExecOptions, ExecResult, Sandbox, SandboxFile, SandboxSpec } from "../sandbox/provider.js";
+import { StartFailed, UnsupportedSpec } from "../support/faults.js";
+import { formatFinding } from "../support/finding.js";
+import type { WorkOptions } from "../support/progress.js";
+import { lastLines } from "../support/text.js";
+
+export type TaskPackage = Package & { task: HarborTask };
+
+const LOG_FOLDERS = "/logs/agent /logs/verifier /logs/artifacts";
+const SETUP_TIMEOUT_MS = 120_000;
+
+/** Throws `UnsupportedSpec`, naming each obstacle, unless the package is a task that we can run. */
+export function runnableTask(pkg: Package): TaskPackage {
+  const { task } = pkg;
+  if (!task) throw new UnsupportedSpec("The package is not a Harbor task.");
+  if (task.obstacles.length > 0) {
+    throw new UnsupportedSpec(task.obstacles.map(formatFinding).join("\n"), { fix: task.obstacles[0]?.fix });
+  }
+  return { ...pkg, task };
+}
+
+/** An idle sandbox, as Harbor launches it. */
+export function taskSpec({ manifest, task }: TaskPackage, image: string): SandboxSpec {
+  const { cpu, memory_mb, disk_mb, gpus } = manifest.resources;
+  return {
+    image,
+    profile: "task",
+    resources: { cpu, memoryMb: memory_mb, diskMb: disk_mb, gpus },
+    network: { mode: manifest.network.mode, allowedHosts: manifest.network.allowed_hosts },
+    env: task.env,
+    args: ["sh", "-c", "sleep infinity"],
+  };
+}
+
+/** Runs a command line in the task's working directory: by bash as in Harbor, or by `sh` where there is none. */
+export function runInTask(
+  sandbox: Sandbox,
+  task: HarborTask,
+  line: string,
+  options?: ExecOptions,
+): Promise<ExecResult> {
+  const shell = 'command -v bash >/dev/null 2>&1 && exec bash -c "$1"; exec sh -c "$1"';
+  return sandbox.exec(["sh", "-c", shell, "sh", line], { workdir: task.workdir, ...options });
+}
+
+export const placedAt = (folder: string, files: TaskFile[]): SandboxFile[] =>
+  files.map((file) => ({ ...file, path: posix.join(folder, file.path) }));
+
+/** Makes the folders that Harbor provides, and returns the working directory. */
+async function prepare(sandbox: Sandbox, { workdir }: HarborTask, signal?: AbortSignal): Promise<string> {
+  const script = `mkdir -p ${LOG_FOLDERS} "\${1:-.}" && chmod 777 ${LOG_FOLDERS} && cd "\${1:-.}" && pwd`;
+  const run = sandbox.exec(["sh", "-c", script, "sh", workdir ?? ""], {
+    user: "0",
+    timeoutMs: SETUP_TIMEOUT_MS,
+    signal,
+  });
+  const result = await run.catch((error: unknown) => ({ error }));
+  if ("exitCode" in result && result.exitCode === 0) return result.stdout.trim();
+  const exit = await sandbox.exitStatus();
+  if (exit) {
+    throw new StartFailed(`The task's container exited with code ${exit.exitCode} as it started.`, {
+      log: lastLines(await sandbox.logs(), 20),
+      fix: 'The image needs `sh` and `sleep`, and an ENTRYPOINT must end by running its arguments: exec "$@".',
+    });
+  }
+  if ("error" in result) throw result.error;
+  throw new StartFailed("The task's log folders could not be made.", {
+    log: lastLines(result.stdout + result.stderr, 20),
+    fix: "The image needs `sh`, `mkdir` and `chmod`.",
+  });
+}
+
+async function awaitHealth(sandbox: Sandbox, task: HarborTask, check: TaskHealthcheck, signal?: AbortSignal) {
+  const graceEnds = Date.now() + check.start_period_sec * 1000;
+  for (let failures = 0; ; ) {
+    const isStarting = Date.now() < graceEnds;
+    const result = await runInTask(sandbox, task, check.command, { timeoutMs: check.timeout_sec * 1000, signal });
+    if (result.exitCode === 0) return;
+    if (!isStarting && ++failures >= check.retries) {
+      throw new StartFailed(`The task's health check failed ${failures} times in a row: ${check.command}`, {
+        log: lastLines(result.stdout + result.stderr, 20),
+        fix: "Fix [environment.healthcheck], or give it a longer start_period_sec.",
+      });
+    }
+    await sleep((isStarting ? check.start_interval_sec : check.interval_sec) * 1000, undefined, { signal });
+  }
+}
+
+/** Brings a new sandbox to where an agent can begin. It holds neither the solution nor the tests. */
+export async function prepareTask(sandbox: Sandbox, { root, task }: TaskPackage, { signal }: WorkOptions = {}) {
+  const workdir = await prepare(sandbox, task, signal);
+  if (task.copiesEnvironment) await sandbox.upload(placedAt(workdir, readTaskFolder(root, "environment")));
+  if (task.healthcheck) await awaitHealth(sandbox, task, task.healthcheck, signal);
+}

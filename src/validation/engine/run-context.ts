@@ -1,0 +1,102 @@
+import { setMaxListeners } from "node:events";
+import type { Package } from "../../package/package.js";
+import type { BuildSettings, Provider } from "../../sandbox/provider.js";
+import { openProvider, type ProviderKind } from "../../sandbox/providers.js";
+import { messageOf } from "../../support/errors.js";
+import { ProviderUnavailable } from "../../support/faults.js";
+import type { WorkOptions } from "../../support/progress.js";
+import { secondsIn } from "../../support/seconds.js";
+import { type CheckContext, CheckEnded, skip } from "../check.js";
+import type { Policy } from "../policy.js";
+
+const DEFAULT_START_TIMEOUT_S = 30;
+
+export interface RunOptions extends WorkOptions {
+  /** Default: `docker`. `process` runs the package's code unconfined. */
+  provider?: ProviderKind | Provider | undefined;
+  /** Build and start nothing. */
+  skipBuild?: boolean | undefined;
+  build?: BuildSettings | undefined;
+  /** Remove the run's image afterwards. */
+  cleanupImages?: boolean | undefined;
+  /** How long a server may take to become healthy. Default: `OPENENV_START_TIMEOUT` seconds, or 30. */
+  startTimeoutMs?: number | undefined;
+}
+
+export interface Run {
+  context: CheckContext;
+  artifacts: Map<string, unknown>;
+  /** Removes all that the run made, and says what could not be removed. */
+  cleanUp(): Promise<{ required: boolean; failures: string[] }>;
+}
+
+async function chosenProvider({
+  provider = "docker",
+  skipBuild,
+  build,
+  signal,
+  onProgress,
+}: RunOptions): Promise<Provider> {
+  if (skipBuild)
+    throw new CheckEnded(skip("Nothing is built or started under --skip-build.", "Run without --skip-build."));
+  if (typeof provider !== "string") return provider;
+  try {
+    return await openProvider(provider, { build, signal, onProgress });
+  } catch (error) {
+    if (!(error instanceof ProviderUnavailable) || error.fix?.includes("--provider process")) throw error;
+    const fix = `${error.fix ?? ""} For code that you trust, --provider process runs the checks that need no container.`;
+    throw new ProviderUnavailable(error.message, { fix: fix.trim(), cause: error });
+  }
+}
+
+/** The context that checks run in. `refusal` keeps the package from being built or started. */
+export function startRun(source: Package, policy: Policy, options: RunOptions, refusal?: CheckEnded): Run {
+  const artifacts = new Map<string, unknown>();
+  const cleanups: (() => Promise<void>)[] = [];
+  const ended = new AbortController();
+  const signal = options.signal ? AbortSignal.any([options.signal, ended.signal]) : ended.signal;
+  setMaxListeners(0, signal);
+  let provider: Promise<Provider> | undefined;
+  let isCleanedUp = false;
+
+  const context: CheckContext = {
+    package: source,
+    manifest: source.manifest,
+    policy,
+    signal,
+    onProgress: options.onProgress,
+    skipBuild: options.skipBuild ?? false,
+    cleanupImages: options.cleanupImages ?? false,
+    startTimeoutMs:
+      options.startTimeoutMs ?? Math.ceil(secondsIn("OPENENV_START_TIMEOUT", DEFAULT_START_TIMEOUT_S) * 1000),
+    build: options.build ?? {},
+    provider() {
+      provider ??= refusal ? Promise.reject(refusal) : chosenProvider(options);
+      return provider;
+    },
+    addArtifact: (name, content) => void artifacts.set(name, content),
+    defer(cleanup) {
+      // Work that was started ahead of need can finish after the run has.
+      if (isCleanedUp) cleanup().catch(() => {});
+      else cleanups.push(cleanup);
+    },
+  };
+
+  async function cleanUp(): ReturnType<Run["cleanUp"]> {
+    if (provider && !options.skipBuild) ended.abort();
+    const required = cleanups.length > 0;
+    const failures: string[] = [];
+    while (cleanups.length > 0) {
+      // All at once for speed; an image can go only after its containers, hence the second try.
+      const batch = cleanups.splice(0);
+      const first = await Promise.allSettled(batch.map(async (cleanup) => cleanup()));
+      for (const cleanup of batch.filter((_, index) => first[index]?.status === "rejected").reverse()) {
+        await cleanup().catch((error) => failures.push(messageOf(error)));
+      }
+    }
+    isCleanedUp = true;
+    return { required, failures };
+  }
+
+  return { context, artifacts, cleanUp };
+}
