@@ -207,6 +207,47 @@ export const schemas = {
     },
     ["plan_schema_version", "reset", "actions"],
   ),
+  options: object("validation/options.yaml: what openenv.yaml and task.toml have no key for.", {
+    start_timeout_s: { ...positive("How long the server may take to start, in seconds.", "number"), maximum: 86_400 },
+    limits: {
+      ...object("Sizes past which the package is refused.", {
+        reply_mb: { ...positive("One reply of the server, in MiB.", "number"), maximum: 500, default: 64 },
+        context_mb: { ...positive("The files that are built or pushed, in MiB.", "integer"), default: 20_480 },
+        context_files: { ...positive("How many files are built or pushed.", "integer"), default: 500_000 },
+      }),
+      default: {},
+    },
+    score: choice("What an episode is worth: its last reward, or the sum of its rewards.", ["last", "sum"]),
+    tasks: list(
+      "The reset options that start each task.",
+      { type: "object", properties: { seed: false, episode_id: false } },
+      { minItems: 1 },
+    ),
+    oracle: {
+      ...object("How the oracle script runs.", {
+        many_episodes: flag("One process plays episode after episode."),
+        files: list(
+          "Files and folders that it needs, beside those in its own folder.",
+          { type: "string" },
+          { default: [] },
+        ),
+      }),
+      default: {},
+    },
+    waivers: list(
+      "Findings that you accept.",
+      object(
+        "One accepted finding.",
+        {
+          code: text("The finding's code.", { minLength: 1 }),
+          where: text("Only in this file, or for this task.", { minLength: 1 }),
+          reason: text("Why it does no harm.", { minLength: 1 }),
+        },
+        ["code", "reason"],
+      ),
+      { default: [] },
+    ),
+  }),
   "openenv-yaml": {
     description: "openenv.yaml, for editors. Top-level keys of your own are welcome.",
     type: "object",

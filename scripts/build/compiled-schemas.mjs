@@ -3,7 +3,12 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import standaloneCode from "ajv/dist/standalone/index.js";
 import { schemas } from "../schemas.mjs";
 
-const EXPORTS = { manifestV1: "manifest-v1", manifestV2: "manifest-v2", runtimePlan: "runtime-plan" };
+const EXPORTS = {
+  manifestV1: "manifest-v1",
+  manifestV2: "manifest-v2",
+  packageOptions: "options",
+  runtimePlan: "runtime-plan",
+};
 
 /** An esbuild plugin that replaces src/package/manifest/schema-validators.ts with what it would compile. */
 export const compiledSchemas = {

@@ -4,7 +4,7 @@ import { isServed } from "../package/manifest/manifest.js";
 import { readPackage } from "../package/read.js";
 import { runtimeCopyUpdates } from "../package/runtime-copy.js";
 import type { Finding } from "../support/finding.js";
-import { redact } from "../validation/engine/redaction.js";
+import { reportRedactor } from "../validation/engine/redaction.js";
 import { type RunOptions, startRun } from "../validation/engine/run-context.js";
 import { loadPolicy } from "../validation/policy.js";
 import { fixCard } from "./card.js";
@@ -61,5 +61,9 @@ export async function proposeFixes(target: string, options: FixOptions = {}): Pr
     draft.notes.push(...(await cleanUp()).failures.map((message) => ({ message })));
   }
   const notes = new Map(draft.notes.map((note) => [JSON.stringify(note), note]));
-  return { root, changes: draft.changes(), notes: redact([...notes.values()]) };
+  return {
+    root,
+    changes: draft.changes(),
+    notes: reportRedactor(Object.values(options.env ?? {}))([...notes.values()]),
+  };
 }

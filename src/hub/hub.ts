@@ -3,7 +3,7 @@ import { OpenEnvError, UsageError } from "../support/errors.js";
 import { type HubToken, hubEndpoint, requireHubToken } from "../support/hub-access.js";
 import { isObject } from "../support/json.js";
 import type { WorkOptions } from "../support/progress.js";
-import { redactSecrets } from "../support/secrets.js";
+import { redactor } from "../support/redact.js";
 import { truncate } from "../support/text.js";
 import { retryingFetch, type TransportOptions } from "./transport.js";
 
@@ -74,7 +74,7 @@ export class Hub {
   }
 
   redact(text: string): string {
-    return redactSecrets(this.hidden.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text));
+    return redactor(this.hidden)(text);
   }
 
   /** What every call of `@huggingface/hub` takes. */

@@ -3,7 +3,7 @@ import { request as httpsRequest } from "node:https";
 import { delay } from "../support/async.js";
 import { codeOf, messageOf } from "../support/errors.js";
 import { isObject, type JsonObject, parseObject } from "../support/json.js";
-import { redactSecrets } from "../support/secrets.js";
+import { redactor } from "../support/redact.js";
 import { formatBytes, truncate } from "../support/text.js";
 import { ModelError, ModelUnavailable } from "./chat.js";
 
@@ -69,7 +69,7 @@ function refusal({ key }: Api, url: string, { status, text }: Answer): ModelErro
   const { error, message, detail } = parseObject(text) ?? { message: text.startsWith("<") ? "" : text };
   const said = (isObject(error) ? error.message : error) ?? message ?? detail ?? "";
   const reason = typeof said === "string" ? said : JSON.stringify(said);
-  const shown = truncate(redactSecrets(key ? reason.replaceAll(key, "[redacted]") : reason).trim(), 500);
+  const shown = truncate(redactor([key])(reason).trim(), 500);
   const summary = `${url} answered ${status}${shown ? `: ${shown}` : "."}`;
   if (status >= 401 && status <= 403)
     return new ModelUnavailable(summary, status, "Check the API key and its account.");

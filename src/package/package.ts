@@ -2,6 +2,7 @@ import type { Finding, Place } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
 import type { HarborTask } from "./harbor/task.js";
 import type { Manifest, Signature } from "./manifest/manifest.js";
+import type { PackageOptions } from "./manifest/options.js";
 
 /** Where a package's image comes from. */
 export type ImageSource =
@@ -36,4 +37,8 @@ export interface Package extends PackageContents {
   /** Absolute, with links resolved. */
   root: string;
   signature: Signature;
+  /** `validation/options.yaml`. @internal */
+  options: PackageOptions;
+  /** What is wrong with that file. @internal */
+  optionProblems: Finding[];
 }

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { UsageError } from "../support/errors.js";
 import { readText, unlessUnreadable } from "./files/read.js";
 import { SIGNATURES, type Signature } from "./manifest/manifest.js";
+import { readOptions } from "./manifest/options.js";
 import type { Package } from "./package.js";
 
 function holds(root: string, file: string): boolean {
@@ -68,5 +69,6 @@ export async function readPackage(folder: string): Promise<Package> {
     signature === "openenv.yaml"
       ? (await import("./served/read.js")).readServedPackage(root)
       : (await import("./harbor/read.js")).readHarborTask(root);
-  return { ...contents, root, signature };
+  const { options, problems } = readOptions(root);
+  return { ...contents, root, signature, options, optionProblems: problems };
 }

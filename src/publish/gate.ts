@@ -1,7 +1,7 @@
 import { stopOn } from "../support/fault-text.js";
 import { formatFinding } from "../support/finding.js";
 import type { Outcome } from "../validation/check.js";
-import { redact } from "../validation/engine/redaction.js";
+import { reportRedactor } from "../validation/engine/redaction.js";
 import { type RunOptions, startRun } from "../validation/engine/run-context.js";
 import { runChecks } from "../validation/engine/runner.js";
 import { selectChecks } from "../validation/engine/selection.js";
@@ -32,7 +32,7 @@ export async function lookOver(release: Release, { build, signal }: RunOptions):
   signal?.throwIfAborted();
   warnOfFailures(
     release,
-    [...outcomes].map(([id, outcome]) => toResult(id, redact(outcome), 0)),
+    [...outcomes].map(([id, outcome]) => toResult(id, reportRedactor()(outcome), 0)),
   );
 }
 

@@ -1,7 +1,8 @@
 // What every provider's build has in common.
+
 import { readText, UnreadableFile } from "../package/files/read.js";
 import { BuildFailed } from "../support/faults.js";
-import { redactSecrets } from "../support/secrets.js";
+import { redactor, secretValues } from "../support/redact.js";
 import { printable } from "../support/text.js";
 
 export const BUILD_TASK = "Building the image";
@@ -20,6 +21,5 @@ export const asBuildFailure = (error: unknown): unknown =>
 
 /** A builder's output, fit to show. Builders print each step with its arguments filled in. */
 export function shownOutput(output: string, buildArgs: Record<string, string> = {}): string {
-  const secrets = Object.entries(buildArgs).filter(([name, value]) => /token|secret|pass|key/i.test(name) && value);
-  return printable(redactSecrets(secrets.reduce((text, [, value]) => text.replaceAll(value, "[redacted]"), output)));
+  return printable(redactor(secretValues(buildArgs))(output));
 }

@@ -9,13 +9,22 @@ export interface Place {
   excerpt?: string;
 }
 
+/** `fault`: proven, and its check fails. `warning`: seen, and may be meant. `note`: worth knowing. */
+export type FindingLevel = "fault" | "warning" | "note";
+
 /** One thing that was seen, where, and what to do about it. */
 export interface Finding {
+  /** Stable, such as `reward.constant`. `openenv explain` takes it. In a report, the default is the check's id. */
+  code?: string | undefined;
+  /** In a report, the default is `fault` on a row that fails or errs, and `note` on any other. */
+  level?: FindingLevel | undefined;
   message: string;
   at?: Place | undefined;
   fix?: string | undefined;
   /** Lines to show as they are, such as the end of a log or a block to paste. */
   detail?: string | undefined;
+  /** The figures behind the message, for programs. */
+  data?: Record<string, unknown> | undefined;
 }
 
 export const formatPlace = ({ file, line }: Place): string => (line === undefined ? file : `${file}:${line}`);

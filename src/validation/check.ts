@@ -27,6 +27,8 @@ export interface CheckContext extends WorkOptions {
   readonly cleanupImages: boolean;
   /** How long a server may take to answer `/health`. @internal */
   readonly startTimeoutMs: number;
+  /** Variables for the package, from `-e`. @internal */
+  readonly env: Record<string, string>;
   /** `noCache` asks to repeat work that is remembered between runs. */
   readonly build: BuildSettings;
   /** Skips the check if there is none to be had, or under `skipBuild`. */
@@ -72,6 +74,10 @@ export const skip = (reason: string, fix?: string, measured: JsonObject = {}): O
 
 export const passUnless = (findings: Finding[], seen: string, measured: JsonObject = {}): Outcome =>
   findings.length > 0 ? fail(findings, measured) : pass(seen, measured);
+
+/** Fails if any finding is a fault, and passes with its warnings and notes otherwise. Each must have a level. */
+export const judged = (findings: Finding[], seen: string, measured: JsonObject = {}): Outcome =>
+  findings.some(({ level }) => level === "fault") ? fail(findings, measured) : pass(seen, measured, findings);
 
 /** Ends a check with an outcome from deep inside shared code: `throw new CheckEnded(skip(…))`. */
 export class CheckEnded extends Error {

@@ -1,4 +1,5 @@
 import type { Manifest, Signature } from "../package/manifest/manifest.js";
+import type { FindingLevel } from "../support/finding.js";
 import { type Finding, formatFinding } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
 import type { Outcome, Status } from "./check.js";
@@ -9,7 +10,7 @@ export type Verdict = "pass" | "warn" | "fail";
 export interface CheckResult {
   check_id: string;
   status: Status;
-  /** `findings` holds `evidence` in parts, where there is more to it than a message. */
+  /** `findings` holds `evidence` in parts, each with its code and level. */
   measured: JsonObject & { findings?: Finding[] };
   evidence: string[];
   remediation: string | null;
@@ -58,14 +59,16 @@ export interface ScoreSheet {
 const MAX_FINDINGS = 50;
 
 export function toResult(checkId: string, { status, findings, measured }: Outcome, seconds: number): CheckResult {
-  const shown = findings.slice(0, MAX_FINDINGS);
-  if (findings.length > shown.length)
-    shown.push({ message: `${findings.length - shown.length} more findings are left out.` });
+  const kept = findings.slice(0, MAX_FINDINGS);
+  if (findings.length > kept.length)
+    kept.push({ level: "note", message: `${findings.length - kept.length} more findings are left out.` });
+  const usual: FindingLevel = status === "fail" || status === "error" ? "fault" : "note";
+  const shown = kept.map(({ code = checkId, level = usual, ...rest }) => ({ code, level, ...rest }));
   const fixes = new Set(shown.flatMap(({ fix }) => fix ?? []));
   return {
     check_id: checkId,
     status,
-    measured: shown.some(({ at, fix, detail }) => at ?? fix ?? detail) ? { ...measured, findings: shown } : measured,
+    measured: { ...measured, findings: shown },
     evidence: shown.flatMap((finding) => [formatFinding(finding), ...(finding.detail ? [finding.detail] : [])]),
     remediation: [...fixes].join("\n") || null,
     duration_s: Math.round(seconds * 1000) / 1000,

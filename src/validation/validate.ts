@@ -7,8 +7,9 @@ import { readPackage } from "../package/read.js";
 import { messageOf } from "../support/errors.js";
 import type { Finding } from "../support/finding.js";
 import { withProgress } from "../support/progress.js";
+import type { Redactor } from "../support/redact.js";
 import { type Check, CheckEnded, type Outcome, skip } from "./check.js";
-import { redact } from "./engine/redaction.js";
+import { reportRedactor } from "./engine/redaction.js";
 import { validationOf } from "./engine/run-artifacts.js";
 import { type RunOptions, startRun } from "./engine/run-context.js";
 import { errorOutcome, INTERRUPTED, runChecks, type TimedOutcome } from "./engine/runner.js";
@@ -62,12 +63,19 @@ function addRunError(outcomes: Outcomes, message: string, fix: string): void {
   addError(outcomes, outcomes.has(STARTUP) ? STARTUP : (unfinished ?? "static.manifest"), errorOutcome(message, fix));
 }
 
+/** A value that was handed to the run may be any word, so the words that programs read are left alone. */
+const redactOutcome = (outcome: TimedOutcome, redact: Redactor): TimedOutcome => ({
+  ...outcome,
+  findings: outcome.findings.map(({ code, level, ...rest }) => ({ code, level, ...redact(rest) })),
+  measured: redact(outcome.measured),
+});
+
 function rowsOf(outcomes: Outcomes, { wanted }: Selection, policy: Policy, wasAsked: boolean): CheckResult[] {
   return localEntries(policy).flatMap(({ check_id: id }) => {
     const outcome = outcomes.get(id);
     const isWanted = wanted.includes(id);
     if (!outcome) return isWanted && wasAsked ? [toResult(id, skip("It does not apply to this package."), 0)] : [];
-    return isWanted || outcome.status !== "pass" ? [toResult(id, redact(outcome), outcome.seconds)] : [];
+    return isWanted || outcome.status !== "pass" ? [toResult(id, outcome, outcome.seconds)] : [];
   });
 }
 
@@ -75,7 +83,7 @@ function rowsOf(outcomes: Outcomes, { wanted }: Selection, policy: Policy, wasAs
 function reportedManifest({ declaration, manifest }: Package): Manifest | null {
   if (declaration !== "valid") return null;
   const { execution: _, ...rest } = manifest;
-  return redact(isTask(manifest) ? { ...rest, manifest_schema_version: "1" } : manifest);
+  return isTask(manifest) ? { ...rest, manifest_schema_version: "1" } : manifest;
 }
 
 function levelsRun(results: CheckResult[], policy: Policy): number[] {
@@ -130,8 +138,10 @@ export async function validate(target: string, options: ValidateOptions = {}): P
   for (const failure of new Set(cleanup.failures))
     addRunError(outcomes, `Cleaning up failed: ${failure}`, "Run `openenv sandbox prune`.");
 
+  const redact = reportRedactor(Object.values(options.env ?? {}));
+  for (const [id, outcome] of outcomes) outcomes.set(id, redactOutcome(outcome, redact));
   const results = rowsOf(outcomes, selection, policy, Boolean(options.only?.length));
-  const manifest = reportedManifest(source);
+  const manifest = reportRedactor()(reportedManifest(source));
   const report: Report = {
     report_schema_version: level > 1 || manifest?.manifest_schema_version === "2" ? "2" : "1",
     target: normalize(target).replace(/(?<=[^\\/:])[\\/]+$/, ""),
@@ -144,5 +154,5 @@ export async function validate(target: string, options: ValidateOptions = {}): P
     results,
     verdict: verdictOf(results, policy),
   };
-  return validationOf({ report, policy, root: source.root, cleanup, artifacts });
+  return validationOf({ report, policy, root: source.root, cleanup, artifacts, redact });
 }

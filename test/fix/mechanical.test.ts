@@ -133,7 +133,7 @@ it("refreshes a scaffold's copy of the runtime", async () => {
 });
 
 describe("a file as it was saved", () => {
-  const fixed = dockerfile().replace("1.0.0", "2");
+  const expected = dockerfile().replace("1.0.0", "2");
 
   it.each([
     ["CRLF with a mark", (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`)],
@@ -141,7 +141,7 @@ describe("a file as it was saved", () => {
     ["mixed line ends", (text) => Buffer.from(text.replace(/\n(?=WORKDIR)/, "\r\n"))],
   ])("stays in %s", async (_, save) => {
     const { read } = await fixed(withFiles({ Dockerfile: save(dockerfile()) }, { manifest: { version: "2" } }));
-    expect(read("Dockerfile", null)).toEqual(save(fixed));
+    expect(read("Dockerfile", null)).toEqual(save(expected));
   });
 });
 

@@ -145,7 +145,7 @@ describe("tokens", () => {
 
     const echo = await mock((request, response) => response.writeHead(400).end(request.headers.authorization));
     const shown = JSON.stringify(await validateServer(echo, { ...PATIENT, token: TOKEN }));
-    expect([shown.includes("Bearer [REDACTED]"), shown.includes(TOKEN)]).toEqual([true, false]);
+    expect([shown.includes("Bearer [redacted]"), shown.includes(TOKEN)]).toEqual([true, false]);
     const withPassword = await validateServer(`${echo.replace("//", "//me:hunter2@")}/?key=hunter2`, PATIENT);
     expect(JSON.stringify(withPassword)).not.toContain("hunter2");
   });

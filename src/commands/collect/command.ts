@@ -8,9 +8,9 @@ import {
   type BuildFlags,
   buildSettings,
   integerBetween,
-  keyValue,
   numberFrom,
   repeated,
+  variable,
   withBuildFlags,
   withExamples,
 } from "../shared/options.js";
@@ -31,14 +31,6 @@ function jsonObject(text: string): JsonObject {
 function anyNumber(text: string): number {
   if (text.trim() && Number.isFinite(Number(text))) return Number(text);
   throw new InvalidArgumentError("Give a number.");
-}
-
-/** A bare name takes its value from our own environment, which keeps a secret off the command line. */
-function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  if (text.includes("=")) return keyValue(text, earlier);
-  const value = process.env[text];
-  if (typeof value !== "string") throw new InvalidArgumentError("No such variable is set.");
-  return { ...earlier, [text]: value };
 }
 
 /** On `validate`, the same flag names the kind of sandbox. */

@@ -12,6 +12,14 @@ export function keyValue(pair: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [key]: pair.slice(split + 1) };
 }
 
+/** Collects `NAME[=VALUE]`. A bare name takes its value from our own environment, which keeps a secret off the command line. */
+export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  if (text.includes("=")) return keyValue(text, earlier);
+  const value = process.env[text];
+  if (typeof value !== "string") throw new InvalidArgumentError("No such variable is set.");
+  return { ...earlier, [text]: value };
+}
+
 export function integerBetween(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
     const value = /^-?\d+$/.test(text) ? Number(text) : Number.NaN;

@@ -8,6 +8,7 @@ import {
   integerBetween,
   numberFrom,
   repeated,
+  variable,
   withBuildFlags,
   withExamples,
 } from "../shared/options.js";
@@ -19,6 +20,8 @@ export interface ValidateFlags extends BuildFlags {
   policy?: string;
   strict?: boolean;
   provider?: ProviderKind;
+  env?: Record<string, string>;
+  platform?: string;
   skipBuild?: boolean;
   cache: boolean;
   cleanupImages?: boolean;
@@ -58,6 +61,8 @@ export function validateCommand(io: Io): Command {
     .option("-y, --yes", "with --fix, write without asking")
     .optionsGroup("How to run it:")
     .addOption(new Option("--provider <kind>", "where the package runs; process is unconfined").choices(PROVIDER_KINDS))
+    .option("-e, --env <NAME[=VALUE]>", "set a variable for the package, such as a judge's key (repeatable)", variable)
+    .option("--platform <os/arch>", "build and run the image for this platform, such as linux/amd64")
     .option("--skip-build", "build and start nothing; checks that need to are skipped")
     .option("--no-cache", "repeat work that is remembered between runs")
     .option("--cleanup-images", "remove the run's images afterwards")

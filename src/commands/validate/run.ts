@@ -23,9 +23,9 @@ function chosenFormat({ json, format }: ValidateFlags): Format {
 }
 
 function packageOptions(flags: ValidateFlags, only: string[] | undefined): ValidateOptions {
-  const { level, policy, provider, skipBuild, cleanupImages } = flags;
-  const build = { ...buildSettings(flags), noCache: !flags.cache };
-  return { level, policy, provider, skipBuild, only, build, cleanupImages };
+  const { level, policy, provider, skipBuild, cleanupImages, env, platform } = flags;
+  const build = { ...buildSettings(flags), platform, noCache: !flags.cache };
+  return { level, policy, provider, skipBuild, only, build, cleanupImages, env };
 }
 
 async function assess(
@@ -83,12 +83,13 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
   const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);
 
   if (flags.fix) {
-    const { yes, provider, skipBuild } = flags;
+    const { yes, provider, skipBuild, env, platform } = flags;
     const fixing = {
       yes,
       provider,
       skipBuild,
-      build: buildSettings(flags),
+      env,
+      build: { ...buildSettings(flags), platform },
       toStderr: (outputs?.stdout ?? format) !== "text",
     };
     await (await import("./fix.js")).offerFixes(selection.targets, fixing, io);

@@ -1,9 +1,8 @@
-import { BUILD_TASK } from "../../sandbox/building.js";
+import { imageOf } from "../../launch/image.js";
 import { SandboxPool } from "../../sandbox/pool.js";
 import type { Lease, PoolOptions } from "../../sandbox/pool-options.js";
 import type { BuildSettings, Provider, SandboxSpec } from "../../sandbox/provider.js";
-import { BuildFailed } from "../../support/faults.js";
-import { type WorkOptions, withProgress } from "../../support/progress.js";
+import type { WorkOptions } from "../../support/progress.js";
 import { prepareTask, type TaskPackage, taskSpec } from "../launch.js";
 
 export interface TaskSandboxOptions extends WorkOptions {
@@ -27,18 +26,11 @@ export class TaskSandboxes {
     this.#work = { signal: AbortSignal.any([signal, this.#closing.signal]), onProgress };
   }
 
-  async #imageOf({ root, imageSource, task }: TaskPackage): Promise<string> {
-    if (imageSource.kind === "prebuilt") return imageSource.reference;
-    if (imageSource.kind === "missing") throw new BuildFailed(imageSource.finding.message, imageSource.finding);
-    const seconds = task.timeLimits.find(({ name }) => name.includes("build_timeout"))?.seconds;
-    const { dockerfile, context } = imageSource;
-    const request = { ...this.options.build, root, dockerfile, context, timeoutMs: seconds && seconds * 1000 };
-    return withProgress(this.#work, BUILD_TASK, () => this.provider.build(request, this.#work));
-  }
-
   /** Builds the task's image, unless that is done. A failed build is tried again the next time. */
   async poolFor(pkg: TaskPackage): Promise<{ sandboxes: SandboxPool; spec: SandboxSpec | undefined }> {
-    const building = this.#specs.get(pkg) ?? this.#imageOf(pkg).then((image) => taskSpec(pkg, image));
+    const building =
+      this.#specs.get(pkg) ??
+      imageOf(this.provider, pkg, this.options.build, this.#work).then((image) => taskSpec(pkg, image));
     this.#specs.set(pkg, building);
     const spec = await building.catch((error) => {
       this.#specs.delete(pkg);

@@ -3,6 +3,7 @@ import { conversationOf } from "../../models/capture/trace.js";
 import { type ChatModel, ModelError, ModelUnavailable } from "../../models/chat.js";
 import type { ExecResult } from "../../sandbox/provider.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
+import { valueRedactor } from "../../support/redact.js";
 import { lastLines, truncate } from "../../support/text.js";
 import type { Episode } from "../episode.js";
 import { type Player, Unplayable } from "../players/player.js";
@@ -81,7 +82,7 @@ async function runAgent(episode: Episode, agent: Agent, model: ChatModel, stop: 
     signal: AbortSignal.any([episode.signal, stop.signal]),
   };
   // An agent may print its own variables, or show them to the model.
-  const withoutKey = <T>(value: T): T => JSON.parse(JSON.stringify(value).replaceAll(session.key, "[redacted]"));
+  const withoutKey = valueRedactor([session.key]);
   try {
     return withoutKey(await (attempt ? runInSandbox(attempt, launch) : runHere(launch)));
   } catch (error) {

@@ -1,11 +1,10 @@
 import { DEFAULT_RESOURCES, portOfImage } from "../../launch/connect.js";
-import { withReferenceArgs } from "../../launch/reference-args.js";
+import { imageOf } from "../../launch/image.js";
+import { serverSpec } from "../../launch/spec.js";
 import type { Package } from "../../package/package.js";
-import { findPort } from "../../package/port.js";
 import type { Provider, SandboxSpec } from "../../sandbox/provider.js";
 import { openProvider } from "../../sandbox/providers.js";
-import { BuildFailed, ProviderUnavailable } from "../../support/faults.js";
-import { withProgress } from "../../support/progress.js";
+import { ProviderUnavailable } from "../../support/faults.js";
 import type { Settings } from "../settings.js";
 
 /** A folder's code never runs unconfined as a fallback, so with no engine the error only names the way. */
@@ -24,31 +23,6 @@ export async function specOfImage(provider: Provider, image: string, settings: S
   return { image, profile: "served", resources: DEFAULT_RESOURCES, network: { mode: "public" }, port, env };
 }
 
-async function imageOf(provider: Provider, pkg: Package, { build, signal, onProgress }: Settings): Promise<string> {
-  const { root, imageSource } = pkg;
-  const work = { signal, onProgress };
-  if (!provider.features.has("image")) return provider.build({ root, context: "." }, work);
-  if (imageSource.kind === "prebuilt") return imageSource.reference;
-  if (imageSource.kind === "missing") throw new BuildFailed(imageSource.finding.message, imageSource.finding);
-  const request = {
-    ...withReferenceArgs(pkg, build),
-    root,
-    dockerfile: imageSource.dockerfile,
-    context: imageSource.context,
-  };
-  return withProgress(work, "Building the image", () => provider.build(request, work));
-}
-
 /** Builds a package, and gives the launch that its manifest declares. */
-export async function specOfPackage(provider: Provider, pkg: Package, settings: Settings): Promise<SandboxSpec> {
-  const { resources, network } = pkg.manifest;
-  const isUnconfined = provider.name === "process";
-  return {
-    image: await imageOf(provider, pkg, settings),
-    profile: "served",
-    port: findPort(pkg, settings.build?.buildArgs).port,
-    resources: { cpu: resources.cpu, memoryMb: resources.memory_mb, diskMb: resources.disk_mb, gpus: resources.gpus },
-    network: isUnconfined ? { mode: "public" } : { mode: network.mode, allowedHosts: network.allowed_hosts },
-    env: { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1", ...settings.env },
-  };
-}
+export const specOfPackage = async (provider: Provider, pkg: Package, settings: Settings): Promise<SandboxSpec> =>
+  serverSpec(provider, pkg, await imageOf(provider, pkg, settings.build, settings), settings);

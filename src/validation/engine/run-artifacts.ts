@@ -1,12 +1,14 @@
 import { installedVersion } from "../../support/installation.js";
+import type { Redactor } from "../../support/redact.js";
 import { localEntries } from "../policy.js";
 import type { Validation } from "../report.js";
-import { redact } from "./redaction.js";
+import { withoutSecretKeys } from "./redaction.js";
 
 interface RunRecord extends Omit<Validation, "artifacts"> {
   cleanup: { required: boolean; failures: string[] };
   /** What the checks added, not yet redacted. */
   artifacts: Map<string, unknown>;
+  redact: Redactor;
 }
 
 /** The files that every artifacts bundle has. Checks replace the two empty ones when an episode is played. */
@@ -56,7 +58,10 @@ export function validationOf(run: RunRecord): Validation {
     // Redacting takes time, and most runs never ask.
     get artifacts() {
       bundle ??= new Map(
-        [...runArtifacts(run), ...run.artifacts].map(([name, content]) => [name, redact(content, true)]),
+        [...runArtifacts(run), ...run.artifacts].map(([name, content]) => [
+          name,
+          withoutSecretKeys(run.redact(content)),
+        ]),
       );
       return bundle;
     },

@@ -1,15 +1,13 @@
 import { setMaxListeners } from "node:events";
+import { startTimeoutOf } from "../../launch/spec.js";
 import type { Package } from "../../package/package.js";
 import type { BuildSettings, Provider } from "../../sandbox/provider.js";
 import { openProvider, type ProviderKind } from "../../sandbox/providers.js";
 import { messageOf } from "../../support/errors.js";
 import { ProviderUnavailable } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { secondsIn } from "../../support/seconds.js";
 import { type CheckContext, CheckEnded, skip } from "../check.js";
 import type { Policy } from "../policy.js";
-
-const DEFAULT_START_TIMEOUT_S = 30;
 
 export interface RunOptions extends WorkOptions {
   /** Default: `docker`. `process` runs the package's code unconfined. */
@@ -17,9 +15,11 @@ export interface RunOptions extends WorkOptions {
   /** Build and start nothing. */
   skipBuild?: boolean | undefined;
   build?: BuildSettings | undefined;
+  /** Variables for the package, such as a judge's key. No report shows their values. */
+  env?: Record<string, string> | undefined;
   /** Remove the run's image afterwards. */
   cleanupImages?: boolean | undefined;
-  /** How long a server may take to become healthy. Default: `OPENENV_START_TIMEOUT` seconds, or 30. */
+  /** How long a server may take to become healthy. Default: `OPENENV_START_TIMEOUT`, or the package's own, or 120 s. */
   startTimeoutMs?: number | undefined;
 }
 
@@ -67,8 +67,8 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
     onProgress: options.onProgress,
     skipBuild: options.skipBuild ?? false,
     cleanupImages: options.cleanupImages ?? false,
-    startTimeoutMs:
-      options.startTimeoutMs ?? Math.ceil(secondsIn("OPENENV_START_TIMEOUT", DEFAULT_START_TIMEOUT_S) * 1000),
+    startTimeoutMs: options.startTimeoutMs ?? startTimeoutOf(source),
+    env: options.env ?? {},
     build: options.build ?? {},
     provider() {
       provider ??= refusal ? Promise.reject(refusal) : chosenProvider(options);

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { serverSpec } from "../../launch/spec.js";
 import { findPort } from "../../package/port.js";
 import { Connection, type ConnectionOptions, MAX_EPISODE_BYTES } from "../../play/wire/connection.js";
 import { WireFault } from "../../play/wire/fault.js";
@@ -33,13 +34,13 @@ export const wireOptions = ({ manifest, signal }: CheckContext): WireOptions => 
 export const portOf = perRun((context) => findPort(context.package, context.build.buildArgs));
 
 /** Skips the check if the package must not be started at all. */
-export function requireStartable({ manifest, package: { declaration } }: CheckContext): void {
+export function requireStartable({ manifest, env, package: { declaration } }: CheckContext): void {
   if (declaration === "invalid") {
     throw new CheckEnded(
       skip("The manifest is not valid, so the package was not started.", "Fix what static.manifest reports."),
     );
   }
-  if (manifest.execution?.requires_credentials) {
+  if (manifest.execution?.requires_credentials && Object.keys(env).length === 0) {
     const fix =
       "Let the server start without them and set requires_credentials: false, or check a running one with `openenv validate URL`.";
     throw new CheckEnded(skip("The package requires credentials, and validation hands it none.", fix));
@@ -49,18 +50,8 @@ export function requireStartable({ manifest, package: { declaration } }: CheckCo
 /** The launch that the manifest declares. */
 export async function declaredLaunch(context: CheckContext): Promise<SandboxSpec> {
   requireStartable(context);
-  const { resources, network } = context.manifest;
   const image = await builtImage(context);
-  // Choosing the process provider is choosing to run unconfined; the confinement checks then skip.
-  const isUnconfined = (await context.provider()).name === "process";
-  return {
-    image,
-    profile: "served",
-    port: portOf(context).port,
-    resources: { cpu: resources.cpu, memoryMb: resources.memory_mb, diskMb: resources.disk_mb, gpus: resources.gpus },
-    network: isUnconfined ? { mode: "public" } : { mode: network.mode, allowedHosts: network.allowed_hosts },
-    env: { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" },
-  };
+  return serverSpec(await context.provider(), context.package, image, context);
 }
 
 /** Starts a sandbox that ends with the run at the latest. */

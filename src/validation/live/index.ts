@@ -4,7 +4,7 @@ import type { Finding } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { type Status, skip } from "../check.js";
-import { redact } from "../engine/redaction.js";
+import { reportRedactor } from "../engine/redaction.js";
 import type { Transcript, Verdict } from "../report.js";
 import type { Assessment, Row } from "../reporters/assessment.js";
 import { type Criterion, type Mode, type Survey, survey } from "./criteria.js";
@@ -53,10 +53,7 @@ function afterRedirects(endpoint: Endpoint, { replies: { health } }: Survey): En
 
 /** A server may repeat the request's headers, and a token need not look like one. */
 function withoutToken<T>(value: T, { authorization }: Endpoint): T {
-  const token = authorization?.split(" ")[1] ?? "";
-  const hide = (_: string, part: unknown): unknown =>
-    typeof part === "string" && token.length >= 8 ? part.replaceAll(token, "[REDACTED]") : part;
-  return redact(JSON.parse(JSON.stringify(value, hide)));
+  return reportRedactor([authorization?.split(" ")[1]])(value);
 }
 
 /** Checks a running server: the reference's six criteria, and then a short episode over `/ws`. */

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, parse, relative, sep } from "node:path";
-import { redact } from "../engine/redaction.js";
+import { reportRedactor, withoutSecretKeys } from "../engine/redaction.js";
 import { ValidationSetupError } from "../policy.js";
 import type { Assessment } from "./assessment.js";
 
@@ -54,7 +54,7 @@ function bundleFiles(assessments: Assessment[], many: boolean): Map<string, stri
     if (!source) continue;
     const number = String(index + 1).padStart(String(assessments.length).length, "0");
     const prefix = many ? `${number}-${basename(source.root)}/` : "";
-    add(`${prefix}report.json`, `${JSON.stringify(redact(document, true), null, 2)}\n`);
+    add(`${prefix}report.json`, `${JSON.stringify(withoutSecretKeys(reportRedactor()(document)), null, 2)}\n`);
     for (const [name, content] of artifacts) {
       add(prefix + name, typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`);
     }

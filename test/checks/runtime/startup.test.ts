@@ -30,6 +30,6 @@ it("keeps the telemetry token out of the report and the artifacts", async () => 
   const environment = "{ step() { throw new Error(process.env.OPENENV_VALIDATION_TOKEN); }, state: () => process.env }";
   const { report, artifacts } = await validateFiles(servedPackage({ environment }), { only: [ID] });
   const everything = JSON.stringify([report, [...artifacts]]);
-  expect(everything).toContain("EXECUTION_ERROR: [REDACTED]");
+  expect(everything).toContain("EXECUTION_ERROR: [redacted]");
   expect(everything).not.toMatch(/openenv-validation-[0-9a-f]/);
 });

@@ -41,6 +41,7 @@ export const manifest = defineCheck({
     const { package: source, policy } = context;
     const problems = [
       ...source.problems,
+      ...source.optionProblems,
       ...(source.declaration === "absent" ? [] : outOfBounds(source.manifest, policy.bounds, source)),
     ];
     if (source.declaration !== "valid")
