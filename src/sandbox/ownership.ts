@@ -72,3 +72,14 @@ export function ownershipOf({ labels }: Pick<SandboxRecord, "labels">, now = new
   const started = labels[LABELS.started];
   return isRunning(pid, started === "unknown" ? undefined : started) ? "owned" : "orphaned";
 }
+
+const OWNER = [LABELS.machine, LABELS.pid, LABELS.started];
+
+/** This process in one word, for the name of something that cannot carry labels. */
+export const ownerMark = (): string => OWNER.map((label) => ownerLabels()[label]).join("-");
+
+export function isOrphanedMark(mark: string): boolean {
+  const parts = mark.split("-");
+  const labels = Object.fromEntries(OWNER.map((label, index) => [label, parts[index] ?? ""]));
+  return ownershipOf({ labels }) === "orphaned";
+}

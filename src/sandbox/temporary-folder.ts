@@ -1,13 +1,12 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ProviderUnavailable } from "../support/faults.js";
-import { LABELS, ownerLabels, ownershipOf } from "./ownership.js";
+import { isOrphanedMark, ownerMark } from "./ownership.js";
 
 // The owner is in the name, so that there is no moment at which a folder has none.
-const OWNER = [LABELS.machine, LABELS.pid, LABELS.started];
-const NAME = /^openenv-[a-z]+-(\w+)-(\d+)-(\w+)-\w{6}$/;
+const NAME = /^openenv-[a-z]+-(\w+-\d+-\w+)-\w{6}$/;
 
 export interface TemporaryFolder extends AsyncDisposable {
   readonly path: string;
@@ -22,10 +21,11 @@ export function cannotWrite(cause: unknown): never {
 
 /** `purpose` is one word in lower case. */
 export async function temporaryFolder(purpose: string): Promise<TemporaryFolder> {
-  const owner = OWNER.map((label) => ownerLabels()[label]).join("-");
-  const path = await mkdtemp(join(tmpdir(), `openenv-${purpose}-${owner}-`)).catch(cannotWrite);
+  const path = await mkdtemp(join(tmpdir(), `openenv-${purpose}-${ownerMark()}-`)).catch(cannotWrite);
   return { path, [Symbol.asyncDispose]: () => removeFolder(path) };
 }
+
+export const isTemporaryFolder = (path: string): boolean => NAME.test(basename(path));
 
 /** Whether this is a folder of this user's, and not a link to one. */
 export function isOwnFolder(path: string): boolean {
@@ -45,9 +45,6 @@ export function temporaryNames(): string[] {
 /** The temporary folders of runs that were killed. */
 export const abandonedFolders = (): string[] =>
   temporaryNames().flatMap((name) => {
-    const owner = NAME.exec(name)?.slice(1);
-    if (!owner) return [];
-    const labels = Object.fromEntries(OWNER.map((label, index) => [label, owner[index] ?? ""]));
     const path = join(tmpdir(), name);
-    return ownershipOf({ labels }) === "orphaned" && isOwnFolder(path) ? path : [];
+    return isOrphanedMark(NAME.exec(name)?.[1] ?? "") && isOwnFolder(path) ? path : [];
   });

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { homedir } from "node:os";
 import { join } from "node:path";
+import { execa } from "execa";
 import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { CONTEXT_LIMITS, listContext } from "../../src/package/files/context.js";
 import { explainFailure } from "../../src/sandbox/docker/build-failure.js";
 import { openDockerProvider } from "../../src/sandbox/docker/index.js";
 import { BuildFailed, ProviderUnavailable } from "../../src/support/faults.js";
+import { REPOSITORY } from "../support/cli.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, engine, REGISTRY, registry } from "../support/peers.js";
 import { SMALL } from "../support/sandboxes.js";
@@ -111,6 +114,11 @@ describeWith([engine, registry], "building", () => {
   });
   const build = (files, request = {}, options = {}) =>
     provider.build({ ...sourceIn(folderWith(files)), ...request }, options);
+  const exists = (image) =>
+    provider.engine.api
+      .getImage(image)
+      .inspect()
+      .then(Boolean, () => false);
   const failureOf = (...args) => build(...args).then(expect.unreachable, (error) => error);
 
   describe.each([
@@ -219,15 +227,35 @@ describeWith([engine, registry], "building", () => {
     expect(readdirSync(scratch).filter((name) => name.startsWith("openenv"))).toEqual([]);
   });
 
+  it("keeps one image of a package that is edited and built again, and that of a run still going", async () => {
+    const root = folderWith();
+    const edit = () => writeFileSync(join(root, "Dockerfile"), `${BASE}LABEL edit=${randomUUID()}\n`);
+    const script = `import { openProvider } from "openenv-cli";
+      console.log(await (await openProvider("docker")).build(${JSON.stringify(sourceIn(root))}));`;
+    const buildAndEnd = async () => {
+      edit();
+      return (await execa(process.execPath, ["--input-type=module", "-e", script], { cwd: REPOSITORY })).stdout;
+    };
+    edit();
+    const images = [await provider.build(sourceIn(root)), await buildAndEnd(), await buildAndEnd()];
+    expect(await Promise.all(images.map(exists))).toEqual([true, false, true]);
+    for (const image of images) await provider.removeImage(image);
+    expect(await Promise.all(images.map(exists))).toEqual([false, false, false]);
+  });
+
+  it("uses the engine's own builder, whichever one is the user's default", async () => {
+    const config = folderWith({ "config.json": JSON.stringify({ aliases: { builder: "buildx" } }) });
+    const plugins = join(process.env.DOCKER_CONFIG ?? join(homedir(), ".docker"), "cli-plugins");
+    symlinkSync(plugins, join(config, "cli-plugins"));
+    vi.stubEnv("DOCKER_CONFIG", config);
+    await execa("docker", ["buildx", "create", "--use", "--driver=remote", `unix://${join(config, "none.sock")}`]);
+    expect(await exists(await build({ Dockerfile: BASE }))).toBe(true);
+  });
+
   it("removes an image by id, unless someone has named it", async () => {
     const tag = `openenv-test:${randomUUID()}`;
     const named = await build({ Dockerfile: BASE }, { tags: [tag], labels: { test: tag } });
     const nameless = await build({ Dockerfile: BASE }, { labels: { test: randomUUID() } });
-    const exists = (image) =>
-      provider.engine.api
-        .getImage(image)
-        .inspect()
-        .then(Boolean, () => false);
     await Promise.all([named, nameless].map((image) => provider.removeImage(image)));
     expect([await exists(named), await exists(nameless)]).toEqual([true, false]);
     await provider.removeImage(tag);

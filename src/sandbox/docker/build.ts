@@ -7,8 +7,10 @@ import type { WorkOptions } from "../../support/progress.js";
 import { asBuildFailure, BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS, readRecipe, shownOutput } from "../building.js";
 import type { BuildRequest } from "../provider.js";
 import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
+import { newBuildTag, removeEarlierBuilds, removeNames } from "./build-tags.js";
 import { runBuilder } from "./builders.js";
-import type { Engine } from "./engine.js";
+import { type Engine, statusOf } from "./engine.js";
+import { wordEngineError } from "./engine-errors.js";
 
 const STEP_LINE = /^(?:#\d+ (\[.*\d+\/\d+\] .*)|(Step \d+\/\d+ : .*))$/;
 const SYNTAX_LINE = /^#\s*syntax\s*=\s*(?:docker\.io\/)?docker\/dockerfile\b.*$/im;
@@ -24,15 +26,20 @@ async function build(engine: Engine, request: BuildRequest, signal: AbortSignal,
     const step = buildKitStep ?? classicStep;
     if (step) onProgress?.({ kind: "detail", task: BUILD_TASK, text: shownOutput(step, request.buildArgs) });
   };
-  const job = { ...request, recipe, context, signal, onLine };
+  const tag = newBuildTag(root, dockerfile);
+  const job = { ...request, tags: [tag, ...(request.tags ?? [])], recipe, context, signal, onLine };
   let output = await runBuilder(engine, job);
-  if (!output.imageId && SYNTAX_LINE.test(recipe) && frontendIsUnreachable(output.log)) {
+  if (!output.isBuilt && SYNTAX_LINE.test(recipe) && frontendIsUnreachable(output.log)) {
     onProgress?.({ kind: "warning", text: "The `# syntax=` image cannot be pulled; using the engine's own." });
     // An empty comment keeps the line numbers.
     output = await runBuilder(engine, { ...job, recipe: recipe.replace(SYNTAX_LINE, "#") });
   }
-  if (output.imageId) return output.imageId;
-  throw explainFailure(output.log, { ...source, recipe, buildArgs: request.buildArgs });
+  if (!output.isBuilt) throw explainFailure(output.log, { ...source, recipe, buildArgs: request.buildArgs });
+  const { Id } = await engine.api.getImage(tag).inspect();
+  if (request.tags?.length) await removeNames(engine, [tag]);
+  // Tidying up never fails a build.
+  await removeEarlierBuilds(engine, tag).catch(() => {});
+  return Id;
 }
 
 /** Builds a package's image and returns its id. Reports each step as a detail of `BUILD_TASK`. */
@@ -53,6 +60,6 @@ export async function buildImage(engine: Engine, request: BuildRequest, options:
         fix: "Make the package readable and free some room in the temporary folder, or list the file in .dockerignore.",
       });
     }
-    throw asBuildFailure(error);
+    throw statusOf(error) ? wordEngineError(engine, error) : asBuildFailure(error);
   }
 }

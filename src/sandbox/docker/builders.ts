@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
@@ -13,15 +13,14 @@ export interface BuildJob extends BuildSettings {
   /** The Dockerfile's text. */
   recipe: string;
   context: BuildContext;
-  tags?: string[] | undefined;
+  tags: string[];
   labels?: Record<string, string> | undefined;
   signal: AbortSignal;
   onLine(line: string): void;
 }
 
 export interface BuildOutput {
-  /** Undefined if the build failed. */
-  imageId: string | undefined;
+  isBuilt: boolean;
   log: string;
 }
 
@@ -30,7 +29,7 @@ const NO_BUILDKIT = /buildx component is missing|buildkit (is )?not supported by
 /** Variables that would steer the docker command itself if they were put in its environment. */
 const STEERS_DOCKER = /^(PATH|HOME|TMPDIR|USERPROFILE|(DOCKER|BUILDX|BUILDKIT|XDG|SSH|SSL|LD|DYLD)_.*)$/i;
 
-function commandLine({ buildArgs = {}, tags = [], labels = {}, network, platform, noCache }: BuildJob) {
+function commandLine({ buildArgs = {}, tags, labels = {}, network, platform, noCache }: BuildJob) {
   const args = tags.map((tag) => `--tag=${tag}`);
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(buildArgs)) {
@@ -50,7 +49,6 @@ async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOut
   await using scratch = await temporaryFolder("build");
   const context = join(scratch.path, "context");
   const dockerfile = join(scratch.path, "Dockerfile");
-  const idFile = join(scratch.path, "id");
   await copyContext(job.context, context, job.signal);
   await writeFile(dockerfile, job.recipe);
   await writeFile(`${dockerfile}.dockerignore`, "# The context is filtered already.\n");
@@ -59,29 +57,26 @@ async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOut
   async function attempt(buildKit: boolean): Promise<BuildOutput> {
     const log = new Tail();
     const style = buildKit ? "--progress=plain" : "--force-rm";
-    const { exitCode } = await engine.docker(
-      ["build", style, `--iidfile=${idFile}`, `--file=${dockerfile}`, ...args, context],
-      {
-        // The engine's own builder leaves the image in the engine; attestations would give each build a new id.
-        env: {
-          ...env,
-          DOCKER_BUILDKIT: buildKit ? "1" : "0",
-          BUILDX_BUILDER: undefined,
-          BUILDX_NO_DEFAULT_ATTESTATIONS: "1",
-        },
-        signal: job.signal,
-        onLine(line) {
-          log.add(Buffer.from(`${line}\n`));
-          job.onLine(line);
-        },
+    const { exitCode } = await engine.docker(["build", style, `--file=${dockerfile}`, ...args, context], {
+      // Attestations would give each build a new id.
+      env: {
+        ...env,
+        DOCKER_BUILDKIT: buildKit ? "1" : "0",
+        BUILDX_BUILDER: engine.builder,
+        BUILDX_NO_DEFAULT_ATTESTATIONS: "1",
       },
-    );
-    return { imageId: exitCode === 0 ? (await readFile(idFile, "utf8")).trim() : undefined, log: String(log) };
+      signal: job.signal,
+      onLine(line) {
+        log.add(Buffer.from(`${line}\n`));
+        job.onLine(line);
+      },
+    });
+    return { isBuilt: exitCode === 0, log: String(log) };
   }
 
   if (process.env.DOCKER_BUILDKIT === "0") return await attempt(false);
   const output = await attempt(true);
-  return !output.imageId && NO_BUILDKIT.test(output.log) ? await attempt(false) : output;
+  return !output.isBuilt && NO_BUILDKIT.test(output.log) ? await attempt(false) : output;
 }
 
 async function packContext({ context, recipe }: BuildJob): Promise<Readable> {
@@ -98,14 +93,13 @@ async function packContext({ context, recipe }: BuildJob): Promise<Readable> {
 async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput> {
   const archive = await packContext(job);
   const log = new Tail();
-  let imageId: string | undefined;
   let failed = false;
   try {
     const input = await engine.api.buildImage(archive, {
       dockerfile: PACKED_DOCKERFILE,
       forcerm: true,
       abortSignal: job.signal,
-      ...(job.tags?.length && { t: job.tags as unknown as string }),
+      t: job.tags as unknown as string,
       ...(job.buildArgs && { buildargs: job.buildArgs }),
       ...(job.labels && { labels: job.labels }),
       ...(job.network && { networkmode: job.network }),
@@ -113,21 +107,20 @@ async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput>
       ...(job.noCache && { nocache: true }),
     });
     for await (const line of createInterface({ input })) {
-      const event: { stream?: string; error?: string; aux?: { ID?: string } } = line.trim() ? JSON.parse(line) : {};
+      const event: { stream?: string; error?: string } = line.trim() ? JSON.parse(line) : {};
       const text = event.stream ?? (event.error ? `${event.error}\n` : "");
       log.add(Buffer.from(text));
       job.onLine(text.trim());
-      imageId = event.aux?.ID ?? imageId;
       failed ||= event.error !== undefined;
     }
   } catch (error) {
     job.signal.throwIfAborted();
     if (statusOf(error) === undefined) throw engineUnreachable(engine.host, error);
-    return { imageId: undefined, log: reasonOf(error) };
+    return { isBuilt: false, log: reasonOf(error) };
   }
   job.signal.throwIfAborted();
-  // Each stage reports an id, so only the closing line tells a whole build from a cut one.
-  return { imageId: !failed && /^Successfully built /m.test(String(log)) ? imageId : undefined, log: String(log) };
+  // Only the closing line tells a whole build from a cut one.
+  return { isBuilt: !failed && /^Successfully built /m.test(String(log)), log: String(log) };
 }
 
 /** Builds with BuildKit, else with the classic builder, else without the `docker` command. */

@@ -35,6 +35,8 @@ export interface Engine {
   readonly info: EngineInfo;
   /** Its published ports are on our loopback, unless it is remote or we run in one of its containers. */
   readonly isLocal: boolean;
+  /** The builder inside this engine, as buildx names it. The user's default may keep its images elsewhere. */
+  readonly builder: string;
   /** Runs the `docker` command against this engine. */
   docker(args: string[], options?: DockerCommandOptions): Promise<DockerCommandResult>;
 }
@@ -114,6 +116,7 @@ export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> 
     api,
     info,
     isLocal: socketPath !== undefined && (info.Name === hostname() || !inContainer()),
+    builder: endpoint.env.DOCKER_CONTEXT ?? "default",
     docker: (args, options) => runDocker(args, { ...options, env: { ...options?.env, ...endpoint.env } }),
   };
 }

@@ -9,6 +9,7 @@ import type {
   SandboxRecord,
   SandboxSpec,
 } from "../provider.js";
+import { isFinishedBuildTag, isOwnBuildTag, removeNames } from "./build-tags.js";
 import { removeSandbox, sandboxRecords } from "./containers.js";
 import { type Engine, openEngine, tolerate } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
@@ -63,10 +64,11 @@ export class DockerProvider implements Provider {
 
   /** Takes untagged parents too. An image in use stays, as does one that is given by id and that someone has named. */
   async removeImage(image: string): Promise<void> {
-    const handle = this.engine.api.getImage(image);
-    const found = await handle.inspect().catch(tolerate(404)).catch(this.#rethrow);
-    if (!found || (found.Id === image && found.RepoTags?.length)) return;
-    await handle.remove().catch(tolerate(404, 409)).catch(this.#rethrow);
+    const found = await this.engine.api.getImage(image).inspect().catch(tolerate(404)).catch(this.#rethrow);
+    if (!found) return;
+    const tags = found.Id === image ? (found.RepoTags ?? []) : [];
+    const names = tags.length > 0 ? tags.filter((tag) => isOwnBuildTag(tag) || isFinishedBuildTag(tag)) : [image];
+    await removeNames(this.engine, names).catch(this.#rethrow);
   }
 }
 
