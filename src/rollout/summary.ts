@@ -1,7 +1,7 @@
 import type { Manifest } from "../package/manifest/manifest.js";
 import { scaleOf } from "../play/scale.js";
 import { mean } from "../support/numbers.js";
-import { type Bin, confidenceInterval, histogram, type Interval, passAtK } from "./statistics.js";
+import { type Bin, confidenceInterval, histogram, type Interval, passAtK } from "../support/statistics.js";
 
 /** What the summary needs of a stored episode. */
 export interface Outcome {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { confidenceInterval, histogram, passAtK, tQuantile } from "../../src/rollout/statistics.js";
 import { summarise } from "../../src/rollout/summary.js";
+import { confidenceInterval, histogram, passAtK, tQuantile } from "../../src/support/statistics.js";
 
 const alone = (rewards) => rewards.map((reward) => [reward]);
 const near = (low, high, method) => ({ low: expect.closeTo(low, 3), high: expect.closeTo(high, 3), method });

@@ -1,7 +1,7 @@
 import chalk from "chalk";
 import type { Collection } from "../../rollout/collect.js";
-import type { Bin } from "../../rollout/statistics.js";
 import type { RewardSummary } from "../../rollout/summary.js";
+import type { Bin } from "../../support/statistics.js";
 import { plural, printable } from "../../support/text.js";
 
 const BAR_WIDTH = 30;

@@ -1,4 +1,4 @@
-import { mean, sum } from "../support/numbers.js";
+import { mean, sum } from "./numbers.js";
 
 const CONFIDENCE = 0.95;
 const NORMAL_QUANTILE = 1.959963984540054;
