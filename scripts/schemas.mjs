@@ -239,13 +239,37 @@ export const schemas = {
       object(
         "One accepted finding.",
         {
-          code: text("The finding's code.", { minLength: 1 }),
-          where: text("Only in this file, or for this task.", { minLength: 1 }),
+          code: text("The finding's code, or a check's id for all of its findings.", { minLength: 1 }),
+          where: text("Only in this file, or for this task; * matches any characters.", { minLength: 1 }),
           reason: text("Why it does no harm.", { minLength: 1 }),
         },
         ["code", "reason"],
       ),
       { default: [] },
+    ),
+  }),
+  policy: object("A policy for openenv validate --policy: which checks count, and how much.", {
+    $schema: text("For editors."),
+    extends: choice("A built-in policy whose checks this one keeps.", ["v1", "v2"]),
+    policy_version: text("The name that reports give it; by default, the file's.", { minLength: 1 }),
+    bounds: object("Limits on what a package may declare; by default, those of v2.", {
+      max_oracle_tolerance: amount("The most that reward.oracle_tolerance may be."),
+      min_floor_margin: amount("The least that reward.floor_margin may be."),
+      max_variance_tolerance: amount("The most that reward.variance_tolerance may be."),
+      max_episode_timeout_s: amount("The longest time limit, in seconds."),
+    }),
+    entries: list(
+      "The checks.",
+      object(
+        "One check.",
+        {
+          check_id: text("The check's id, such as static.oci_labels.", { pattern: "^[a-z_]+\\.[a-z_]+$" }),
+          severity: choice("What its failure does to the verdict.", ["fail", "warn", "advisory"]),
+          level: { description: "1 is static, 2 runtime and 3 semantic.", type: "integer", minimum: 1, maximum: 4 },
+          lane: choice("Only local checks run here.", ["local", "hub"]),
+        },
+        ["check_id", "severity"],
+      ),
     ),
   }),
   "openenv-yaml": {

@@ -33,7 +33,7 @@ describe("every check of the policy", () => {
     const [list, page, unknown] = await Promise.all(
       [[], ["seed-control"], ["runtime.seed_contrl"]].map((id) => openenv(["explain", ...id])),
     );
-    expect(list.stdout.match(/^\S+/gm)).toEqual(ids);
+    expect(list.stdout.match(/(?<=^ {2})\S+/gm).sort()).toEqual(ids.toSorted());
     expect(page.stdout).toContain(readFileSync("docs/checks/runtime.seed_control.md", "utf8").trim());
     expect(unknown).toMatchObject({
       exitCode: 2,

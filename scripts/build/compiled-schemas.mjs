@@ -7,6 +7,7 @@ const EXPORTS = {
   manifestV1: "manifest-v1",
   manifestV2: "manifest-v2",
   packageOptions: "options",
+  policyFile: "policy",
   runtimePlan: "runtime-plan",
 };
 

@@ -86,7 +86,7 @@ function addEntry(draft: Draft, path: string[], lines: string[], reason: string)
 export async function fixDeclaration(source: Package, context: CheckContext, draft: Draft): Promise<void> {
   const { declaration, manifest, problems, document, root } = source;
   // A misspelt `validation:` is the author's block, and a second one would hide it.
-  if (declaration === "invalid" || problems.some(({ message }) => message.includes("did you mean"))) {
+  if (declaration === "invalid" || problems.some(({ code }) => code === "manifest.unknown_key")) {
     draft.notes.push({ at: { file: FILE }, message: "is left as it is until its faults are fixed" }, ...problems);
     return;
   }

@@ -1,34 +1,52 @@
 import chalk from "chalk";
 import { Command } from "commander";
+import { AREAS, type Area, QUESTIONS } from "../validation/areas.js";
+import type { CodeDocumentation } from "../validation/documentation.js";
 import type { CheckPage } from "../validation/explain.js";
 import type { Io } from "./shared/io.js";
 import { withExamples } from "./shared/options.js";
 
-const renderList = (pages: CheckPage[]): string =>
-  pages
+function renderArea(area: Area, pages: CheckPage[]): string {
+  const checks = pages
+    .filter((page) => page.area === area)
     .map(
       ({ id, severity, summary }) =>
-        `${chalk.bold(id)}${severity === "fail" ? "" : chalk.dim(" (warns only)")}\n  ${summary}`,
-    )
-    .join("\n");
+        `  ${chalk.bold(id)}${severity === "fail" ? "" : chalk.dim(" (warns only)")}\n    ${summary}`,
+    );
+  return [`${chalk.bold.underline(area)}: ${QUESTIONS[area]}`, ...checks].join("\n");
+}
 
-function renderPage({ markdown, severity }: CheckPage): string {
-  const weight =
-    severity === "fail"
-      ? "A failure makes the verdict fail."
-      : "A failure makes the verdict warn, which --strict refuses.";
+function renderPage({ markdown, severity, area }: CheckPage): string {
+  const effect = severity === "fail" ? "fail" : "warn, which --strict counts as a failure";
   const titled = markdown.replace(/^# .*|^## .*/gm, (heading) => chalk.bold(heading));
-  return `${titled}\n\n${chalk.dim(weight)}`;
+  return `${titled}\n\n${chalk.dim(`Its area is ${area}. A failure makes the verdict ${effect}.`)}`;
+}
+
+const renderCode = ({ code, check, level, cause, fix }: CodeDocumentation): string =>
+  [
+    `${chalk.bold(code)} (${level})`,
+    `${chalk.bold("Cause:")} ${cause}`,
+    `${chalk.bold("Fix:")} ${fix}`,
+    ...(check ? [chalk.dim(`\`openenv explain ${check}\` says why it matters, and how it is checked.`)] : []),
+  ].join("\n");
+
+async function explanationOf(name: string | undefined): Promise<string> {
+  const { checkPages, explain } = await import("../validation/explain.js");
+  if (name === undefined) return AREAS.map((area) => renderArea(area, checkPages())).join("\n\n");
+  const found = explain(name);
+  if (found.kind === "area") return renderArea(found.area, checkPages());
+  return found.kind === "check" ? renderPage(found.page) : renderCode(found.finding);
 }
 
 export const explainCommand = (io: Io): Command =>
   withExamples(
     new Command("explain")
-      .description("Say what a check demands and how to pass it")
-      .argument("[check]", "a check's id; without one, all are listed")
-      .action(async (id: string | undefined) => {
-        const { checkPage, checkPages } = await import("../validation/explain.js");
-        io.print(id === undefined ? renderList(checkPages()) : renderPage(checkPage(id)));
-      }),
-    { "openenv explain": "List the checks", "openenv explain runtime.seed_control": "Read about one" },
+      .description("Describe a check or a finding, and how to fix it")
+      .argument("[name]", "a finding's code, a check's id or an area; without one, all checks are listed")
+      .action(async (name: string | undefined) => io.print(await explanationOf(name))),
+    {
+      "openenv explain": "List the checks",
+      "openenv explain runtime.seed_control": "Read about one",
+      "openenv explain pinning.install": "The cause of a finding, and its fix",
+    },
   );

@@ -26,7 +26,7 @@ function warnOfFailures({ warn }: Release, results: CheckResult[]): void {
 /** Warns of what the static checks find without a build. Unlike `validate`, it does not hash files that stay home. */
 export async function lookOver(release: Release, { build, signal }: RunOptions): Promise<void> {
   const policy = loadPolicy("v1");
-  const selection = await selectChecks(policy, levelNumber("static"), [], []);
+  const selection = await selectChecks(policy, levelNumber("static"));
   const { context, cleanUp } = startRun(release.source, policy, { skipBuild: true, build, signal });
   const outcomes = await runChecks(selection, context, () => {}).finally(cleanUp);
   signal?.throwIfAborted();

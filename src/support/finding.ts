@@ -23,8 +23,12 @@ export interface Finding {
   fix?: string | undefined;
   /** Lines to show as they are, such as the end of a log or a block to paste. */
   detail?: string | undefined;
-  /** The figures behind the message, for programs. */
+  /** The figures behind the message, for programs. A finding about tasks names them all in `tasks`. */
   data?: Record<string, unknown> | undefined;
+  /** `validate --fix` tries to fix it. The report adds that advice, unless `--fix` has just run. */
+  fixable?: boolean | undefined;
+  /** The reason of the waiver that made it a note. */
+  waived?: string | undefined;
 }
 
 export const formatPlace = ({ file, line }: Place): string => (line === undefined ? file : `${file}:${line}`);

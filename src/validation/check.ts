@@ -13,6 +13,8 @@ export interface Outcome {
   status: Status;
   findings: Finding[];
   measured: JsonObject;
+  /** What a failure comes to once its faults are waived, where part of the check did not run. @internal */
+  ifWaived?: Outcome | undefined;
 }
 
 /** One validation run, as its checks see it. */
@@ -72,6 +74,16 @@ export const skip = (reason: string, fix?: string, measured: JsonObject = {}): O
   measured,
 });
 
+/** A skip for a cause with a code. `blockedBy` is the check whose failure stands in the way. */
+export const skipFor = (cause: Finding, blockedBy?: string): Outcome => ({
+  status: "skip",
+  findings: [cause],
+  measured: blockedBy ? { blocked_by: blockedBy } : {},
+});
+
+export const blockedBy = (id: string, message = `It needs ${id} to pass.`): Outcome =>
+  skipFor({ code: "run.blocked", message, fix: `Fix what ${id} reports.` }, id);
+
 export const passUnless = (findings: Finding[], seen: string, measured: JsonObject = {}): Outcome =>
   findings.length > 0 ? fail(findings, measured) : pass(seen, measured);
 
@@ -79,7 +91,7 @@ export const passUnless = (findings: Finding[], seen: string, measured: JsonObje
 export const judged = (findings: Finding[], seen: string, measured: JsonObject = {}): Outcome =>
   findings.some(({ level }) => level === "fault") ? fail(findings, measured) : pass(seen, measured, findings);
 
-/** Ends a check with an outcome from deep inside shared code: `throw new CheckEnded(skip(…))`. */
+/** Ends a check with an outcome from deep inside shared code. Its faults cannot be waived: the check saw no more. */
 export class CheckEnded extends Error {
   constructor(readonly outcome: Outcome) {
     super(outcome.findings[0]?.message);
@@ -100,7 +112,7 @@ export function declaredManifest({ package: { declaration }, manifest }: CheckCo
   if (declaration === "valid") return manifest;
   throw new CheckEnded(
     declaration === "absent"
-      ? skip("The package has no `validation:` block to check against.", "Run `openenv validate --fix` to write one.")
-      : skip("The manifest is not valid.", "Fix what static.manifest reports."),
+      ? blockedBy("static.manifest", "The package has no `validation:` block to check against.")
+      : blockedBy("static.manifest", "The manifest is not valid."),
   );
 }

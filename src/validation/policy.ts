@@ -34,11 +34,13 @@ export class ValidationSetupError extends OpenEnvError {
   }
 }
 
+export const isBuiltInPolicy = (version: string): boolean => version === "v1" || version === "v2";
+
 const policyTexts = new Map<string, string>();
 
 /** A copy of a built-in policy, which the caller may change. */
 export function loadPolicy(version: string): Policy {
-  if (version !== "v1" && version !== "v2") {
+  if (!isBuiltInPolicy(version)) {
     throw new ValidationSetupError(`There is no policy "${version}".`, "Choose v1 or v2.");
   }
   const text = policyTexts.get(version) ?? readFileSync(installedPath("schemas", `severity-${version}.json`), "utf8");
@@ -46,9 +48,12 @@ export function loadPolicy(version: string): Policy {
   return JSON.parse(text);
 }
 
-/** The policy that was asked for, or the default of a level. */
-export const choosePolicy = (asked: string | Policy | undefined, level: number): Policy =>
-  typeof asked === "object" ? asked : loadPolicy(asked ?? (level === 1 ? "v1" : "v2"));
+/** The policy that was asked for, by its version or its file, or else the default of a level. */
+export async function choosePolicy(asked: string | Policy | undefined, level: number): Promise<Policy> {
+  if (typeof asked === "object") return asked;
+  const name = asked ?? (level === 1 ? "v1" : "v2");
+  return isBuiltInPolicy(name) ? loadPolicy(name) : (await import("./policy-file.js")).readPolicyFile(name);
+}
 
 export function levelNumber(level: string): number {
   const index = LEVELS.indexOf(level.toLowerCase() as Level);
@@ -57,6 +62,8 @@ export function levelNumber(level: string): number {
 }
 
 export const localEntries = (policy: Policy): PolicyEntry[] => policy.entries.filter(({ lane }) => lane === "local");
+
+export const builtInIds = (): string[] => localEntries(loadPolicy("v2")).map(({ check_id }) => check_id);
 
 export const severityOf = (policy: Policy, checkId: string): Severity =>
   policy.entries.find((entry) => entry.check_id === checkId)?.severity ?? "fail";

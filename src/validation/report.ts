@@ -2,6 +2,7 @@ import type { Manifest, Signature } from "../package/manifest/manifest.js";
 import type { FindingLevel } from "../support/finding.js";
 import { type Finding, formatFinding } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
+import { areaOf } from "./areas.js";
 import type { Outcome, Status } from "./check.js";
 import { type Policy, severityOf } from "./policy.js";
 
@@ -10,7 +11,7 @@ export type Verdict = "pass" | "warn" | "fail";
 export interface CheckResult {
   check_id: string;
   status: Status;
-  /** `findings` holds `evidence` in parts, each with its code and level. */
+  /** `findings` holds `evidence` in parts, each with its code and level. `area` is the check's area. */
   measured: JsonObject & { findings?: Finding[] };
   evidence: string[];
   remediation: string | null;
@@ -37,6 +38,8 @@ export interface Validation {
   policy: Policy;
   /** The package's folder. */
   root: string;
+  /** The policy's checks that the level, `only` or `skip` left out. @internal */
+  leftOut?: string[] | undefined;
   /** The files of the artifacts bundle by name, redacted: text, or data to write as JSON. */
   artifacts: ReadonlyMap<string, unknown>;
 }
@@ -53,23 +56,72 @@ export interface Transcript {
 /** The `scores.json` artifact: what each player earned, one score per episode. */
 export interface ScoreSheet {
   range: [number, number];
-  players: { name: string; role: "floor" | "canary" | "oracle"; scores: number[] }[];
+  /** How far below the oracle the other players must stay, as an amount of reward. */
+  margin?: number | undefined;
+  players: { name: string; role: "floor" | "exploit" | "canary" | "oracle"; scores: number[] }[];
 }
 
-const MAX_FINDINGS = 50;
+/** A line of the `tasks.jsonl` artifact. */
+export interface TaskRecord {
+  /** The reset options that start it. */
+  task: JsonObject;
+  name: string;
+  status: "ok" | "bad" | "warning" | "unchecked";
+  /** The codes of its findings. */
+  reasons: string[];
+  oracle: number | null;
+  baseline: number | null;
+}
 
-export function toResult(checkId: string, { status, findings, measured }: Outcome, seconds: number): CheckResult {
-  const kept = findings.slice(0, MAX_FINDINGS);
-  if (findings.length > kept.length)
-    kept.push({ level: "note", message: `${findings.length - kept.length} more findings are left out.` });
-  const usual: FindingLevel = status === "fail" || status === "error" ? "fault" : "note";
-  const shown = kept.map(({ code = checkId, level = usual, ...rest }) => ({ code, level, ...rest }));
-  const fixes = new Set(shown.flatMap(({ fix }) => fix ?? []));
+/** `measured.coverage` of a check that plays. A figure that is unknown is null. */
+export interface Coverage {
+  episodes: number | null;
+  tasks_played: number | null;
+  tasks_total: number | null;
+  complete: boolean | null;
+}
+
+const MAX_ALIKE = 50;
+const AUTOMATIC_FIX = "`openenv validate --fix` can do this.";
+
+export const levelOf = ({ level }: Finding, status: Status): FindingLevel =>
+  level ?? (status === "fail" || status === "error" ? "fault" : "note");
+
+/** Limits each kind by itself, so that a flood of one hides no other fault and no waiver's reason. */
+function withinLimit(findings: Finding[]): Finding[] {
+  const counts = new Map<string, number>();
+  const kept = findings.filter(({ code, level, waived }) => {
+    const kind = JSON.stringify([code, level, waived]);
+    const count = (counts.get(kind) ?? 0) + 1;
+    counts.set(kind, count);
+    return count <= MAX_ALIKE;
+  });
+  const rest = findings.length - kept.length;
+  if (rest === 0) return kept;
+  return [...kept, { code: "run.truncated", level: "note", message: `${rest} more findings are left out.` }];
+}
+
+const evidenceOf = (finding: Finding): string[] => [
+  formatFinding(finding) + (finding.waived === undefined ? "" : ` (waived: ${finding.waived})`),
+  ...(finding.detail ? [finding.detail] : []),
+];
+
+export function toResult(checkId: string, outcome: Outcome, seconds: number, afterFix = false): CheckResult {
+  const { status, measured } = outcome;
+  const findings = withinLimit(
+    outcome.findings.map(({ code = checkId, level, fixable, ...rest }) => ({
+      code,
+      level: levelOf({ level, ...rest }, status),
+      ...rest,
+      ...(fixable && !afterFix && { fix: `${rest.fix} ${AUTOMATIC_FIX}` }),
+    })),
+  );
+  const fixes = new Set(findings.flatMap(({ fix, waived }) => (waived === undefined && fix) || []));
   return {
     check_id: checkId,
     status,
-    measured: { ...measured, findings: shown },
-    evidence: shown.flatMap((finding) => [formatFinding(finding), ...(finding.detail ? [finding.detail] : [])]),
+    measured: { ...measured, area: areaOf(checkId), findings },
+    evidence: findings.flatMap(evidenceOf),
     remediation: [...fixes].join("\n") || null,
     duration_s: Math.round(seconds * 1000) / 1000,
   };

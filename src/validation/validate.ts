@@ -2,36 +2,38 @@ import { normalize } from "node:path";
 import { UnreadableFile } from "../package/files/read.js";
 import { filesOf, sourceDigest } from "../package/files/tree.js";
 import { isTask, type Manifest } from "../package/manifest/manifest.js";
+import type { OptionsReading } from "../package/manifest/options.js";
+import { readOptions } from "../package/manifest/options.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { messageOf } from "../support/errors.js";
-import type { Finding } from "../support/finding.js";
+import type { Finding, Place } from "../support/finding.js";
 import { withProgress } from "../support/progress.js";
 import type { Redactor } from "../support/redact.js";
-import { type Check, CheckEnded, type Outcome, skip } from "./check.js";
+import { blockedBy, CheckEnded, type Outcome, skipFor } from "./check.js";
 import { reportRedactor } from "./engine/redaction.js";
 import { validationOf } from "./engine/run-artifacts.js";
 import { type RunOptions, startRun } from "./engine/run-context.js";
 import { errorOutcome, INTERRUPTED, runChecks, type TimedOutcome } from "./engine/runner.js";
-import { type Selection, selectChecks } from "./engine/selection.js";
+import { type Selection, type SelectionOptions, selectChecks } from "./engine/selection.js";
+import { unusedWaivers } from "./engine/waivers.js";
 import { choosePolicy, type Level, levelNumber, localEntries, type Policy } from "./policy.js";
 import { type CheckResult, type Report, toResult, type Validation, verdictOf } from "./report.js";
 
-export interface ValidateOptions extends RunOptions {
+export interface ValidateOptions extends RunOptions, SelectionOptions {
   /** The highest level to run. Default: `semantic`. */
   level?: Level | undefined;
-  /** `v1`, `v2` or one of your own. Default: v1 at the static level, v2 above it. */
+  /** `v1`, `v2`, the path of a policy file, or one of your own. Default: v1 at the static level, v2 above it. */
   policy?: string | Policy | undefined;
-  /** Run these checks alone. One that they depend on gets a row only if it stands in their way. */
-  only?: string[] | undefined;
-  /** Checks of your own, which the policy must list. One with a built-in id takes that check's place. */
-  checks?: Check[] | undefined;
+  /** `--fix` has just run, so no finding advises it. @internal */
+  afterFix?: boolean | undefined;
 }
 
 type Outcomes = Map<string, TimedOutcome>;
 
 const STARTUP = "runtime.startup";
 const TASK = "Running the checks";
+const NOT_APPLICABLE = skipFor({ code: "run.not_applicable", message: "It does not apply to this package." });
 
 async function digestOrProblem(source: Pick<Package, "root">, signal?: AbortSignal): Promise<string | Finding> {
   try {
@@ -39,6 +41,7 @@ async function digestOrProblem(source: Pick<Package, "root">, signal?: AbortSign
   } catch (error) {
     if (error instanceof UnreadableFile) return error.finding;
     return {
+      code: "file.unreadable",
       message: `The package's files could not be read: ${messageOf(error)}`,
       fix: "Make them readable, and run it again.",
     };
@@ -58,9 +61,9 @@ function addError(outcomes: Outcomes, id: string, error: Outcome): void {
 }
 
 /** A fault of the whole run has no row of its own: it goes on the start's, as in the reference. */
-function addRunError(outcomes: Outcomes, message: string, fix: string): void {
+function addRunError(outcomes: Outcomes, cause: Finding): void {
   const unfinished = [...outcomes].find(([, { findings }]) => findings === INTERRUPTED.findings)?.[0];
-  addError(outcomes, outcomes.has(STARTUP) ? STARTUP : (unfinished ?? "static.manifest"), errorOutcome(message, fix));
+  addError(outcomes, outcomes.has(STARTUP) ? STARTUP : (unfinished ?? "static.manifest"), errorOutcome(cause));
 }
 
 /** A value that was handed to the run may be any word, so the words that programs read are left alone. */
@@ -70,13 +73,42 @@ const redactOutcome = (outcome: TimedOutcome, redact: Redactor): TimedOutcome =>
   measured: redact(outcome.measured),
 });
 
-function rowsOf(outcomes: Outcomes, { wanted }: Selection, policy: Policy, wasAsked: boolean): CheckResult[] {
-  return localEntries(policy).flatMap(({ check_id: id }) => {
-    const outcome = outcomes.get(id);
-    const isWanted = wanted.includes(id);
-    if (!outcome) return isWanted && wasAsked ? [toResult(id, skip("It does not apply to this package."), 0)] : [];
-    return isWanted || outcome.status !== "pass" ? [toResult(id, outcome, outcome.seconds)] : [];
+/** What was seen of the running package describes files that are gone. */
+function discardForChangedFiles(outcomes: Outcomes, policy: Policy): void {
+  const changed = skipFor({ code: "run.files_changed", message: "The package changed during the run." }, STARTUP);
+  for (const { check_id: id, level } of policy.entries) {
+    if (level > 1 && id !== STARTUP && outcomes.has(id)) outcomes.set(id, { ...changed, seconds: 0 });
+  }
+  addRunError(outcomes, {
+    code: "run.files_changed",
+    message: "The package's files changed during validation, so the results may not describe them.",
+    fix: "Leave the folder alone during a run, and send output elsewhere or into outputs/.",
   });
+}
+
+/** The outcomes that get a row, in the policy's order. A run with no row at all would look like a pass. */
+function rowsOf(outcomes: Outcomes, { wanted, named }: Selection, policy: Policy): Outcomes {
+  const shown = outcomes.size === 0 ? wanted : named.filter((id) => wanted.includes(id));
+  const rows: Outcomes = new Map();
+  for (const { check_id: id } of localEntries(policy)) {
+    const outcome = outcomes.get(id);
+    if (outcome && (wanted.includes(id) || outcome.status !== "pass" || outcome.findings.some(({ waived }) => waived)))
+      rows.set(id, outcome);
+    else if (shown.includes(id)) rows.set(id, { ...NOT_APPLICABLE, seconds: 0 });
+  }
+  return rows;
+}
+
+function warnOfUnusedWaivers(rows: Outcomes, { root, options }: Package): void {
+  let written: OptionsReading | undefined;
+  const placeOf = (index: number): Place => {
+    written ??= readOptions(root);
+    return written.placeOf(["waivers", String(index), "code"]);
+  };
+  for (const { checkId, finding } of unusedWaivers(options.waivers, rows, placeOf)) {
+    const [id, row] = [...rows].find(([id]) => id === (checkId ?? id)) ?? [];
+    if (id && row) rows.set(id, { ...row, findings: [...row.findings, finding] });
+  }
 }
 
 /** The report's schema knows no Harbor execution, so a task's manifest is shown as version 1. */
@@ -98,14 +130,14 @@ function levelsRun(results: CheckResult[], policy: Policy): number[] {
  */
 export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
   const level = levelNumber(options.level ?? "semantic");
-  const policy = choosePolicy(options.policy, level);
-  const selection = await selectChecks(policy, level, options.only ?? [], options.checks ?? []);
+  const policy = await choosePolicy(options.policy, level);
+  const selection = await selectChecks(policy, level, options);
   const source = await readPackage(target);
   const digest = await digestOrProblem(source, options.signal);
   const refusal =
     typeof digest === "string"
       ? undefined
-      : new CheckEnded(skip("The package's files could not be verified.", "Fix what static.manifest reports."));
+      : new CheckEnded(blockedBy("static.manifest", "The package's files could not be verified."));
 
   const { context, artifacts, cleanUp } = startRun(source, policy, options, refusal);
   const progress = options.skipBuild ? {} : options;
@@ -120,27 +152,22 @@ export async function validate(target: string, options: ValidateOptions = {}): P
     cleanup = await cleanUp();
   }
 
-  if (options.signal?.aborted) addRunError(outcomes, "Validation was interrupted.", "Run it again.");
-  else if (typeof digest !== "string")
-    addError(outcomes, "static.manifest", { status: "error", findings: [digest], measured: {} });
-  else if (level > 1 && !options.skipBuild && (await digestOrProblem({ root: source.root })) !== digest) {
-    const fix = "Leave the folder alone during a run, and send output elsewhere or into outputs/.";
-    // What was seen of the running package describes files that are gone.
-    for (const { check_id: id, level: idLevel } of policy.entries) {
-      if (idLevel > 1 && id !== STARTUP && outcomes.has(id))
-        outcomes.set(id, {
-          ...skip("The package changed during the run.", undefined, { blocked_by: STARTUP }),
-          seconds: 0,
-        });
-    }
-    addRunError(outcomes, "The package's files changed during validation, so the results may not describe them.", fix);
-  }
+  if (options.signal?.aborted)
+    addRunError(outcomes, { code: "run.interrupted", message: "Validation was interrupted.", fix: "Run it again." });
+  else if (typeof digest !== "string") addError(outcomes, "static.manifest", errorOutcome(digest));
+  else if (level > 1 && !options.skipBuild && (await digestOrProblem({ root: source.root })) !== digest)
+    discardForChangedFiles(outcomes, policy);
   for (const failure of new Set(cleanup.failures))
-    addRunError(outcomes, `Cleaning up failed: ${failure}`, "Run `openenv sandbox prune`.");
+    addRunError(outcomes, {
+      code: "run.cleanup_failed",
+      message: `Cleaning up failed: ${failure}`,
+      fix: "Run `openenv sandbox prune`.",
+    });
+  const rows = rowsOf(outcomes, selection, policy);
+  if (options.waivers !== false) warnOfUnusedWaivers(rows, source);
 
   const redact = reportRedactor(Object.values(options.env ?? {}));
-  for (const [id, outcome] of outcomes) outcomes.set(id, redactOutcome(outcome, redact));
-  const results = rowsOf(outcomes, selection, policy, Boolean(options.only?.length));
+  const results = [...rows].map(([id, row]) => toResult(id, redactOutcome(row, redact), row.seconds, options.afterFix));
   const manifest = reportRedactor()(reportedManifest(source));
   const report: Report = {
     report_schema_version: level > 1 || manifest?.manifest_schema_version === "2" ? "2" : "1",
@@ -154,5 +181,8 @@ export async function validate(target: string, options: ValidateOptions = {}): P
     results,
     verdict: verdictOf(results, policy),
   };
-  return validationOf({ report, policy, root: source.root, cleanup, artifacts, redact });
+  const leftOut = localEntries(policy)
+    .map(({ check_id }) => check_id)
+    .filter((id) => !selection.wanted.includes(id) && !rows.has(id));
+  return validationOf({ report, policy, root: source.root, leftOut, cleanup, artifacts, redact });
 }

@@ -75,9 +75,9 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
   if (hasPackages) {
     // Said once here, not once for each target.
     const level = levelNumber(flags.level);
-    const policy = choosePolicy(flags.policy, level);
+    const policy = await choosePolicy(flags.policy, level);
     const { selectChecks } = await import("../../validation/engine/selection.js");
-    await selectChecks(policy, level, selection.only ?? [], []);
+    await selectChecks(policy, level, { only: selection.only });
   }
   const saving = flags.output && (await import("../../validation/reporters/outputs.js"));
   const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);

@@ -30,7 +30,12 @@ export function parseCard(readme: DecodedText): Card {
   const values = yaml.root.value ?? {};
   if (!isObject(values)) {
     const fix = "Write the Space's settings as `key: value` lines between the two `---` lines.";
-    throw new UnreadableFile({ at: yaml.placeOf([]), message: "the front matter must be a mapping", fix });
+    throw new UnreadableFile({
+      code: "file.syntax",
+      at: yaml.placeOf([]),
+      message: "the front matter must be a mapping",
+      fix,
+    });
   }
   return { readme, span, values, placeOf: (key) => yaml.placeOf([key]) };
 }

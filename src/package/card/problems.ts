@@ -62,5 +62,11 @@ export const cardProblems = ({ values, placeOf }: Card): CardProblem[] =>
   Object.entries(RULES).flatMap(([key, { accepts, fault, fix }]) => {
     const value = values[key];
     if (value === undefined || value === null || accepts(value)) return [];
-    return { key, at: placeOf(key), message: `the Space card's ${key}, ${JSON.stringify(value)}, ${fault}`, fix };
+    return {
+      key,
+      code: "layout.card",
+      at: placeOf(key),
+      message: `the Space card's ${key}, ${JSON.stringify(value)}, ${fault}`,
+      fix,
+    };
   });

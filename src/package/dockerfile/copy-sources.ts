@@ -98,14 +98,20 @@ export function missingCopySources(
       const fix = near
         ? `Sources are relative to the context: did you mean ${near}?`
         : `Add ${path} there, or correct the path.`;
-      return { at, message: `${needs}, which is not in ${where}`, fix };
+      return { code: "layout.missing_source", at, message: `${needs}, which is not in ${where}`, fix };
     }
     if (context.isIgnored(path)) {
       const fix = `Add the line \`!${path}\` to the end of ${context.ignoreFile}.`;
-      return { at, message: `${needs}, which ${context.ignoreFile} leaves out of ${where}`, fix };
+      return {
+        code: "layout.missing_source",
+        at,
+        message: `${needs}, which ${context.ignoreFile} leaves out of ${where}`,
+        fix,
+      };
     }
     if (isShipped(context.inPackage(path))) return [];
     return {
+      code: "layout.missing_source",
       at,
       message: `${needs}, which is not among the files to upload`,
       fix: `Stop ignoring ${path}, or do not copy it.`,

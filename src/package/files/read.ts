@@ -8,8 +8,11 @@ const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** A file of the package that is there but cannot be used. The package's fault. */
 export class UnreadableFile extends OpenEnvError {
-  constructor(readonly finding: Finding) {
+  readonly finding: Finding;
+
+  constructor(finding: Finding) {
     super(formatFinding(finding), { fix: finding.fix });
+    this.finding = { code: "file.unreadable", ...finding };
   }
 }
 

@@ -108,31 +108,45 @@ function* conflicts(document: LocatedDocument, config: TaskConfig): Generator<Fi
   for (const key of ["memory", "storage"] as const) {
     const [older, newer] = [config.environment[key], config.environment[`${key}_mb`]];
     if (older === undefined) continue;
-    if (megabytesIn(older) < 1) yield problemAt(document, ["environment", key], "is less than 1M", "Raise it.");
+    if (megabytesIn(older) < 1)
+      yield problemAt(document, ["environment", key], {
+        code: "manifest.bad_value",
+        message: "is less than 1M",
+        fix: "Raise it.",
+      });
     else if (newer !== undefined && megabytesIn(older) !== newer) {
       const message = `is ${megabytesIn(older)} MiB, but ${key}_mb is ${newer}`;
-      yield problemAt(document, ["environment", key], message, `Keep only ${key}_mb.`);
+      yield problemAt(document, ["environment", key], {
+        code: "manifest.conflict",
+        message,
+        fix: `Keep only ${key}_mb.`,
+      });
     }
   }
   for (const table of ["environment", "agent", "verifier"] as const) {
     if (config[table].allowed_hosts?.length && config[table].network_mode !== "allowlist") {
       const fix = 'Set network_mode = "allowlist", or remove allowed_hosts.';
-      yield problemAt(document, [table, "allowed_hosts"], "has no effect unless the mode is allowlist", fix);
+      yield problemAt(document, [table, "allowed_hosts"], {
+        code: "manifest.conflict",
+        message: "has no effect unless the mode is allowlist",
+        fix,
+      });
     }
   }
 }
 
-/** Harbor ignores keys that it does not know. So a slip of the pen is a fault, and any other key is noted. */
+/** Harbor ignores keys that it does not know. So a typo is a fault, and any other key a warning. */
 export function readConfig(document: LocatedDocument): { config?: TaskConfig; problems: Finding[]; notes: Finding[] } {
   const { data: config, problems } = readShape(document, schema);
   if (config) problems.push(...conflicts(document, config));
   const notes: Finding[] = [];
   for (const { path, meant } of strayKeys(document.value, schema)) {
     const typed = path.at(-1) ?? "";
-    const isSlip = meant?.[0] === typed[0]?.toLowerCase() && Math.abs((meant?.length ?? 0) - typed.length) <= 4;
+    const isTypo = meant?.[0] === typed[0]?.toLowerCase() && Math.abs((meant?.length ?? 0) - typed.length) <= 4;
     const message = `is not one of Harbor's keys, and has no effect${meant ? `; did you mean \`${meant}\`?` : ""}`;
     const fix = meant ? `Rename it to \`${meant}\`.` : "Move keys of your own to [metadata].";
-    (isSlip ? problems : notes).push(problemAt(document, path, message, fix));
+    if (isTypo) problems.push(problemAt(document, path, { code: "manifest.unknown_key", message, fix }));
+    else notes.push(problemAt(document, path, { code: "manifest.ignored_key", level: "warning", message, fix }));
   }
   return { config, problems, notes };
 }

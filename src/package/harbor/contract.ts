@@ -67,19 +67,28 @@ function parseContract(source: string): LocatedDocument {
   } catch (error) {
     const offset = /position (\d+)/.exec(String(error))?.[1];
     throw new UnreadableFile({
+      code: "file.syntax",
       at: offset ? placeInText(CONTRACT_FILE, source, Number(offset)) : { file: CONTRACT_FILE },
       message: "is not valid JSON",
       fix: "JSON takes straight double quotes, and no comments, trailing commas or NaN.",
     });
   }
   if (!isObject(value)) {
-    throw new UnreadableFile({ at: { file: CONTRACT_FILE }, message: "must hold one object", fix: "Start it with {." });
+    throw new UnreadableFile({
+      code: "file.syntax",
+      at: { file: CONTRACT_FILE },
+      message: "must hold one object",
+      fix: "Start it with {.",
+    });
   }
   // JSON is YAML, whose reader knows places and repeated keys.
   const { root, placeOf } = parseYaml(CONTRACT_FILE, source.replaceAll("\t", " "));
   const document = { value, placeOf: (path: readonly string[]) => placeOf(path) };
   const repeated = repeatedKey(root);
-  if (repeated) throw new UnreadableFile(problemAt(document, repeated, "is written twice", "Keep one."));
+  if (repeated)
+    throw new UnreadableFile(
+      problemAt(document, repeated, { code: "file.syntax", message: "is written twice", fix: "Keep one." }),
+    );
   return document;
 }
 
@@ -91,7 +100,7 @@ export function readContract(root: string): { contract: Contract; document?: Loc
     const { data, problems } = readShape(document, schema);
     for (const { path, known, meant } of strayKeys(document.value, schema)) {
       const fix = meant ? `Rename it to \`${meant}\`.` : `Remove it. The keys here are ${known.join(", ")}.`;
-      problems.push(problemAt(document, path, "is not a known key", fix));
+      problems.push(problemAt(document, path, { code: "manifest.unknown_key", message: "is not a known key", fix }));
     }
     return { contract: data ?? defaults(), document, problems };
   } catch (error) {

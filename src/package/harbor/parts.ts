@@ -19,7 +19,15 @@ export function findImageSource(root: string, config: TaskConfig, document: Loca
     return { kind: "dockerfile", dockerfile: DOCKERFILE, context: "environment", origin: "where Harbor looks for it" };
   }
   const fix = "Add it, or name a prebuilt image in [environment].docker_image.";
-  return { kind: "missing", finding: { at: { file: DOCKERFILE }, message: "the task's environment is missing", fix } };
+  return {
+    kind: "missing",
+    finding: {
+      code: "build.no_dockerfile",
+      at: { file: DOCKERFILE },
+      message: "the task's environment is missing",
+      fix,
+    },
+  };
 }
 
 const orProblem = (look: () => Finding | undefined): Finding[] =>
@@ -45,7 +53,7 @@ function instructionProblem(root: string, file: string): Finding | undefined {
   const text = readText(root, file)?.text;
   if (text?.trim()) return undefined;
   const message = `the task's instruction is ${text === undefined ? "missing" : "empty"}`;
-  return { at: { file }, message, fix: "Write there what the agent has to do." };
+  return { code: "task.missing_part", at: { file }, message, fix: "Write there what the agent has to do." };
 }
 
 /** Harbor copies scripts as they are, so one saved for Windows does not start. */
@@ -62,7 +70,7 @@ function scriptProblem(root: string, file: string): Finding | undefined {
   const cause =
     script.encoding !== "utf-8" ? "is saved as UTF-16" : script.bom ? "has a byte order mark" : "has Windows line ends";
   const fix = "Save it as plain UTF-8 with LF line ends; `*.sh text eol=lf` in .gitattributes keeps it so.";
-  return { at: { file, line: 1 }, message: `${cause}, so a shell cannot run it`, fix };
+  return { code: "task.script_encoding", at: { file, line: 1 }, message: `${cause}, so a shell cannot run it`, fix };
 }
 
 /** Names each part that Harbor needs and the folder lacks. */
@@ -74,7 +82,10 @@ export function partProblems(root: string, { steps, environment, verifier }: Tas
     const found = orProblem(() => instructionProblem(root, folder + INSTRUCTION_FILE));
     if (hasOwnImage || [folder + testScript, testScript].some((file) => kindOf(root, file) === "file")) return found;
     const fix = "Add a script that checks the agent's work and writes a number to /logs/verifier/reward.txt.";
-    return [...found, { at: { file: folder + testScript }, message: "the task's verifier is missing", fix }];
+    return [
+      ...found,
+      { code: "task.missing_part", at: { file: folder + testScript }, message: "the task's verifier is missing", fix },
+    ];
   });
   return [...problems, ...[TEST_SCRIPT, SOLVE_SCRIPT].flatMap((file) => orProblem(() => scriptProblem(root, file)))];
 }

@@ -28,7 +28,9 @@ const TOML_PATHS: Record<string, string> = {
 function readDocument(root: string): { document?: LocatedDocument; problems: Finding[]; notes: Finding[] } {
   try {
     const file = readText(root, TASK_FILE, TOML_LIMITS.bytes);
-    const note = {
+    const note: Finding = {
+      code: "task.toml_encoding",
+      level: "warning",
       at: { file: TASK_FILE, line: 1 },
       message: `${file?.encoding === "utf-8" ? "has a byte order mark" : "is saved as UTF-16"}, which Harbor refuses`,
       fix: "Save it as plain UTF-8.",

@@ -25,6 +25,7 @@ const withDefaults = (variables: Record<string, string>): Record<string, string>
 function* obstacles(root: string, config: TaskConfig, { placeOf }: LocatedDocument): Generator<Finding> {
   const { environment, verifier, steps } = config;
   const cannotRun = (path: string[], what: string, fix = RUN_WITH_HARBOR): Finding => ({
+    code: "task.unsupported",
     at: placeOf(path),
     message: `We cannot run a task with ${what}.`,
     fix,

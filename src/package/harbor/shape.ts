@@ -17,10 +17,11 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: "true or false",
 };
 
-export const problemAt = (document: LocatedDocument, path: string[], message: string, fix: string): Finding => ({
+/** A finding about the key at `path`, whose message follows that key's name. */
+export const problemAt = (document: LocatedDocument, path: string[], finding: Finding): Finding => ({
+  ...finding,
   at: document.placeOf(path),
-  message: `${path.join(".")}: ${message}`,
-  fix,
+  message: `${path.join(".")}: ${finding.message}`,
 });
 
 function wanted(issue: z.core.$ZodIssue): string {
@@ -35,9 +36,18 @@ export function readShape<T>(document: LocatedDocument, schema: z.ZodType<T>): {
   if (result.success) return { data: result.data, problems: [] };
   const problems = result.error.issues.slice(0, MAX_PROBLEMS).map((issue) => {
     const path = issue.path.map(String);
-    if (issue.input === undefined) return problemAt(document, path, "is required", `Add it, as ${wanted(issue)}.`);
+    if (issue.input === undefined)
+      return problemAt(document, path, {
+        code: "manifest.missing_key",
+        message: "is required",
+        fix: `Add it, as ${wanted(issue)}.`,
+      });
     const seen = path.includes("env") ? "" : `, not ${describeValue(issue.input)}`;
-    return problemAt(document, path, `must be ${wanted(issue)}${seen}`, `Write it as ${wanted(issue)}.`);
+    return problemAt(document, path, {
+      code: "manifest.bad_value",
+      message: `must be ${wanted(issue)}${seen}`,
+      fix: `Write it as ${wanted(issue)}.`,
+    });
   });
   return { problems };
 }

@@ -71,7 +71,12 @@ export function parseToml(file: string, text: string): LocatedDocument {
     const above = text.split("\n", error.line - 1);
     const at = placeInText(file, text, above.reduce((sum, line) => sum + line.length + 1, 0) + error.column - 1);
     const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw new UnreadableFile({ at, message: `is not valid TOML: ${cause}`, fix: fixFor(at.excerpt ?? "") });
+    throw new UnreadableFile({
+      code: "file.syntax",
+      at,
+      message: `is not valid TOML: ${cause}`,
+      fix: fixFor(at.excerpt ?? ""),
+    });
   }
   const spans = locateKeys(text);
   const placeOf = (path: readonly string[]): Place => {

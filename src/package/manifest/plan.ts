@@ -27,7 +27,7 @@ function locate(
   const keys = new Map<string, [number, number]>();
   const values = new Map<string, [number, number]>();
   const refuse = (offset: number, length: number, message: string, fix: string): never => {
-    throw new UnreadableFile({ at: placeInText(file, text, offset, length), message, fix });
+    throw new UnreadableFile({ code: "file.syntax", at: placeInText(file, text, offset, length), message, fix });
   };
   const onValue = (offset: number, length: number, _line: number, _column: number, pathOf: () => JSONPath): void => {
     const path = pathOf();
@@ -87,6 +87,7 @@ function parsePlan(file: string, text: string): PlanReading {
   if (problems.length === 0) return { plan };
   return {
     problems: problems.map(({ path, message, fix, onKey }) => ({
+      code: "plan.invalid",
       at: placeOf(path, onKey),
       message: `${path.join(".") || "the plan"}: ${message}`,
       fix,
@@ -99,9 +100,13 @@ export function readPlan(root: string, file: string): PlanReading {
   try {
     const text = readText(root, file, PLAN_LIMITS.bytes)?.text;
     if (text !== undefined) return parsePlan(file, text);
-    const fix = "Run `openenv validate --fix` to derive one from the action schema, or write it yourself.";
+    const fix = "Write one with actions that fit the action schema.";
     const detail = '{"plan_schema_version": "1", "reset": {"episode_id": "probe", "seed": 42}, "actions": [{…}]}';
-    return { problems: [{ at: { file }, message: "the runtime plan is missing", fix, detail }] };
+    return {
+      problems: [
+        { code: "plan.missing", at: { file }, message: "the runtime plan is missing", fix, fixable: true, detail },
+      ],
+    };
   } catch (error) {
     if (error instanceof UnreadableFile) return { problems: [error.finding] };
     throw error;

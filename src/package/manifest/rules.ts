@@ -7,6 +7,8 @@ import { readSchema } from "./schemas.js";
 interface Rule {
   /** The fields that it reads. It is tried once they are valid by themselves. */
   reads: string[];
+  /** Default: `manifest.conflict`. */
+  code?: string;
   at: string;
   isBroken(manifest: Manifest): boolean;
   message: string;
@@ -17,6 +19,7 @@ const isPortablePath = (path: string): boolean =>
   path !== "" && !/^\/|[\\:\0]/.test(path) && !path.split("/").includes("..");
 
 const pathRule = (key: "probe_path" | "dockerfile" | "context"): Rule => ({
+  code: "manifest.bad_value",
   reads: [`execution.${key}`],
   at: `execution.${key}`,
   isBroken({ execution }) {
@@ -34,6 +37,7 @@ const hasInfinity = (value: unknown): boolean =>
 
 const RULES: Rule[] = [
   {
+    code: "manifest.bad_value",
     reads: ["reward.range"],
     at: "reward.range",
     isBroken: ({ reward: { range } }) => range[0] >= range[1],
@@ -104,6 +108,7 @@ const RULES: Rule[] = [
     fix: "Declare capabilities.llm_judged, or remove `judge`.",
   },
   {
+    code: "manifest.bad_value",
     reads: ["judge"],
     at: "judge.params",
     isBroken: ({ judge, execution }) => execution !== undefined && hasInfinity(judge?.params),
@@ -133,5 +138,13 @@ export function manifestProblems(candidate: { manifest_schema_version: "1" | "2"
     return isThere && !problems.some((problem) => overlaps(path, problem.path));
   };
   const broken = RULES.filter((rule) => rule.reads.every(isValid) && rule.isBroken(candidate as Manifest));
-  return [...problems, ...broken.map(({ at, message, fix }) => ({ path: at.split("."), message, fix }))];
+  return [
+    ...problems,
+    ...broken.map(({ code, at, message, fix }) => ({
+      code: code ?? "manifest.conflict",
+      path: at.split("."),
+      message,
+      fix,
+    })),
+  ];
 }

@@ -6,11 +6,15 @@ import { childSchema, type Schema } from "./schemas.js";
 
 /** A fault at one field of a document, before it has a place in a file. */
 export interface FieldProblem {
+  /** Default: `manifest.bad_value`. */
+  code?: string;
   path: string[];
   message: string;
   fix?: string | undefined;
   /** The key is at fault, not its value. */
   onKey?: boolean;
+  /** The key that an unknown one was probably meant to be. */
+  meant?: string | undefined;
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -42,12 +46,20 @@ function describe({ keyword, params, instancePath, message }: ErrorObject, data:
       const missing = childSchema(schema, params.missingProperty);
       const keys = (missing as { required?: string[] } | undefined)?.required?.join(", ");
       const fix = `Add \`${params.missingProperty}\`${keys ? `, with ${keys}` : meaningOf(missing)}.`;
-      return { path: [...path, params.missingProperty], message: "is required", fix, onKey: true };
+      return {
+        code: "manifest.missing_key",
+        path: [...path, params.missingProperty],
+        message: "is required",
+        fix,
+        onKey: true,
+      };
     }
     case "additionalProperties": {
       const known = Object.keys(schema?.properties ?? {});
       const meant = closestWord(params.additionalProperty, known);
       return {
+        code: "manifest.unknown_key",
+        meant,
         path: [...path, params.additionalProperty],
         message: `is not a known key${meant ? `; did you mean \`${meant}\`?` : ""}`,
         fix: meant ? `Rename it to \`${meant}\`.` : `Remove it. The keys here are ${known.join(", ")}.`,
@@ -97,8 +109,7 @@ export function schemaProblems(validator: ValidateFunction, schema: Schema, data
   // A misspelt key is one fault, although it also leaves a required key missing.
   const isMisspelt = ({ path }: FieldProblem): boolean =>
     problems.some(
-      (other) =>
-        other.fix === `Rename it to \`${path.at(-1)}\`.` && other.path.slice(0, -1).join() === path.slice(0, -1).join(),
+      (other) => other.meant === path.at(-1) && other.path.slice(0, -1).join() === path.slice(0, -1).join(),
     );
-  return problems.filter((problem) => !(problem.message === "is required" && isMisspelt(problem)));
+  return problems.filter((problem) => !(problem.code === "manifest.missing_key" && isMisspelt(problem)));
 }

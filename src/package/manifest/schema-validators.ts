@@ -9,4 +9,5 @@ const ajv = new Ajv2020({ allErrors: true, useDefaults: true, allowUnionTypes: t
 export const manifestV1: ValidateFunction = ajv.compile(readSchema("manifest-v1"));
 export const manifestV2: ValidateFunction = ajv.compile(readSchema("manifest-v2"));
 export const packageOptions: ValidateFunction = ajv.compile(readSchema("options"));
+export const policyFile: ValidateFunction = ajv.compile(readSchema("policy"));
 export const runtimePlan: ValidateFunction = ajv.compile(readSchema("runtime-plan"));

@@ -72,7 +72,7 @@ function fixFor({ code, message }: YAMLError): string {
 export function parseYaml(file: string, text: string, start = 0, end = text.length): YamlFile {
   const place = ([from, to]: Span): Place => placeInText(file, text, start + from, to - from);
   const refuse = (span: Span, message: string, fix: string): never => {
-    throw new UnreadableFile({ at: place(span), message, fix });
+    throw new UnreadableFile({ code: "file.syntax", at: place(span), message, fix });
   };
   const tooDeep = (span: Span): never =>
     refuse(span, `is nested more than ${YAML_LIMITS.depth} levels deep`, "Flatten it, and let no alias hold itself.");

@@ -1,4 +1,4 @@
-import type { Finding } from "../../support/finding.js";
+import type { Finding, FindingLevel } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { closestWord } from "../../support/spelling.js";
 import type { Manifest } from "../manifest/manifest.js";
@@ -37,24 +37,24 @@ function inSchemaOrder(value: unknown, { properties }: Schema): unknown {
 }
 
 /** A stray key that resembles a real one is a fault: dropping it would silently change the declaration. */
-function strayKey(key: string, schema: Schema): { problem: FieldProblem; isMistake: boolean; meant?: string } {
-  const problem = (message: string, fix: string): FieldProblem => ({ path: [key], message, fix, onKey: true });
+function strayKey(key: string, schema: Schema): FieldProblem {
+  const unknown = { code: "manifest.unknown_key", path: [key], onKey: true };
   const parent = SECTIONS.find((section) => Object.hasOwn(childSchema(schema, section)?.properties ?? {}, key));
   if (parent)
-    return {
-      isMistake: true,
-      problem: problem(`belongs under \`${parent}\``, `Move it to validation.${parent}.${key}.`),
-    };
+    return { ...unknown, message: `belongs under \`${parent}\``, fix: `Move it to validation.${parent}.${key}.` };
   const meant = closestWord(key, SECTIONS);
   if (meant)
     return {
-      isMistake: true,
+      ...unknown,
       meant,
-      problem: problem(`is not a known key; did you mean \`${meant}\`?`, `Rename it to \`${meant}\`.`),
+      message: `is not a known key; did you mean \`${meant}\`?`,
+      fix: `Rename it to \`${meant}\`.`,
     };
   return {
-    isMistake: false,
-    problem: problem("is not a key of `validation:`, and has no effect", "Move keys of your own to the top level."),
+    ...unknown,
+    code: "manifest.ignored_key",
+    message: "is not a key of `validation:`, and has no effect",
+    fix: "Move keys of your own to the top level.",
   };
 }
 
@@ -62,6 +62,7 @@ function* repeatedKeys(node: YamlValue, path: string[]): Generator<FieldProblem>
   for (const [key, child] of node.children ?? []) {
     if (child.repeated)
       yield {
+        code: "manifest.repeated_key",
         path: [...path, key],
         message: "is written twice, and only the last counts",
         fix: "Keep one.",
@@ -77,12 +78,19 @@ export function missingBlock(yaml: YamlFile): Finding {
   );
   if (typed) {
     const message = `has no \`validation:\` block; did you mean \`validation\` for \`${typed}\`?`;
-    return { at: yaml.placeOf([typed], true), message, fix: "Rename it to `validation`." };
+    return {
+      code: "manifest.unknown_key",
+      at: yaml.placeOf([typed], true),
+      message,
+      fix: "Rename it to `validation`.",
+    };
   }
   return {
+    code: "manifest.no_block",
     at: { file: "openenv.yaml" },
     message: "has no `validation:` block",
-    fix: "Run `openenv validate --fix` to measure the package and write one, or fill in the block yourself.",
+    fix: "Add the block, with the package's own figures.",
+    fixable: true,
     detail: BLOCK_TO_ADD,
   };
 }
@@ -100,6 +108,7 @@ export function readDeclaration(
   const onUnquoted = (path: string[]): void => {
     const { source } = yaml.find(yamlPath(path)) ?? {};
     notes.push({
+      code: "manifest.unquoted",
       path,
       message: `is read as the text "${source}"; the Python reference refuses it unquoted`,
       fix: `Write "${source}".`,
@@ -123,29 +132,31 @@ export function readDeclaration(
   const isMisspelt = ({ path }: FieldProblem): boolean =>
     path.length === 1 && strays.some(({ meant }) => meant === path[0] && !written.has(meant ?? ""));
   const problems = manifestProblems(candidate).filter((problem) => !isMisspelt(problem));
-  for (const { problem, isMistake } of strays) (isMistake ? problems : notes).push(problem);
+  for (const stray of strays) (stray.code === "manifest.unknown_key" ? problems : notes).push(stray);
 
-  const toFindings = (list: FieldProblem[]): Finding[] =>
+  const toFindings = (list: FieldProblem[], level: FindingLevel): Finding[] =>
     list
       .slice(0, 200)
-      .map(({ path, message, fix, onKey }) => ({
+      .map(({ code, path, message, fix, onKey }) => ({
+        code: code ?? "manifest.bad_value",
+        level,
         at: yaml.placeOf(yamlPath(path), onKey),
         message: `${path.join(".")}: ${message}`,
         fix,
       }))
       .sort((a, b) => (a.at.line ?? 0) - (b.at.line ?? 0));
-  const findings = { problems: toFindings(problems), notes: toFindings(notes) };
+  const findings = { problems: toFindings(problems, "fault"), notes: toFindings(notes, "warning") };
   if (problems.length === 0) return { ...findings, manifest: inSchemaOrder(candidate, schema) as Manifest };
-  // The sound numbers are kept, so that one run also tells which of them the policy refuses.
-  const soundFields = (section: "reward" | "resources"): JsonObject => {
+  // The valid numbers are kept, so that one run also tells which of them the policy refuses.
+  const validFields = (section: "reward" | "resources"): JsonObject => {
     const fields = Object.entries(isObject(candidate[section]) ? candidate[section] : {});
     return Object.fromEntries(
       fields.filter(([key]) => !problems.some(({ path }) => path[0] === section && path[1] === key)),
     );
   };
   const [reward, resources] = [
-    { ...assumed.reward, ...soundFields("reward") },
-    { ...assumed.resources, ...soundFields("resources") },
+    { ...assumed.reward, ...validFields("reward") },
+    { ...assumed.resources, ...validFields("resources") },
   ];
   return { ...findings, manifest: { ...assumed, reward, resources } };
 }

@@ -23,7 +23,7 @@ export function findImageSource(root: string, document: JsonObject, placeOf: (fi
   };
   const missing = (field: string, message: string, fix: string): ImageSource => ({
     kind: "missing",
-    finding: { at: placeOf(field), message, fix },
+    finding: { code: "build.no_dockerfile", at: placeOf(field), message, fix },
   });
 
   const context = declared("context") ?? ".";
@@ -44,7 +44,14 @@ export function findImageSource(root: string, document: JsonObject, placeOf: (fi
   const [found, ...others] = [...candidates].filter((file) => kindOf(root, file) === "file");
   if (found === undefined) {
     const fix = "Add a Dockerfile that starts the server, or name yours in validation.execution.dockerfile.";
-    return { kind: "missing", finding: { message: "The package has no Dockerfile, at its root or in server/.", fix } };
+    return {
+      kind: "missing",
+      finding: {
+        code: "build.no_dockerfile",
+        message: "The package has no Dockerfile, at its root or in server/.",
+        fix,
+      },
+    };
   }
   const rival = others.find((file) => USUAL_PLACES.includes(file));
   const origin =

@@ -34,7 +34,12 @@ export function readServedPackage(root: string): PackageContents {
   const document = yaml.root.value;
   if (!isObject(document)) {
     const message = document === null ? "is empty" : "must be a mapping of keys to values";
-    return unreadable(root, { at: yaml.placeOf([]), message, fix: "Start it with `name: <your environment>`." });
+    return unreadable(root, {
+      code: "file.syntax",
+      at: yaml.placeOf([]),
+      message,
+      fix: "Start it with `name: <your environment>`.",
+    });
   }
 
   const placeOf = (field: string): Place => {
@@ -53,6 +58,7 @@ export function readServedPackage(root: string): PackageContents {
   const block = yaml.find(["validation"]);
   if (!block || block.value === null) {
     const nameless = {
+      code: "manifest.missing_key",
       at: yaml.placeOf(["name"]),
       message: "name: is required",
       fix: "Add `name`, the environment's name, at the top level.",
@@ -64,11 +70,13 @@ export function readServedPackage(root: string): PackageContents {
     };
   }
   if (!isObject(block.value)) {
-    const fix = "Remove it, and run `openenv validate --fix` to write the block.";
+    const fix = "Write its sections as indented keys below it, or remove it.";
     return {
       ...contents,
       declaration: "invalid",
-      problems: [{ at: yaml.placeOf(["validation"]), message: "validation: must be a mapping", fix }],
+      problems: [
+        { code: "manifest.bad_value", at: yaml.placeOf(["validation"]), message: "validation: must be a mapping", fix },
+      ],
     };
   }
   const declared = readDeclaration(yaml, block, contents.manifest);

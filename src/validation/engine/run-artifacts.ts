@@ -49,12 +49,13 @@ function runArtifacts({ report, policy, cleanup }: RunRecord): [string, unknown]
 }
 
 export function validationOf(run: RunRecord): Validation {
-  const { report, policy, root } = run;
+  const { report, policy, root, leftOut } = run;
   let bundle: Map<string, unknown> | undefined;
   return {
     report,
     policy,
     root,
+    leftOut,
     // Redacting takes time, and most runs never ask.
     get artifacts() {
       bundle ??= new Map(

@@ -6,7 +6,7 @@ import { openProvider, type ProviderKind } from "../../sandbox/providers.js";
 import { messageOf } from "../../support/errors.js";
 import { ProviderUnavailable } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { type CheckContext, CheckEnded, skip } from "../check.js";
+import { type CheckContext, CheckEnded, skipFor } from "../check.js";
 import type { Policy } from "../policy.js";
 
 export interface RunOptions extends WorkOptions {
@@ -38,7 +38,13 @@ async function chosenProvider({
   onProgress,
 }: RunOptions): Promise<Provider> {
   if (skipBuild)
-    throw new CheckEnded(skip("Nothing is built or started under --skip-build.", "Run without --skip-build."));
+    throw new CheckEnded(
+      skipFor({
+        code: "run.skip_build",
+        message: "Nothing is built or started under --skip-build.",
+        fix: "Run without --skip-build.",
+      }),
+    );
   if (typeof provider !== "string") return provider;
   try {
     return await openProvider(provider, { build, signal, onProgress });

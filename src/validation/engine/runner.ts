@@ -1,9 +1,11 @@
 import { UnreadableFile } from "../../package/files/read.js";
 import { isTask } from "../../package/manifest/manifest.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { PackageFault, ProviderUnavailable, UnsupportedSpec } from "../../support/faults.js";
-import { type Check, type CheckContext, CheckEnded, fail, type Outcome, skip } from "../check.js";
+import { BuildFailed, PackageFault, ProviderUnavailable, UnsupportedSpec } from "../../support/faults.js";
+import type { Finding } from "../../support/finding.js";
+import { blockedBy, type Check, type CheckContext, CheckEnded, fail, type Outcome, skipFor } from "../check.js";
 import type { Selection } from "./selection.js";
+import { waive } from "./waivers.js";
 
 /** How long an interrupted check may take to let go. */
 const INTERRUPT_GRACE_MS = 15_000;
@@ -12,39 +14,51 @@ export interface TimedOutcome extends Outcome {
   seconds: number;
 }
 
-export const errorOutcome = (message: string, fix?: string): Outcome => ({
-  status: "error",
-  findings: [{ message, fix }],
-  measured: {},
+export const errorOutcome = (cause: Finding): Outcome => ({ status: "error", findings: [cause], measured: {} });
+
+export const INTERRUPTED = skipFor({
+  code: "run.interrupted",
+  message: "The run was interrupted before this check ended.",
+  fix: "Run it again.",
 });
 
-export const INTERRUPTED = skip("The run was interrupted before this check ended.", "Run it again.");
+const UNKNOWN_CHECK = skipFor({
+  code: "run.unknown_check",
+  message: "The policy lists this id, but no such check is known.",
+  fix: "Correct the id, or pass the check in the library's `checks`.",
+});
 
 /** Decides whose fault an exception is: the package's fails, the machine's skips or errs. */
-function outcomeOf(error: unknown): Outcome {
+export function outcomeOf(error: unknown): Outcome {
   if (error instanceof CheckEnded) return error.outcome;
   if (error instanceof UnreadableFile) return fail(error.finding);
-  if (error instanceof PackageFault)
-    return fail({ message: error.message, fix: error.fix, at: error.at, detail: error.log || undefined });
-  if (error instanceof ProviderUnavailable || error instanceof UnsupportedSpec) return skip(error.message, error.fix);
-  if (error instanceof OpenEnvError) return errorOutcome(error.message, error.fix);
+  if (error instanceof PackageFault) {
+    const finding = { message: error.message, fix: error.fix, at: error.at, detail: error.log || undefined };
+    return fail(error instanceof BuildFailed ? { code: "build.failed", ...finding } : finding);
+  }
+  if (error instanceof OpenEnvError) {
+    const { message, fix } = error;
+    if (error instanceof ProviderUnavailable) return skipFor({ code: "run.no_engine", message, fix });
+    if (error instanceof UnsupportedSpec) return skipFor({ code: "run.unsupported", message, fix });
+    return errorOutcome({ code: "run.error", message, fix });
+  }
   const trace = process.env.OPENENV_DEBUG && error instanceof Error ? error.stack : undefined;
-  return errorOutcome(
-    `The check broke: ${trace ?? messageOf(error)}`,
-    "This is no fault of the package. Set OPENENV_DEBUG=1 to see where.",
-  );
+  return errorOutcome({
+    code: "run.internal_error",
+    message: `The check broke: ${trace ?? messageOf(error)}`,
+    fix: "This is no fault of the package. Set OPENENV_DEBUG=1 to see where.",
+  });
 }
 
 /** A skip passes on the first cause, so that the reader is sent to the root of a chain. */
-function blockedBy(id: string, { status, findings, measured }: Outcome): Outcome {
-  if (status === "skip")
-    return { status, findings: findings.slice(0, 1), measured: { blocked_by: measured.blocked_by ?? id } };
-  return skip(`It needs ${id} to pass.`, undefined, { blocked_by: id });
+function waitingFor(id: string, { status, findings, measured }: Outcome): Outcome {
+  if (status !== "skip") return blockedBy(id);
+  return { status, findings: findings.slice(0, 1), measured: { blocked_by: measured.blocked_by ?? id } };
 }
 
 /** Runs the wanted checks side by side, each after those that it depends on. One that does not apply is left out. */
 export async function runChecks(
-  { wanted, checks }: Selection,
+  { wanted, checks, waiversOf }: Selection,
   context: CheckContext,
   onSettled: () => void,
 ): Promise<Map<string, TimedOutcome>> {
@@ -55,13 +69,14 @@ export async function runChecks(
   async function attempt(check: Check): Promise<TimedOutcome> {
     for (const id of check.dependsOn ?? []) {
       const outcome = await settle(id);
-      if (outcome && outcome.status !== "pass") return { ...blockedBy(id, outcome), seconds: 0 };
+      if (outcome && outcome.status !== "pass") return { ...waitingFor(id, outcome), seconds: 0 };
     }
     const began = performance.now();
     let outcome: Outcome;
     try {
       signal.throwIfAborted();
       outcome = await (isTask(manifest) && check.runOnTask ? check.runOnTask(context) : check.run(context));
+      outcome = waive(check.id, outcome, waiversOf(context.package));
     } catch (error) {
       outcome = outcomeOf(error);
     }
@@ -70,7 +85,7 @@ export async function runChecks(
   }
 
   async function run(id: string): Promise<Outcome | undefined> {
-    const check = checks.get(id) ?? { id, run: () => skip("No check with this id is known.", "Pass one in `checks`.") };
+    const check = checks.get(id) ?? { id, run: () => UNKNOWN_CHECK };
     if (check.appliesTo?.(manifest, context.package) === false) return undefined;
     outcomes.set(id, { ...INTERRUPTED, seconds: 0 });
     const outcome = await attempt(check);

@@ -1,6 +1,8 @@
-import { closestWord } from "../../support/spelling.js";
+import type { Waiver } from "../../package/manifest/options.js";
+import type { Package } from "../../package/package.js";
 import type { Check } from "../check.js";
 import { LEVELS, localEntries, type Policy, ValidationSetupError } from "../policy.js";
+import { checkNamed, checksMatching, skippedBy } from "./selectors.js";
 
 // A static run never pays for loading what talks to a server.
 const BUILT_IN = [
@@ -9,30 +11,33 @@ const BUILT_IN = [
   () => import("../checks/semantic/index.js"),
 ];
 
+export interface SelectionOptions {
+  /**
+   * Run only these: areas, levels, check ids, or patterns with `*`. A check that they depend on gets a row only if it
+   * stands in their way.
+   */
+  only?: string[] | undefined;
+  /** Leave these out. Also takes the codes of findings, which are then shown as waived. */
+  skip?: string[] | undefined;
+  /** `false` ignores the waivers in the package's `validation/options.yaml`. */
+  waivers?: boolean | undefined;
+  /** Checks of your own, which the policy must list. One with a built-in id takes that check's place. */
+  checks?: Check[] | undefined;
+}
+
 export interface Selection {
   /** The ids that get a row, in the policy's order. */
   wanted: string[];
+  /** Those of them that were asked for by their own id. */
+  named: string[];
   /** Every check that could be needed, those that others depend on included. */
   checks: Map<string, Check>;
+  waiversOf(source: Package): Waiver[];
 }
 
 export async function builtInChecks(level: number = LEVELS.length): Promise<Check[]> {
   const modules = await Promise.all(BUILT_IN.slice(0, level).map((load) => load()));
   return modules.flatMap(({ checks }) => checks);
-}
-
-/** Finds a check by its id, or by the part after the dot. */
-export function resolveCheckId(typed: string, ids: string[]): string {
-  const name = typed.toLowerCase().replaceAll("-", "_");
-  const id = ids.find((candidate) => candidate === name || candidate.endsWith(`.${name}`));
-  if (id) return id;
-  const meant =
-    closestWord(name, ids) ??
-    ids.find((candidate) => closestWord(name.replace(/^.*\./, ""), [candidate.replace(/^.*\./, "")]));
-  throw new ValidationSetupError(
-    `There is no check "${typed}".`,
-    `${meant ? `Did you mean ${meant}? ` : ""}\`openenv explain\` lists them all.`,
-  );
 }
 
 function refuseBrokenDependencies(id: string, checks: Map<string, Check>, policy: Policy, trail: string[] = []): void {
@@ -54,33 +59,43 @@ function refuseBrokenDependencies(id: string, checks: Map<string, Check>, policy
   }
 }
 
-export async function selectChecks(
-  policy: Policy,
-  level: number,
-  only: string[],
-  ownChecks: Check[],
-): Promise<Selection> {
+function refuseUnlisted(ownChecks: Check[], ids: string[], policy: Policy): void {
+  const unlisted = ownChecks.find(({ id }) => !ids.includes(id));
+  if (!unlisted) return;
+  const message = `Policy ${policy.policy_version} has no entry for the check ${unlisted.id}.`;
+  throw new ValidationSetupError(message, "Pass a policy that lists it.");
+}
+
+export async function selectChecks(policy: Policy, level: number, options: SelectionOptions = {}): Promise<Selection> {
+  const { only = [], skip = [], checks: ownChecks = [] } = options;
   const entries = localEntries(policy);
   const ids = entries.map(({ check_id }) => check_id);
-  for (const { id } of ownChecks) {
-    if (!ids.includes(id))
-      throw new ValidationSetupError(
-        `Policy ${policy.policy_version} has no entry for the check ${id}.`,
-        "Pass a policy that lists it.",
-      );
+  refuseUnlisted(ownChecks, ids, policy);
+  const asked = only.flatMap((typed) => checksMatching(typed, ids));
+  const skipped = skip.map((typed) => skippedBy(typed, ids, ownChecks.length > 0));
+  const candidates = entries
+    .filter(({ check_id }) => only.length === 0 || asked.includes(check_id))
+    .filter(({ check_id }) => !skipped.some(({ checks }) => checks.includes(check_id)));
+  const named = only.flatMap((typed) => checkNamed(typed, ids) ?? []);
+  const chosen = candidates.filter((entry) => entry.level <= level);
+  const tooHigh = candidates.find(
+    (entry) => entry.level > level && (chosen.length === 0 || named.includes(entry.check_id)),
+  );
+  if (tooHigh) {
+    const message = `${tooHigh.check_id} is above --level ${LEVELS[level - 1]}.`;
+    throw new ValidationSetupError(message, "Raise the level, or leave it out.");
   }
-  const asked = only.map((typed) => resolveCheckId(typed, ids));
-  const chosen = entries.filter((entry) => (asked.length > 0 ? asked.includes(entry.check_id) : entry.level <= level));
-  const tooHigh = chosen.find((entry) => entry.level > level);
-  if (tooHigh)
-    throw new ValidationSetupError(
-      `${tooHigh.check_id} is above --level ${LEVELS[level - 1]}.`,
-      "Raise the level, or leave it out.",
-    );
+  if (chosen.length === 0) throw new ValidationSetupError("No check is left to run.", "Skip fewer checks.");
 
-  const highest = Math.max(1, ...chosen.map((entry) => entry.level));
+  const highest = Math.max(...chosen.map((entry) => entry.level));
   const checks = new Map([...(await builtInChecks(highest)), ...ownChecks].map((check) => [check.id, check]));
   const wanted = chosen.map(({ check_id }) => check_id);
   for (const id of wanted) refuseBrokenDependencies(id, checks, policy);
-  return { wanted, checks };
+  const skippedCodes = skipped.flatMap(({ codes }) => codes.map((code) => ({ code, reason: "Named in --skip." })));
+  return {
+    wanted,
+    named,
+    checks,
+    waiversOf: (source) => [...(options.waivers === false ? [] : source.options.waivers), ...skippedCodes],
+  };
 }

@@ -1,7 +1,7 @@
 import { buildRequestFor, imageOf } from "../../launch/image.js";
 import type { BuildRequest, BuildSettings } from "../../sandbox/provider.js";
 import { BuildFailed } from "../../support/faults.js";
-import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
+import { blockedBy, type CheckContext, CheckEnded, perRun, skipFor } from "../check.js";
 
 // `noCache` is about what validation remembers, not about the engine's layers.
 const settingsOf = ({ build }: CheckContext): BuildSettings => ({ ...build, noCache: false });
@@ -23,13 +23,18 @@ export async function localImage(context: CheckContext): Promise<string> {
   const provider = await context.provider();
   if (provider.name !== "docker-local") {
     throw new CheckEnded(
-      skip(`The ${provider.name} provider has no local image to look at.`, "Run with --provider docker."),
+      skipFor({
+        code: "run.unsupported",
+        message: `The ${provider.name} provider has no local image to look at.`,
+        fix: "Run with --provider docker.",
+      }),
     );
   }
   try {
     return await builtImage(context);
   } catch (error) {
-    if (error instanceof BuildFailed) throw new CheckEnded(skip("The image did not build.", "Fix the build."));
+    if (error instanceof BuildFailed)
+      throw new CheckEnded(blockedBy("static.reproducible_build", "The image did not build."));
     throw error;
   }
 }

@@ -3,7 +3,7 @@ import type { Exchange } from "../../play/wire/connection.js";
 import { orFault, WireFault } from "../../play/wire/fault.js";
 import { requestHttp, requestJson } from "../../play/wire/http.js";
 import { isObject, type JsonObject } from "../../support/json.js";
-import { type CheckContext, CheckEnded, fail, type Outcome, perRun, skip } from "../check.js";
+import { type CheckContext, CheckEnded, fail, type Outcome, perRun, skip, skipFor } from "../check.js";
 import { requireStartable, type Server, wireOptions, withServer } from "./server.js";
 import { playActions, stepsOf, transcriptOf } from "./transcript.js";
 
@@ -27,10 +27,12 @@ export const runtimePlan = perRun((context): Plan => {
 export function withoutSteps(context: CheckContext, exchanges: Exchange[]): Outcome | undefined {
   if (stepsOf(exchanges).length > 0) return undefined;
   return runtimePlan(context) === RESET_ONLY
-    ? skip(
-        "The package declares no runtime plan, so only a reset was played.",
-        "Run `openenv validate --fix` to derive one.",
-      )
+    ? skipFor({
+        code: "plan.missing",
+        message: "The package declares no runtime plan, so only a reset was played.",
+        fix: "Write one, and name it in validation.execution.probe_path.",
+        fixable: true,
+      })
     : skip(
         "The episode was done at its reset, so no step was played.",
         "Give the plan a reset that starts an episode.",

@@ -8,7 +8,7 @@ import { describeExit, waitUntilHealthy } from "../../sandbox/health.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import { StartFailed, StartTimedOut } from "../../support/faults.js";
 import { lastLines } from "../../support/text.js";
-import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
+import { blockedBy, type CheckContext, CheckEnded, perRun, skip } from "../check.js";
 import { TELEMETRY_TOKEN_PREFIX } from "../engine/redaction.js";
 import { builtImage } from "./built-image.js";
 
@@ -36,9 +36,7 @@ export const portOf = perRun((context) => findPort(context.package, context.buil
 /** Skips the check if the package must not be started at all. */
 export function requireStartable({ manifest, env, package: { declaration } }: CheckContext): void {
   if (declaration === "invalid") {
-    throw new CheckEnded(
-      skip("The manifest is not valid, so the package was not started.", "Fix what static.manifest reports."),
-    );
+    throw new CheckEnded(blockedBy("static.manifest", "The manifest is not valid, so the package was not started."));
   }
   if (manifest.execution?.requires_credentials && Object.keys(env).length === 0) {
     const fix =

@@ -28,13 +28,13 @@ const stillThere = (image: ImageContents, { path, content }: ImageFile): string 
 function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, command }: OwnStep): Finding[] {
   const findings: Finding[] = [];
   const compilers = new Map<string, string>();
-  const folders = new Map<string, { what: string; fix: string; bytes: number }>();
+  const folders = new Map<string, { code: string; what: string; fix: string; bytes: number }>();
   for (const file of layer?.files ?? []) {
     const { path, secret, size, type } = file;
     if (type === "folder") continue;
     if (secret) {
       const message = `${keyword} adds ${secret.kind} in ${path}, line ${secret.line}${stillThere(image, file)}`;
-      findings.push({ at: withoutExcerpt(at), message, fix: SECRET_FIX });
+      findings.push({ code: "hygiene.secret", at: withoutExcerpt(at), message, fix: SECRET_FIX });
     }
     const compiler = file.mode & 0o111 ? compilerAt(path) : undefined;
     if (compiler && !compilers.has(compiler)) compilers.set(compiler, path);
@@ -42,6 +42,7 @@ function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, 
     const folder = cache?.folder ?? versionControlAt(path);
     if (!folder) continue;
     const entry = folders.get(folder) ?? {
+      code: cache ? "hygiene.cache" : "hygiene.version_control",
       what: cache ? `${cache.manager}'s cache` : "a version-control folder",
       fix: cache?.fix ?? "Remove it in the same RUN, or list it in .dockerignore.",
       bytes: 0,
@@ -50,16 +51,21 @@ function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, 
   }
   if (compilers.size > 0) {
     const fix = "Compile in an earlier stage, and copy only the result into the last one.";
-    findings.push({ at, message: `${keyword} adds a compiler: ${[...compilers.values()].join(", ")}`, fix });
+    findings.push({
+      code: "hygiene.compiler",
+      at,
+      message: `${keyword} adds a compiler: ${[...compilers.values()].join(", ")}`,
+      fix,
+    });
   }
-  for (const [folder, { what, fix, bytes }] of folders) {
+  for (const [folder, { code, what, fix, bytes }] of folders) {
     if (folder === APT_DOWNLOADS.folder && bytes < APT_DOWNLOADS.toleratedBytes) continue;
-    findings.push({ at, message: `${keyword} leaves ${what} in ${folder} (${formatBytes(bytes)})`, fix });
+    findings.push({ code, at, message: `${keyword} leaves ${what} in ${folder} (${formatBytes(bytes)})`, fix });
   }
   const [recorded] = findSecrets(command);
   if (recorded) {
     const message = `the image's history records ${recorded.kind} for this step, from its command or a build argument`;
-    findings.push({ at: withoutExcerpt(at), message, fix: SECRET_FIX });
+    findings.push({ code: "hygiene.secret", at: withoutExcerpt(at), message, fix: SECRET_FIX });
   }
   return findings;
 }
@@ -76,6 +82,7 @@ export const archivesOf = (image: ImageContents): Finding[] =>
     return (layer?.files ?? [])
       .filter(({ archive, path }) => archive && !isInstalled(path) && !packageCacheAt(path))
       .map((file) => ({
+        code: "layout.archive",
         at,
         message: `${keyword} adds the archive ${file.path} (${formatBytes(file.size)})${stillThere(image, file)}`,
         fix: "Unpack and delete it in one RUN, mount it with `RUN --mount=type=bind`, or list it in .dockerignore.",
@@ -89,7 +96,7 @@ export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Findin
     const settings = [...assignments].map((pair) => pair.join("=")).join(" ");
     const [secret] = /^(?:ENV|LABEL)$/.test(keyword) ? findSecrets(`${settings} ${text.replaceAll("\n", " ")}`) : [];
     const message = `${keyword} writes ${secret?.kind} into the image's settings`;
-    return secret ? { at: withoutExcerpt(at), message, fix: SECRET_FIX } : [];
+    return secret ? { code: "hygiene.secret", at: withoutExcerpt(at), message, fix: SECRET_FIX } : [];
   });
 
   // Our own builds hold these files back, so no layer shows them. Anyone else's build takes them.
@@ -113,7 +120,7 @@ export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Findin
     const secret = copy && secretIn(path, readBytes(source.root, path) ?? Buffer.alloc(0));
     if (!secret) continue;
     const message = `with \`docker build\`, ${copy.instruction.keyword} adds ${secret.kind} in ${path}, line ${secret.line}`;
-    findings.push({ at: copy.at, message, fix: `List ${inContext} in ${context.ignoreFile}.` });
+    findings.push({ code: "hygiene.secret", at: copy.at, message, fix: `List ${inContext} in ${context.ignoreFile}.` });
   }
   return findings;
 }

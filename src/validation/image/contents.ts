@@ -1,8 +1,7 @@
 import { readDockerfile } from "../../package/dockerfile/dockerfile.js";
 import type { Engine } from "../../sandbox/docker/engine.js";
 import type { DockerProvider } from "../../sandbox/docker/index.js";
-import type { Finding } from "../../support/finding.js";
-import { type CheckContext, CheckEnded, fail, type Outcome, perRun, skip } from "../check.js";
+import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
 import { localImage } from "../evidence/built-image.js";
 import type { ImageFacts } from "./inspect.js";
 import { flatten, type ImageFile, type Layer, UnreadableImage } from "./layer.js";
@@ -44,10 +43,3 @@ export const imageFacts = perRun(async (context) => factsOf(context, await local
 
 /** The same with its files, read once for all checks. */
 export const imageContents = perRun(async (context) => contentsOf(context, await imageFacts(context)));
-
-/** For a check that judges both the files and the image: faults in the files count even where there is no image. */
-export async function judgeFilesAndImage(inFiles: Finding[], judgeImage: () => Promise<Outcome>): Promise<Outcome> {
-  if (inFiles.length === 0) return judgeImage();
-  const outcome = await judgeImage().catch(() => undefined);
-  return fail([...inFiles, ...(outcome?.status === "fail" ? outcome.findings : [])], outcome?.measured);
-}

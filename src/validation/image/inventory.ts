@@ -70,18 +70,19 @@ export function inventoryOf(image: ImageContents, more: Component[] = []): Inven
     const { path, packages } = file;
     if (path.endsWith(".dist-info") && file.type === "folder" && !isInCache(path) && isInstalled(path)) {
       const message = `${posix.basename(path)} in ${posix.dirname(path)} has lost its METADATA`;
-      if (!image.files.has(`${path}/METADATA`)) gaps.push({ message, fix });
+      if (!image.files.has(`${path}/METADATA`)) gaps.push({ code: "sbom.no_record", message, fix });
     }
     if (!packages || isInCache(path)) continue;
     for (const { version, ...rest } of packages) {
       if (version) found.push({ ...rest, version, path, isOwn: own.has(file) });
-      else if (isInstalled(path)) gaps.push({ message: `${rest.name} has no version in ${path}`, fix });
+      else if (isInstalled(path))
+        gaps.push({ code: "sbom.no_record", message: `${rest.name} has no version in ${path}`, fix });
     }
   }
   for (const { manager, ecosystem, sign, database } of DATABASES) {
     if (!image.files.has(sign) || found.some((component) => component.ecosystem === ecosystem)) continue;
     const message = `The image has ${manager}, but ${database} is missing or empty, so its OS packages cannot be listed.`;
-    gaps.push({ message, fix: `Do not delete ${database}.` });
+    gaps.push({ code: "sbom.no_record", message, fix: `Do not delete ${database}.` });
   }
   const sorted = found
     .map((component) => [`${component.ecosystem} ${component.name} ${component.version}`, component] as const)

@@ -93,6 +93,7 @@ export function readShippedSboms(root: string): ShippedSbom[] {
       } catch {}
       const fix = "Generate it again, or remove it.";
       throw new UnreadableFile({
+        code: "file.syntax",
         at: { file },
         message: "is named as an SBOM, but is neither CycloneDX nor SPDX in JSON",
         fix,
@@ -114,11 +115,18 @@ export function disagreements({ file, entries, placeOf }: ShippedSbom, component
     );
     for (const component of present) covered.add(component);
     if (present.length === 0) {
-      return optional ? [] : { at: placeOf(name), message: `lists ${name}, which is not in the image`, fix };
+      return optional
+        ? []
+        : { code: "sbom.mismatch", at: placeOf(name), message: `lists ${name}, which is not in the image`, fix };
     }
     if (!version || optional || present.some((component) => component.version === version)) return [];
     const versions = present.map((component) => component.version).join(" and ");
-    return { at: placeOf(name), message: `lists ${name} ${version}, but the image has ${versions}`, fix };
+    return {
+      code: "sbom.mismatch",
+      at: placeOf(name),
+      message: `lists ${name} ${version}, but the image has ${versions}`,
+      fix,
+    };
   });
   // One file lists all of an OS's packages, so it cannot tell which of them the base brought.
   const kinds = new Set([...covered, ...entries].map(({ ecosystem }) => ecosystem));
@@ -131,5 +139,8 @@ export function disagreements({ file, entries, placeOf }: ShippedSbom, component
   );
   if (unlisted.length === 0) return findings;
   const names = someOf(unlisted.map(({ name, version }) => `${name} ${version}`));
-  return [...findings, { at: { file }, message: `does not list ${names}, which the build installs`, fix }];
+  return [
+    ...findings,
+    { code: "sbom.mismatch", at: { file }, message: `does not list ${names}, which the build installs`, fix },
+  ];
 }

@@ -32,8 +32,7 @@ export async function auditBuild(source: Package, dockerfile: Dockerfile): Promi
       judgeDownload(ledger, step, later);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      const { at = step.placeOf(), message, fix = "Fix the file." } = error.finding;
-      ledger.fault(at, message, fix);
+      ledger.fault({ fix: "Fix the file.", ...error.finding, at: error.finding.at ?? step.placeOf() });
     }
   }
   return ledger;

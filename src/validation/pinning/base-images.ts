@@ -32,12 +32,30 @@ export function outsideImages(dockerfile: Dockerfile): OutsideImage[] {
 export function judgeImage(ledger: Ledger, reference: string, at: Place): void {
   const pin = pinOfImage(reference);
   if (!reference) {
-    ledger.fault(at, "the base image is an argument with no value", "Give the ARG a default, or pass --build-arg.");
+    ledger.fault({
+      code: "pinning.image",
+      at,
+      message: "the base image is an argument with no value",
+      fix: "Give the ARG a default, or pass --build-arg.",
+    });
   } else if (pin === "floating") {
-    const fix = "Give it a numbered tag or a digest; `openenv validate --fix` adds the digest.";
-    ledger.fault(at, `the image ${reference} has neither a digest nor a numbered tag`, fix);
+    const fix = "Add its digest, or a numbered tag.";
+    ledger.fault({
+      code: "pinning.image",
+      at,
+      message: `the image ${reference} has neither a digest nor a numbered tag`,
+      fix,
+      fixable: true,
+    });
   } else {
     ledger.pin(reference);
-    if (pin === "numbered") ledger.note(at, `the tag of ${reference} can move; --fix adds its digest`);
+    if (pin === "numbered")
+      ledger.note({
+        code: "pinning.movable_tag",
+        at,
+        message: `the tag of ${reference} can move`,
+        fix: "Add its digest.",
+        fixable: true,
+      });
   }
 }

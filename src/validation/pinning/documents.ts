@@ -22,7 +22,7 @@ export async function readDocument(file: BuildFile, format: keyof typeof PARSERS
     // The TOML parser tells the line.
     const { line } = error as { line?: number };
     const fix = "Fix it; if it is a lockfile, have the package manager write it again.";
-    throw new UnreadableFile({ at: file.placeOf(line), message: `is not valid ${format}`, fix });
+    throw new UnreadableFile({ code: "file.syntax", at: file.placeOf(line), message: `is not valid ${format}`, fix });
   }
   return parsed.get(file) ?? {};
 }

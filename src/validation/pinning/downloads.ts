@@ -24,7 +24,13 @@ function judgeAddress(ledger: Ledger, url: string, at: Place, isChecked: boolean
   if (isChecked || isVersionedUrl(url)) ledger.pin(url);
   else if (/\$\{?\w*(?:VER|TAG|REV|COMMIT|SHA|URL)/i.test(url)) {
     ledger.doubt(at, `${url} depends on a variable that the Dockerfile does not set`, "Give it a value with ARG.");
-  } else ledger.fault(at, `${url} names no version, so what it holds can change`, fix);
+  } else
+    ledger.fault({
+      code: "pinning.download",
+      at,
+      message: `${url} names no version, so what it holds can change`,
+      fix,
+    });
 }
 
 function judgeRevisions(ledger: Ledger, url: string, at: Place, revisions: string[], fix: string): void {
@@ -32,14 +38,14 @@ function judgeRevisions(ledger: Ledger, url: string, at: Place, revisions: strin
   const tag = revisions.find((revision) => isNumberedTag(revision.replace(/^(?:refs\/)?tags\//, "")));
   if (commit ?? tag) ledger.pin(`${url}#${commit ?? tag}`);
   if (commit) return;
-  if (tag) ledger.note(at, `the tag ${tag} of ${url} can be moved`, fix);
+  if (tag) ledger.note({ code: "pinning.movable_tag", at, message: `the tag ${tag} of ${url} can be moved`, fix });
   else if (revisions.some((revision) => revision.includes("$"))) {
     ledger.doubt(
       at,
       `the revision of ${url} is a variable that the Dockerfile does not set`,
       "Give it a value with ARG.",
     );
-  } else ledger.fault(at, `${url} is cloned at a branch, which moves`, fix);
+  } else ledger.fault({ code: "pinning.download", at, message: `${url} is cloned at a branch, which moves`, fix });
 }
 
 export function judgeAdd(ledger: Ledger, instruction: Instruction): void {

@@ -59,11 +59,12 @@ export class NodeInstalls {
     if (!locks || has("--version", "-v", "--help")) return;
     if (verb === "dlx") return this.installNamed(step, names.slice(0, 1));
     if (/^(?:update|upgrade|up)$/.test(verb)) {
-      return this.ledger.fault(
-        step.placeOf(),
-        `\`${program} ${verb}\` takes the newest versions`,
-        "Update before the build.",
-      );
+      return this.ledger.fault({
+        code: "pinning.upgrade",
+        at: step.placeOf(),
+        message: `\`${program} ${verb}\` takes the newest versions`,
+        fix: "Update before the build.",
+      });
     }
     if (!/^(?:ci|clean-install|i|install|add)$/.test(verb) && !(program === "yarn" && verb === "")) return;
     this.hasInstalled = true;
@@ -76,9 +77,10 @@ export class NodeInstalls {
     const loose = names.filter((name) => !isExactArgument(name));
     for (const name of names.filter(isExactArgument)) this.ledger.pin(name);
     if (loose.length === 0) return;
-    const enter = loose.every((name) => name.includes("$")) ? "doubt" : "fault";
+    const [at, message] = [step.placeOf(loose[0]), `no exact version for ${someOf(loose)}`];
     const fix = "Write each as `name@1.2.3`, or add it to package.json and its lockfile.";
-    this.ledger[enter](step.placeOf(loose[0]), `no exact version for ${someOf(loose)}`, fix);
+    if (loose.every((name) => name.includes("$"))) this.ledger.doubt(at, message, fix);
+    else this.ledger.fault({ code: "pinning.install", at, message, fix });
   }
 
   private async installProject(step: Step, folder: string, locks: Record<string, Drift>): Promise<void> {
@@ -103,20 +105,31 @@ export class NodeInstalls {
       const drift = await driftOf(beside ? await readDocument(beside, "JSON") : project, lock);
       if (!drift) return this.ledger.pin(lock.name);
       const fix = `Run \`${program} install\` and keep the lockfile that it writes.`;
-      return this.ledger.fault(lock.placeOf(), `is out of step with package.json: ${drift}`, fix);
+      return this.ledger.fault({
+        code: "pinning.stale_lockfile",
+        at: lock.placeOf(),
+        message: `does not match package.json: ${drift}`,
+        fix,
+      });
     }
     const declared = [...declaredRanges(project)];
     const loose = declared.filter(([, range]) => !isExactRange(range)).map((pair) => pair.join("@"));
     const fix = `Run \`${program} install\`, and copy the lockfile into the image before this step.`;
     if (loose.length > 0) {
-      return this.ledger.fault(
-        step.placeOf(),
-        `${program} runs without a lockfile, so it picks ${someOf(loose)} anew`,
+      return this.ledger.fault({
+        code: "pinning.no_lockfile",
+        at: step.placeOf(),
+        message: `${program} runs without a lockfile, so each build can get other versions of ${someOf(loose)}`,
         fix,
-      );
+      });
     }
     if (declared.length === 0) return;
     this.ledger.pin(projectFile.name);
-    this.ledger.note(step.placeOf(), "without a lockfile, what the exact versions depend on can still move", fix);
+    this.ledger.note({
+      code: "pinning.indirect",
+      at: step.placeOf(),
+      message: "without a lockfile, what the exact versions depend on can still move",
+      fix,
+    });
   }
 }

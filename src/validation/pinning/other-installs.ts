@@ -21,7 +21,12 @@ function requireVersions(
   const loose = names.filter((name) => !isPinned(name) && !name.includes("$"));
   for (const name of names.filter(isPinned)) ledger.pin(name);
   if (loose[0])
-    ledger.fault(step.placeOf(loose[0]), `no exact version for ${someOf(loose)}`, `Write each as \`${form}\`.`);
+    ledger.fault({
+      code: "pinning.install",
+      at: step.placeOf(loose[0]),
+      message: `no exact version for ${someOf(loose)}`,
+      fix: `Write each as \`${form}\`.`,
+    });
 }
 
 async function conda(ledger: Ledger, step: Step): Promise<void> {
@@ -40,7 +45,13 @@ async function conda(ledger: Ledger, step: Step): Promise<void> {
         .filter((line) => !line.startsWith("-") && !isExact(parseRequirement(line)));
     });
     const at = file.placeOf(lineWith(file, loose[0] ?? ""));
-    if (loose.length > 0) ledger.fault(at, `no exact version for ${someOf(loose)}`, "Write each as `name=1.2.3`.");
+    if (loose.length > 0)
+      ledger.fault({
+        code: "pinning.install",
+        at,
+        message: `no exact version for ${someOf(loose)}`,
+        fix: "Write each as `name=1.2.3`.",
+      });
     else ledger.pin(file.name);
   }
 }
@@ -50,11 +61,12 @@ function requireLock(ledger: Ledger, step: Step, project: string, lock: string, 
   const file = findUpwards(step, ".", lock);
   if (file) ledger.pin(file.name);
   else
-    ledger.fault(
-      step.placeOf(),
-      `${step.program} runs without ${lock}`,
-      `Copy ${lock} into the image before this step.`,
-    );
+    ledger.fault({
+      code: "pinning.no_lockfile",
+      at: step.placeOf(),
+      message: `${step.program} runs without ${lock}`,
+      fix: `Copy ${lock} into the image before this step.`,
+    });
 }
 
 /** Judges what conda, Go, Cargo, RubyGems and Bundler install. */

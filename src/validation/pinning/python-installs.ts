@@ -62,11 +62,12 @@ export class PythonInstalls {
       /^(?:uv (?:lock|sync)|poetry|pdm|pipenv)\b/.test(command) &&
       (operands[0] === "update" || has("--upgrade"))
     ) {
-      this.ledger.fault(
-        step.placeOf(),
-        `\`${command}\` moves past the lockfile`,
-        "Update the lockfile before the build.",
-      );
+      this.ledger.fault({
+        code: "pinning.upgrade",
+        at: step.placeOf(),
+        message: `\`${command}\` moves past the lockfile`,
+        fix: "Update the lockfile before the build.",
+      });
     }
   }
 
@@ -91,7 +92,12 @@ export class PythonInstalls {
     }
     const project = projectFile ? await readDocument(projectFile, "TOML") : {};
     if (readArguments(step.args, VALUED).has("--upgrade", "-U")) {
-      this.ledger.fault(step.placeOf(), `${program} is told to upgrade past ${names.lock}`, "Remove the flag.");
+      this.ledger.fault({
+        code: "pinning.upgrade",
+        at: step.placeOf(),
+        message: `${program} is told to upgrade past ${names.lock}`,
+        fix: "Remove the flag.",
+      });
     } else if (lockFile) {
       const drift = pythonLockDrift(
         project,
@@ -99,12 +105,23 @@ export class PythonInstalls {
         names.lock,
       );
       const fix = `Run \`${program} lock\` and keep the result.`;
-      if (drift) this.ledger.fault(lockFile.placeOf(), `is out of step with ${names.project}: ${drift}`, fix);
+      if (drift)
+        this.ledger.fault({
+          code: "pinning.stale_lockfile",
+          at: lockFile.placeOf(),
+          message: `does not match ${names.project}: ${drift}`,
+          fix,
+        });
       else this.ledger.pin(lockFile.name);
       for (const { name } of declaredRequirements(project)) this.installedIn(step.stage).add(name);
     } else if (!declaredRequirements(project).every(isExact)) {
       const fix = `Run \`${program} lock\`, and copy ${names.lock} into the image before this step.`;
-      this.ledger.fault(step.placeOf(), `${program} runs without ${names.lock}, so it picks versions anew`, fix);
+      this.ledger.fault({
+        code: "pinning.no_lockfile",
+        at: step.placeOf(),
+        message: `${program} runs without ${names.lock}, so each build can get other versions`,
+        fix,
+      });
     } else this.ledger.pin(projectFile?.name ?? names.project);
   }
 
@@ -218,7 +235,7 @@ export class PythonInstalls {
         ? `Install from a full list of exact versions: \`uv pip compile ${file.name} -o requirements.lock\` writes one.`
         : "Write each as `name==1.2.3`, or give a repository's commit.";
       const message = `${group.length === 1 ? "no exact version" : "no exact versions"} for ${someOf(group.map(({ text }) => text))}`;
-      if (group[0]) this.ledger.fault(group[0].at, message, fix);
+      if (group[0]) this.ledger.fault({ code: "pinning.install", at: group[0].at, message, fix });
     }
   }
 }

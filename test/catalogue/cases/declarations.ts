@@ -37,7 +37,7 @@ export const cases = [
     files: { "README.md": "---\nsuggested_hardware: cpu-basic\n---\n" },
   }),
 
-  broken("static.timeout_ceiling")("a time limit one second too long", /3601 s, over the policy's ceiling of 3600 s/, {
+  broken("static.timeout_ceiling")("a time limit one second too long", /3601 s, above the policy's maximum of 3600 s/, {
     validation: { resources: { episode_timeout_s: 3601 } },
   }),
 
@@ -47,12 +47,12 @@ export const cases = [
   tasks("an empty task_distribution", /pins nothing/, distribution({})),
   tasks(
     "a data set at a branch",
-    /"org\/gsm8k@main" can come to mean/,
+    /"org\/gsm8k@main" is not fixed/,
     distribution({ dataset_version: "org/gsm8k@main" }),
   ),
   tasks(
     "a seed beside a model's alias",
-    /"gpt-4o" can come to mean/,
+    /"gpt-4o" is not fixed/,
     distribution({ generator_seed: 1, generator_model: "gpt-4o" }),
   ),
 
@@ -61,7 +61,7 @@ export const cases = [
   }),
   unpinned(
     "a stub lockfile",
-    /uv\.lock: is out of step with pyproject\.toml: it lacks fastapi/,
+    /uv\.lock: does not match pyproject\.toml: it lacks fastapi/,
     building("COPY . .\nRUN uv sync --frozen", {
       "pyproject.toml": '[project]\nname = "sums"\ndependencies = ["fastapi"]\n',
       "uv.lock": 'version = 1\n\n[[package]]\nname = "sums"\nversion = "1.0.0"\nsource = { virtual = "." }\n',
@@ -69,7 +69,7 @@ export const cases = [
   ),
   unpinned(
     "a lockfile that is copied only after the install",
-    /npm runs without a lockfile, so it picks ws@\^8 anew/,
+    /npm runs without a lockfile, so each build can get other versions of ws@\^8/,
     building("COPY package.json .\nRUN npm install\nCOPY . .", {
       "package.json": '{"dependencies": {"ws": "^8"}}',
       "package-lock.json": '{"packages": {"node_modules/ws": {"version": "8.0.0"}}}',

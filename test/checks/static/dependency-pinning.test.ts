@@ -183,7 +183,7 @@ it("gives up on stages that copy from each other without end", async () => {
 });
 
 it("notes a tag that can move", async () => {
-  expect((await judge("")).evidence).toContain("Dockerfile:1: the tag of a:1 can move; --fix adds its digest");
+  expect((await judge("")).evidence).toContain("Dockerfile:1: the tag of a:1 can move");
 });
 
 it("keeps a token in an address out of the report", async () => {

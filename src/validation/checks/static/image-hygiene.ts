@@ -2,7 +2,8 @@ import { readDockerfile } from "../../../package/dockerfile/dockerfile.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless } from "../../check.js";
 import { clutterOf, secretsInRecipe } from "../../image/clutter.js";
-import { imageContents, judgeFilesAndImage } from "../../image/contents.js";
+import { imageContents } from "../../image/contents.js";
+import { judgeFilesAndImage } from "./files-and-image.js";
 
 export const imageHygiene = defineCheck({
   id: "static.image_hygiene",

@@ -8,13 +8,15 @@ import { findPort } from "../../../package/port.js";
 import type { Finding } from "../../../support/finding.js";
 import { type CheckContext, defineCheck, passUnless } from "../../check.js";
 import { archivesOf } from "../../image/clutter.js";
-import { imageContents, judgeFilesAndImage } from "../../image/contents.js";
+import { imageContents } from "../../image/contents.js";
+import { judgeFilesAndImage } from "./files-and-image.js";
 
 function copyFindings({ package: source, build }: CheckContext): Finding[] {
   const dockerfile = readDockerfile(source, build.buildArgs);
   if (dockerfile?.stages.length === 0) {
     return [
       {
+        code: "layout.no_from",
         at: { file: dockerfile.file },
         message: "has no FROM, so it builds nothing",
         fix: "Start it with `FROM <image>`.",
@@ -29,6 +31,7 @@ function portFindings({ package: source, build }: CheckContext): Finding[] {
   return claims
     .filter((claim) => claim.port !== port)
     .map(({ at, by, port: claimed, source }) => ({
+      code: "layout.port",
       at,
       message: `${by}${source === "card-default" ? ", means port" : " gives"} ${claimed}, but ${origin} gives ${port}`,
       fix: source === "card-default" ? `Add \`app_port: ${port}\` to the card.` : "Use one port everywhere.",
@@ -37,7 +40,7 @@ function portFindings({ package: source, build }: CheckContext): Finding[] {
 
 function cardFindings({ package: source }: CheckContext): Finding[] {
   const card = readCard(source);
-  return card ? cardProblems(card).map(({ key: _, ...finding }) => finding) : [];
+  return card ? cardProblems(card).map(({ key: _, ...finding }) => ({ ...finding, fixable: true })) : [];
 }
 
 export const layout = defineCheck({

@@ -1,21 +1,21 @@
-import type { Manifest } from "../../../package/manifest/manifest.js";
 import type { Package } from "../../../package/package.js";
 import { findPort } from "../../../package/port.js";
 import type { Finding } from "../../../support/finding.js";
 import type { JsonObject } from "../../../support/json.js";
-import { type CheckContext, defineCheck, fail, pass } from "../../check.js";
+import { type CheckContext, CheckEnded, defineCheck, fail, pass } from "../../check.js";
 import type { Policy } from "../../policy.js";
+import { episodeLimit, overCeiling } from "./timeout-ceiling.js";
 
-function outOfBounds({ reward, resources }: Manifest, bounds: Policy["bounds"], { placeOf }: Package): Finding[] {
+function outOfBounds({ manifest: { reward }, placeOf }: Package, bounds: Policy["bounds"]): Finding[] {
   const limits = [
     ["reward.oracle_tolerance", reward.oracle_tolerance, "maximum", bounds.max_oracle_tolerance],
     ["reward.floor_margin", reward.floor_margin, "minimum", bounds.min_floor_margin],
     ["reward.variance_tolerance", reward.variance_tolerance, "maximum", bounds.max_variance_tolerance],
-    ["resources.episode_timeout_s", resources.episode_timeout_s, "maximum", bounds.max_episode_timeout_s],
   ] as const;
   return limits
     .filter(([, value, side, bound]) => value !== null && (side === "maximum" ? value > bound : value < bound))
     .map(([field, value, side, bound]) => ({
+      code: "manifest.out_of_bounds",
       at: placeOf(field),
       message: `${field}: ${value} is ${side === "maximum" ? "above" : "below"} the policy's ${side}, ${bound}`,
       fix: `Declare ${bound} or ${side === "maximum" ? "less" : "more"}.`,
@@ -42,10 +42,17 @@ export const manifest = defineCheck({
     const problems = [
       ...source.problems,
       ...source.optionProblems,
-      ...(source.declaration === "absent" ? [] : outOfBounds(source.manifest, policy.bounds, source)),
+      ...(source.declaration === "absent"
+        ? []
+        : [...outOfBounds(source, policy.bounds), ...overCeiling([episodeLimit(source)], policy)]),
     ];
-    if (source.declaration !== "valid")
-      return fail(problems, { schema_errors: source.problems.length, ...origins(context) });
+    const findings = [...problems, ...(source.notes ?? [])];
+    if (source.declaration !== "valid") {
+      const outcome = fail(findings, { schema_errors: source.problems.length, ...origins(context) });
+      // No waiver makes a broken manifest usable.
+      if (source.declaration === "invalid") throw new CheckEnded(outcome);
+      return outcome;
+    }
     const { reward, resources } = source.manifest;
     const measured = {
       oracle_tolerance: reward.oracle_tolerance,
@@ -56,7 +63,7 @@ export const manifest = defineCheck({
       ...origins(context),
     };
     return problems.length > 0
-      ? fail(problems, measured)
+      ? fail(findings, measured)
       : pass("The manifest is valid and within the policy's bounds.", measured, source.notes);
   },
 });

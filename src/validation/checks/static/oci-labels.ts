@@ -2,10 +2,14 @@ import { placeOfWord } from "../../../package/dockerfile/copy-sources.js";
 import { type Dockerfile, readDockerfile } from "../../../package/dockerfile/dockerfile.js";
 import type { Finding } from "../../../support/finding.js";
 import { type CheckContext, defineCheck, fail, passUnless } from "../../check.js";
+import { outcomeOf } from "../../engine/runner.js";
 import { imageFacts } from "../../image/contents.js";
 import { expectedLabel, LABEL_NAMES, type LabelName, labelKey, quoteLabel, writtenLabel } from "../../image/labels.js";
 
-const FIX = "Set it with LABEL in the Dockerfile's last stage; `openenv validate --fix` does that.";
+const adviceFor = (dockerfile: Dockerfile | undefined): Pick<Finding, "fix" | "fixable"> =>
+  dockerfile
+    ? { fix: "Set it with LABEL in the Dockerfile's last stage.", fixable: true }
+    : { fix: "Build the image with the right labels." };
 
 function wrongValue(
   { package: source }: CheckContext,
@@ -18,9 +22,8 @@ function wrongValue(
   const written = dockerfile && writtenLabel(dockerfile, name);
   const label = `${labelKey(name)} is ${JSON.stringify(value)}${written || !dockerfile ? "" : ", from the base image"}`;
   const message = `${label}, but the manifest's ${name === "title" ? "name" : name} is ${JSON.stringify(expected)}`;
-  return [
-    { at: written ? placeOfWord(written.instruction, value) : dockerfile?.stages.at(-1)?.from.at, message, fix: FIX },
-  ];
+  const at = written ? placeOfWord(written.instruction, value) : dockerfile?.stages.at(-1)?.from.at;
+  return [{ code: "labels.wrong", at, message, ...adviceFor(dockerfile) }];
 }
 
 export const ociLabels = defineCheck({
@@ -36,7 +39,7 @@ export const ociLabels = defineCheck({
         const value = dockerfile && writtenLabel(dockerfile, name)?.value;
         return value === undefined || value.includes("$") ? [] : wrongValue(context, dockerfile, name, value);
       });
-      if (findings.length > 0) return fail(findings);
+      if (findings.length > 0) return { ...fail(findings), ifWaived: outcomeOf(error) };
       throw error;
     }
     const labelled = (name: LabelName): string => labels[labelKey(name)] ?? "";
@@ -50,10 +53,11 @@ export const ociLabels = defineCheck({
       );
       const { imageSource } = context.package;
       findings.unshift({
+        code: "labels.missing",
         at: imageSource.kind === "prebuilt" ? imageSource.at : dockerfile?.stages.at(-1)?.from.at,
         message: `the image has no ${missing.map(labelKey).join(", ")}`,
         detail: `LABEL ${settings.join(" \\\n      ")}`,
-        fix: dockerfile ? FIX : "Build the image with these labels.",
+        ...adviceFor(dockerfile),
       });
     }
     const measured = Object.fromEntries(LABEL_NAMES.map((name) => [name, labelled(name) || null]));

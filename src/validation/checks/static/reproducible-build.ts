@@ -5,7 +5,7 @@ import { BuildFailed } from "../../../support/faults.js";
 import type { Finding } from "../../../support/finding.js";
 import { type ProgressEvent, withProgress } from "../../../support/progress.js";
 import { plural } from "../../../support/text.js";
-import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { type CheckContext, defineCheck, fail, type Outcome, pass, skipFor } from "../../check.js";
 import { buildRequest, builtImage } from "../../evidence/built-image.js";
 import { compareFiles, type Difference } from "../../image/compare.js";
 import { contentsOf, factsOf, type ImageContents, imageContents, imageFacts } from "../../image/contents.js";
@@ -61,16 +61,20 @@ function findingsOf({ differences, differing }: Comparison, { ownSteps }: ImageC
     "Keep dates, random values and unpinned downloads out of the build; make such files when the server starts.";
   const findings: Finding[] = differences.map(({ path, how }) => {
     const step = ownSteps.findLast(({ layer }) => layer?.files.some((file) => file.path === path));
-    return { at: step?.instruction.at, message: `between two builds, ${path} ${how}`, fix };
+    return { code: "build.differs", at: step?.instruction.at, message: `between two builds, ${path} ${how}`, fix };
   });
   const rest = differing - differences.length;
-  return rest > 0 ? [...findings, { message: `${rest} more differ.` }] : findings;
+  return rest > 0 ? [...findings, { code: "build.differs", message: `${rest} more differ.`, fix }] : findings;
 }
 
 function judgePrebuilt(reference: string): Outcome {
   return pinOfImage(reference) === "digest"
     ? pass("The image is prebuilt, and its digest fixes every byte.")
-    : skip("The image is prebuilt, so there is no build to repeat.", "Name the image by its digest.");
+    : skipFor({
+        code: "build.prebuilt",
+        message: "The image is prebuilt, so there is no build to repeat.",
+        fix: "Name the image by its digest.",
+      });
 }
 
 export const reproducibleBuild = defineCheck({
@@ -85,8 +89,14 @@ export const reproducibleBuild = defineCheck({
     const comparison = remembered ?? (await compareBuilds(context, request));
     const { files, differing } = comparison;
     const measured = { image_ref: id, files, differing, remembered: Boolean(remembered) };
-    const notes = remembered
-      ? [{ message: "This comparison is remembered from an earlier run; --no-cache repeats it." }]
+    const notes: Finding[] = remembered
+      ? [
+          {
+            code: "build.cached",
+            level: "note",
+            message: "This comparison is remembered from an earlier run; --no-cache repeats it.",
+          },
+        ]
       : [];
     if (differing > 0) return fail([...findingsOf(comparison, await imageContents(context)), ...notes], measured);
     return pass(`A second build without the cache gave the same ${plural(files, "file")}.`, measured, notes);

@@ -19,6 +19,7 @@ export const resourceDeclaration = defineCheck({
       const value = resources[field as BudgetField];
       if (value >= least && value <= most) return [];
       return {
+        code: "budget.out_of_range",
         at: context.package.placeOf(`resources.${field}`),
         message: `resources.${field} is ${value}, ${value < least ? "less" : "more"} than an engine can give`,
         fix: `Write a number of ${unit} from ${least} to ${most}.`,
@@ -30,7 +31,7 @@ export const resourceDeclaration = defineCheck({
       .map(({ field, value, relation, by, at }) => {
         const verb = { equal: "gives", "at least": "needs", "at most": "allows" }[relation];
         const message = `${by} ${verb} ${value} ${ENFORCEABLE[field].unit}, but the declared ${field} is ${resources[field]}`;
-        return { at, message, fix: "Change one of the two, so that they agree." };
+        return { code: "budget.conflict", at, message, fix: "Change one of the two, so that they agree." };
       });
     return passUnless(
       [...unenforceable, ...disagreeing],

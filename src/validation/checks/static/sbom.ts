@@ -1,5 +1,5 @@
 import { plural } from "../../../support/text.js";
-import { defineCheck, fail, pass, skip } from "../../check.js";
+import { defineCheck, fail, pass, skipFor } from "../../check.js";
 import { imageContents } from "../../image/contents.js";
 import { toCycloneDx } from "../../image/cyclonedx.js";
 import { inventoryOf, queryRpm, rpmDatabaseOf } from "../../image/inventory.js";
@@ -20,7 +20,8 @@ export const sbom = defineCheck({
     for (const { ecosystem } of components) counts[ecosystem] = (counts[ecosystem] ?? 0) + 1;
     const measured = { components: components.length, by_ecosystem: counts, shipped: shipped.map(({ file }) => file) };
     if (path && !rpms && !counts.rpm && gaps.length === 0) {
-      return skip(`The image has no rpm program that can read ${path}.`, "Keep rpm in the image.", measured);
+      const message = `The image has no rpm program that can read ${path}.`;
+      return { ...skipFor({ code: "sbom.no_rpm", message, fix: "Keep rpm in the image." }), measured };
     }
     const findings = [...gaps, ...shipped.flatMap((each) => disagreements(each, components))];
     if (findings.length > 0) return fail(findings, measured);

@@ -36,20 +36,27 @@ export const taskDistributionPinning = defineCheck({
     const fetch = dataset_version === null ? findDatasetFetch(context.package) : undefined;
     if (fetch) {
       const fix = "Fetch one revision of it, and give that under task_distribution.dataset_version.";
-      return fail({ at: fetch, message: "a data set is fetched, but task_distribution pins none", fix }, measured);
+      return fail(
+        { code: "pinning.dataset", at: fetch, message: "a data set is fetched, but task_distribution pins none", fix },
+        measured,
+      );
     }
     if (pins.length === 0) {
       const declares = manifest.capabilities.task_api ? "capabilities.task_api" : "capabilities.declared_task_count";
       const at = placeOf(manifest.task_distribution ? "task_distribution" : declares);
       const fix =
         "Under task_distribution, give generator_seed for generated tasks, or dataset_version for a list of them.";
-      return fail({ at, message: "tasks are declared, but task_distribution pins nothing", fix }, measured);
+      return fail(
+        { code: "pinning.tasks", at, message: "tasks are declared, but task_distribution pins nothing", fix },
+        measured,
+      );
     }
     const findings: Finding[] = [];
     if (dataset_version !== null && !isFixedVersion(dataset_version)) {
       findings.push({
+        code: "pinning.dataset",
         at: placeOf("task_distribution.dataset_version"),
-        message: `dataset_version ${JSON.stringify(dataset_version)} can come to mean other tasks`,
+        message: `dataset_version ${JSON.stringify(dataset_version)} is not fixed, so the tasks can change`,
         fix: "Give a commit, a checksum or a numbered release.",
       });
     }
@@ -59,8 +66,9 @@ export const taskDistributionPinning = defineCheck({
       (dataset_version === null ? !isFixedModel(generator_model) : hasMovingWord(generator_model))
     ) {
       findings.push({
+        code: "pinning.model",
         at: placeOf("task_distribution.generator_model"),
-        message: `generator_model ${JSON.stringify(generator_model)} can come to mean another model`,
+        message: `generator_model ${JSON.stringify(generator_model)} is not fixed, so the model can change`,
         fix: "Name a dated snapshot, or add `@` and a commit.",
       });
     }
