@@ -50,21 +50,34 @@ function modelServer({
   return { address: `${url.href.replace(/\/+$/, "")}/chat/completions`, key };
 }
 
+/** Judges whose model has refused the default temperature. */
+const takesNoTemperature = new WeakSet<object>();
+
 async function complete(options: JudgeOptions<ScoredStep>, prompt: string, signal: AbortSignal): Promise<string> {
   const { model } = options;
   if (typeof model === "function") return model(prompt, signal);
   const { address, key } = modelServer(options);
+  const { temperature = takesNoTemperature.has(options) ? null : 0 } = options;
   const response = await fetch(address, {
     method: "POST",
     headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
-    body: JSON.stringify({ model, temperature: 0, messages: [{ role: "user", content: prompt }] }),
+    body: JSON.stringify({
+      model,
+      temperature: temperature ?? undefined,
+      messages: [{ role: "user", content: prompt }],
+    }),
     signal,
   }).catch((cause: Error) => {
     throw new Error(`The judge's model server cannot be reached: ${messageOf(cause.cause ?? cause)}`, { cause });
   });
   if (!response.ok) {
-    // The body may quote the key or the prompt, so it goes to the log as the cause and not to the caller.
     const body = await response.text();
+    const sentDefault = options.temperature === undefined && temperature !== null;
+    if (sentDefault && response.status === 400 && /temperature/i.test(body)) {
+      takesNoTemperature.add(options);
+      return complete(options, prompt, signal);
+    }
+    // The body may quote the key or the prompt, so it goes to the log as the cause and not to the caller.
     const cause = key ? body.replaceAll(key, "[redacted]") : body;
     throw new Error(`The judge's model server answered ${response.status}.`, { cause });
   }

@@ -33,6 +33,8 @@ export interface JudgeOptions<Step> {
   baseUrl?: string;
   /** Default: `OPENAI_API_KEY`. */
   apiKey?: string;
+  /** Null sends none. Default: 0, or none once the model has refused that. */
+  temperature?: number | null;
   /** The top of the scale, for an answer that is a bare number. Default: 1. */
   outOf?: number;
 }

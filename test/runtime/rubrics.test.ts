@@ -137,6 +137,23 @@ describe("a judge", () => {
     expect(server.lines.join()).toMatch(/Caused by: bad key \[redacted\]$/);
   });
 
+  it("stops sending its default temperature once the model refuses it, but never drops one that was given", async () => {
+    const sent = [];
+    const model = createServer(async (request, response) => {
+      sent.push((await json(request)).temperature);
+      if (sent.at(-1) !== undefined) return response.writeHead(400).end("Unsupported value: 'temperature'");
+      response.end(JSON.stringify({ choices: [{ message: { content: "1" } }] }));
+    });
+    await once(model.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => model.close().closeAllConnections());
+    const options = { model: "m", baseUrl: `http://127.0.0.1:${model.address().port}`, apiKey: "", prompt: () => "" };
+    for (const settings of [options, options, { ...options, temperature: null }]) {
+      expect(await rewardOf(({ judge }) => judge(settings), {})).toBe(1);
+    }
+    await expect(rewardOf(({ judge }) => judge({ ...options, temperature: 0.5 }), {})).rejects.toThrow("answered 400");
+    expect(sent).toEqual([0, undefined, undefined, undefined, 0.5]);
+  });
+
   it.each([
     ["a key with a line break", { apiKey: "s3cret\nmore" }, /key holds a space or a stray character/],
     ["a login in the address", { baseUrl: "http://me:s3cret@127.0.0.1:0/v1" }, /baseUrl must be/],
