@@ -1,9 +1,9 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
-import { delay } from "../support/async.js";
 import { codeOf, messageOf } from "../support/errors.js";
 import { isObject, type JsonObject, parseObject } from "../support/json.js";
 import { redactor } from "../support/redact.js";
+import { retry } from "../support/retry.js";
 import { formatBytes, truncate } from "../support/text.js";
 import { ModelError, ModelUnavailable } from "./chat.js";
 
@@ -86,34 +86,27 @@ function lost(url: string, error: unknown): ModelError {
     : new ModelError(`The answer of ${url} broke off: ${messageOf(error)}.`);
 }
 
+const mayPass = (status: number): boolean => status === 408 || status === 429 || status >= 500;
+
 /** Gets a JSON object, or posts for one. Rate limits, server errors and broken connections are tried again. */
-export async function callApi(
-  api: Api,
-  url: string,
-  body: JsonObject | undefined,
-  signal: AbortSignal,
-): Promise<JsonObject> {
-  for (let attempt = 1; ; attempt++) {
-    let failure: ModelError;
-    let askedMs = 0;
-    try {
-      const answer = await send(api, url, body, signal);
-      const { status } = answer;
-      if (status === 200) {
-        const reply = parseObject(answer.text);
-        if (reply) return reply;
-        throw new ModelError(`${url} did not answer with a JSON object.`);
-      }
-      failure = refusal(api, url, answer);
-      if (status !== 408 && status !== 429 && status < 500) throw failure;
-      askedMs = answer.retryAfterMs;
-    } catch (error) {
-      signal.throwIfAborted();
-      if (error instanceof ModelError) throw error;
-      failure = lost(url, error);
-    }
-    if (attempt === ATTEMPTS) throw failure;
-    const pauseMs = (api.retryDelayMs ?? 500) * 2 ** (attempt - 1) * (0.5 + Math.random() / 2);
-    await delay(Math.min(askedMs + pauseMs, MAX_PAUSE_MS), signal);
+export function callApi(api: Api, url: string, body: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject> {
+  /** False if the last failure is final; else how long the server asked us to wait. */
+  let waitMs: number | false = false;
+  async function attempt(): Promise<JsonObject> {
+    const answer = await send(api, url, body, signal).catch((error) => {
+      waitMs = error instanceof ModelError ? false : 0;
+      throw error instanceof ModelError ? error : lost(url, error);
+    });
+    waitMs = mayPass(answer.status) && Math.min(answer.retryAfterMs, MAX_PAUSE_MS);
+    if (answer.status !== 200) throw refusal(api, url, answer);
+    const reply = parseObject(answer.text);
+    if (!reply) throw new ModelError(`${url} did not answer with a JSON object.`);
+    return reply;
   }
+  return retry(attempt, {
+    shouldRetry: (_, failures) => failures < ATTEMPTS && waitMs,
+    firstPauseMs: api.retryDelayMs ?? 500,
+    longestPauseMs: MAX_PAUSE_MS,
+    signal,
+  });
 }

@@ -1,6 +1,6 @@
 import { OpenEnvError } from "../support/errors.js";
 import type { JsonObject } from "../support/json.js";
-import { objectsIn, parseObject } from "../support/json.js";
+import { isObject, objectsIn, parseObject } from "../support/json.js";
 
 // Everything speaks OpenAI's chat format inside. Other dialects are converted at the edges.
 
@@ -11,9 +11,12 @@ export interface ToolCall {
   function: { name: string; arguments: string };
 }
 
+/** A text, or a list of parts. */
+export type Content = string | JsonObject[];
+
 export interface ChatMessage {
   role: string;
-  content: string | JsonObject[] | null;
+  content: Content | null;
   tool_calls?: ToolCall[];
   tool_call_id?: string;
   name?: string;
@@ -63,6 +66,30 @@ export class ModelError extends OpenEnvError {
 /** No later call would fare better: the address, the key or the model's name is wrong. */
 export class ModelUnavailable extends ModelError {}
 
+/** No API has a status of its own for this, so each server's wording has to do. */
+export const isContextFull = (error: unknown): boolean =>
+  error instanceof ModelError &&
+  (error.status === 413 ||
+    (error.status === 400 && /context[ _](length|window|size|limit)|(prompt|input) is too long/i.test(error.message)));
+
+export const textPart = (text: string): JsonObject => ({ type: "text", text });
+
+export const imagePart = (url: string): JsonObject => ({ type: "image_url", image_url: { url } });
+
+/** The URL of each image in a message's content. */
+export const imagesOf = (content: unknown): string[] =>
+  objectsIn(content).flatMap(({ image_url }) => (isObject(image_url) ? String(image_url.url) : []));
+
+/** A message's content: plain text, unless there are images to follow it. */
+export const contentOf = (text: string, images: string[]): Content =>
+  images.length === 0 ? text : [...(text ? [textPart(text)] : []), ...images.map(imagePart)];
+
+/** The media type and the bytes of a `data:` URL. */
+export function inlineImage(url: string): { mediaType: string; base64: string } | undefined {
+  const [head, mediaType] = /^data:(image\/[\w.+-]+);base64,/.exec(url) ?? [];
+  return head && mediaType ? { mediaType, base64: url.slice(head.length) } : undefined;
+}
+
 /** The text of a message, whether it is a string or a list of parts. */
 export const textOf = (content: unknown): string =>
   typeof content === "string"
@@ -85,8 +112,9 @@ export const toolCall = (id: string, name: unknown, input: unknown): ToolCall =>
   function: { name: String(name), arguments: typeof input === "string" ? input : JSON.stringify(input ?? {}) },
 });
 
-export const assistantMessage = (content: string, calls: ToolCall[]): ChatMessage => ({
+export const assistantMessage = (content: string, calls: ToolCall[], reasoning = ""): ChatMessage => ({
   role: "assistant",
   content,
   ...(calls.length > 0 && { tool_calls: calls }),
+  ...(reasoning && { reasoning_content: reasoning }),
 });

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject, objectsIn, parseObject } from "../support/json.js";
-import { type Api, callApi } from "./api.js";
+import { isObject, type JsonObject, objectsIn, parseObject, tableAt } from "../support/json.js";
+import type { Api } from "./api.js";
 import {
   argumentsOrRaw,
   assistantMessage,
@@ -8,11 +8,16 @@ import {
   type ChatModel,
   type ChatReply,
   type ChatRequest,
+  contentOf,
+  imagesOf,
   ModelError,
   type ToolCall,
   textOf,
   toolCall,
 } from "./chat.js";
+import type { Fallback, Notify } from "./fallbacks.js";
+import { NO_TEMPERATURE, routeWithFallbacks } from "./fallbacks.js";
+import { responsesModel } from "./responses.js";
 
 export const openAiApi = (base: string, key?: string): Api => ({
   base,
@@ -20,17 +25,40 @@ export const openAiApi = (base: string, key?: string): Api => ({
   headers: key ? { authorization: `Bearer ${key}` } : {},
 });
 
-const fixed = (call: ToolCall): ToolCall =>
+const withJsonArguments = (call: ToolCall): ToolCall =>
   parseObject(call.function.arguments) ? call : toolCall(call.id, call.function.name, argumentsOrRaw(call));
 
 /** Chat templates parse the arguments of earlier calls, so one that was not JSON would fail every later turn. */
 const renderable = (message: ChatMessage): ChatMessage =>
-  message.tool_calls ? { ...message, tool_calls: message.tool_calls.map(fixed) } : message;
+  message.tool_calls ? { ...message, tool_calls: message.tool_calls.map(withJsonArguments) } : message;
 
-export const chatBody = (model: string, { messages, tools, ...rest }: ChatRequest): JsonObject => ({
+/** A tool's result cannot hold images here, so those of a turn's results follow in a message of the user's. */
+function withImagesAfterResults(messages: ChatMessage[]): ChatMessage[] {
+  const waiting: string[] = [];
+  return messages.flatMap((message, index) => {
+    if (message.role !== "tool") return message;
+    const images = imagesOf(message.content);
+    waiting.push(...images);
+    const result = images.length > 0 ? { ...message, content: textOf(message.content) } : message;
+    if (waiting.length === 0 || messages[index + 1]?.role === "tool") return result;
+    return [result, { role: "user", content: contentOf("", waiting.splice(0)) }];
+  });
+}
+
+/** Servers differ in the key that they read a turn's reasoning from, and some refuse the other. */
+export const REASONING_KEYS = ["reasoning_content", "reasoning"];
+
+const withReasoningUnder = (keys: string[], { reasoning_content: reasoning, ...message }: ChatMessage): ChatMessage =>
+  reasoning ? { ...message, ...Object.fromEntries(keys.map((key) => [key, reasoning])) } : message;
+
+export const chatBody = (
+  model: string,
+  { messages, tools, ...rest }: ChatRequest,
+  reasoningKeys: string[],
+): JsonObject => ({
   ...rest,
   model,
-  messages: messages.map(renderable),
+  messages: withImagesAfterResults(messages).map((message) => withReasoningUnder(reasoningKeys, renderable(message))),
   ...(tools?.length ? { tools } : { tool_choice: undefined, parallel_tool_calls: undefined }),
 });
 
@@ -52,37 +80,41 @@ export function readChatReply(body: JsonObject): ChatReply {
   const usage = isObject(body.usage) ? body.usage : {};
   const reasoning = textOf(message.reasoning_content ?? message.reasoning);
   return {
-    message: {
-      ...assistantMessage(textOf(message.content), toolCallsIn(message.tool_calls)),
-      ...(reasoning && { reasoning_content: reasoning }),
-    },
+    message: assistantMessage(textOf(message.content), toolCallsIn(message.tool_calls), reasoning),
     finishReason,
     usage: { prompt_tokens: Number(usage.prompt_tokens) || 0, completion_tokens: Number(usage.completion_tokens) || 0 },
   };
 }
 
-/** What OpenAI's reasoning models refuse, and the body that they take instead. */
-const REWORDINGS: [RegExp, (body: JsonObject) => JsonObject][] = [
-  [/max_completion_tokens/, ({ max_tokens, ...body }) => ({ max_completion_tokens: max_tokens, ...body })],
-  [/unsupported.*'temperature'/i, ({ temperature: _temperature, ...body }) => body],
-];
+const MAX_COMPLETION_TOKENS: Fallback = {
+  refusal: /max_completion_tokens/,
+  change: ({ max_tokens, ...body }) => ({ max_completion_tokens: max_tokens, ...body }),
+};
 
-/** A model behind an OpenAI-compatible API. `onNotice` hears of each parameter that the model refuses. */
-export function openAiModel(api: Api, model: string, onNotice?: (text: string) => void): ChatModel {
-  const learnt = new Set<(typeof REWORDINGS)[number]>();
-  const call: ChatModel = async (request, signal) => {
-    const applied = [...learnt];
-    const body = applied.reduce((sofar, [, reword]) => reword(sofar), chatBody(model, request));
-    try {
-      return readChatReply(await callApi(api, `${api.base}/chat/completions`, body, signal));
-    } catch (error) {
-      if (!(error instanceof ModelError) || error.status !== 400) throw error;
-      const rewording = REWORDINGS.find((one) => !applied.includes(one) && one[0].test(error.message));
-      if (!rewording) throw error;
-      if (!learnt.has(rewording)) onNotice?.(`Going on without a parameter that ${model} refuses. ${error.message}`);
-      learnt.add(rewording);
-      return call(request, signal);
-    }
+/** A model behind the chat route. Its reasoning goes back under the key that it came in. */
+export function chatModel(api: Api, model: string, notify?: Notify): ChatModel {
+  const post = routeWithFallbacks(api, "/chat/completions", [MAX_COMPLETION_TOKENS, NO_TEMPERATURE], notify);
+  let reasoningKeys = ["reasoning_content"];
+  return async (request, signal) => {
+    const body = await post(chatBody(model, request, reasoningKeys), signal);
+    const used = REASONING_KEYS.filter((key) => tableAt(choiceOf(body), "message")[key]);
+    if (used.length > 0) reasoningKeys = used;
+    return readChatReply(body);
   };
-  return call;
+}
+
+/** Uses the chat route until the server says that this model, or its tools, need the Responses API. */
+export function chatOrResponsesModel(api: Api, model: string, notify?: Notify): ChatModel {
+  const [chat, responses] = [chatModel(api, model, notify), responsesModel(api, model, notify)];
+  let needsResponses = false;
+  return async (request, signal) => {
+    try {
+      if (!needsResponses) return await chat(request, signal);
+    } catch (error) {
+      if (!(error instanceof ModelError && /v1\/responses|tools with reasoning_effort/.test(error.message)))
+        throw error;
+      needsResponses = true;
+    }
+    return responses(request, signal);
+  };
 }

@@ -32,7 +32,10 @@ export function taskName({ split, index, task_id, seed, ...options }: JsonObject
   return [path.join("/"), ...others, seed !== undefined && `seed ${text(seed)}`].filter(Boolean).join(" ") || "default";
 }
 
-/** Tools that rewrite the file as a table put null where a key was missing. */
+/** Tools that rewrite a file as a table put null where a key was missing. */
+export const withoutNulls = (task: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(task).filter(([, argument]) => argument !== null));
+
 function entryIn(line: string, place: string): TaskEntry {
   const refusal = (problem: string, fix = EXAMPLE): UsageError => new UsageError(`${place}: ${problem}.`, fix);
   let value: unknown;
@@ -58,7 +61,7 @@ function entryIn(line: string, place: string): TaskEntry {
   const status = STATUSES.find((known) => known === word);
   if (word && !status) throw refusal(`status is ${showValue(written, 60)}`, `Use one of ${STATUSES.join(", ")}.`);
   return {
-    task: Object.fromEntries(Object.entries(task).filter(([, argument]) => argument !== null)),
+    task: withoutNulls(task),
     name: String(name ?? "").trim() || undefined,
     status,
     reasons: reasons === undefined || reasons === null ? undefined : [reasons].flat(),

@@ -1,21 +1,32 @@
+import type { ChatModel } from "../models/chat.js";
+import { factsOf } from "../play/stored-run/metadata.js";
+import type { Outcome } from "../play/stored-run/outcome.js";
+import { taskResults } from "../play/stored-run/task-results.js";
 import { EnvironmentError } from "../runtime/errors.js";
 import { OpenEnvError } from "../support/errors.js";
 import { withPlaceAndLog } from "../support/fault-text.js";
+import type { Redactor } from "../support/redact.js";
+import { listedTasks } from "./listed-tasks.js";
 import type { CollectOptions } from "./options.js";
 import { modelFor, playerFor } from "./players/choose.js";
 import { redactorFor } from "./redaction.js";
 import { Referee } from "./referee.js";
+import type { Run } from "./run.js";
 import { playPending } from "./run.js";
-import { type Schedule, scheduleOf } from "./schedule.js";
-import { type Settings, settingsFrom } from "./settings.js";
-import { metadataOf } from "./store/metadata.js";
+import { reassigned, type Schedule, scheduleOf } from "./schedule.js";
+import { MAX_EPISODE_SECONDS, settingsFrom } from "./settings.js";
+import { storeDifficulty } from "./store/difficulty.js";
+import { metadataOf, withEarlierDefaults } from "./store/metadata.js";
 import { RunFolder } from "./store/run-folder.js";
-import { type Outcome, type RewardSummary, summarise } from "./summary.js";
+import { sourceOf } from "./store/source.js";
+import type { Summary } from "./summary.js";
+import { summarise } from "./summary.js";
 import { describeTarget } from "./targets/describe.js";
 import { findTarget } from "./targets/find.js";
+import type { Target } from "./targets/target.js";
 
 /** The counts cover the whole run, what earlier commands played of it included. */
-export interface Collection {
+export interface Collection extends Summary {
   output_dir: string;
   eval: boolean;
   requested: number;
@@ -27,12 +38,8 @@ export interface Collection {
   dropped: number;
   /** An evaluation keeps these. Otherwise they are not stored, and the next run plays them again. */
   failed: number;
-  /** Ended with no reward, and without a failure. */
-  unscored: number;
-  /** Stopped by a limit. */
-  truncated: number;
-  /** Null if no episode has a reward. */
-  reward: RewardSummary | null;
+  /** Tasks that `--tasks` marks as bad. */
+  tasks_left_out: number;
   dataset_url: string | null;
 }
 
@@ -43,48 +50,67 @@ function outcomesIn(folder: RunFolder, schedule: Schedule): Outcome[] {
   ).flat();
 }
 
-async function run(name: string, settings: Settings, redact: (text: string) => string): Promise<Collection> {
-  const { outputDir, resume, passReward, eval: isEval, signal, onProgress } = settings;
-  // What can be wrong with the Hub's token or the model shows before any episode is paid for.
+async function play(target: Target, model: ChatModel | undefined, run: Omit<Run, "referee">, stored: number) {
+  const { settings, folder } = run;
+  const player = await playerFor(target, model, settings);
+  try {
+    const description = { ...(await describeTarget(target, settings.signal)), style: settings };
+    await folder.begin();
+    return await playPending({ ...run, referee: new Referee(target, description, player, settings) }, stored);
+  } finally {
+    await player.close?.();
+  }
+}
+
+async function run(name: string, options: CollectOptions, redact: Redactor): Promise<Collection> {
+  const settings = settingsFrom(withEarlierDefaults(options));
+  const { outputDir, resume, allowChanges, onProgress } = settings;
+  // What can be wrong with the task file, the Hub's token or the model shows before any episode is paid for.
+  const listed = settings.tasks === undefined ? undefined : await listedTasks(settings.tasks, settings);
   const dataset =
     settings.pushToHub === undefined
       ? undefined
       : await (await import("./dataset.js")).openDataset(settings.pushToHub, settings);
   const model = await modelFor(settings);
   await using target = await findTarget(name, settings);
-  const schedule = scheduleOf(settings, await target.tasks());
-  const metadata = metadataOf(target, settings, schedule.total);
-  await using folder = await RunFolder.open(outputDir, { metadata, schedule, resume, redact, onProgress });
+  // A Harbor task limits its build, its agent and its tests by itself, and may take hours.
+  if (target.attemptOf) settings.episodeTimeout = options.episodeTimeout ?? MAX_EPISODE_SECONDS;
+  const planned = scheduleOf(settings, listed ?? (await target.tasks()));
+  const source = await sourceOf(target, settings);
+  const metadata = metadataOf({ target, source, listed, total: planned.total }, settings);
+  await using folder = await RunFolder.open(outputDir, {
+    metadata,
+    source,
+    schedule: planned,
+    resume,
+    allowChanges,
+    redact,
+    onProgress,
+  });
+  const schedule =
+    folder.changes.length > 0 ? reassigned(planned, folder.outcomes.values(), settings.episodeIdPrefix) : planned;
 
   const stored = outcomesIn(folder, schedule).length;
   let played = 0;
   if (stored === schedule.total) await folder.begin();
-  else {
-    const player = await playerFor(target, model, settings);
-    try {
-      const referee = new Referee(target, await describeTarget(target, signal), player, settings);
-      await folder.begin();
-      played = await playPending({ referee, folder, schedule, settings, redact }, stored);
-    } finally {
-      await player.close?.();
-    }
-  }
+  else played = await play(target, model, { folder, schedule, settings, redact }, stored);
 
   const outcomes = outcomesIn(folder, schedule);
-  const count = (test: (outcome: Outcome) => boolean): number => outcomes.filter(test).length;
-  const manifest = target.pkg?.declaration === "valid" ? target.pkg.manifest : undefined;
-  const kept = count(({ dropped }) => !dropped);
+  const { scoring } = factsOf(metadata);
+  const results = taskResults(outcomes, scoring);
+  const summary = summarise(results, scoring);
+  if (summary.difficulty) await storeDifficulty(folder, results, settings, redact);
+  const kept = outcomes.filter(({ dropped }) => !dropped).length;
   return {
     output_dir: outputDir,
-    eval: isEval,
+    eval: settings.eval,
     requested: schedule.total,
     played,
     kept,
     dropped: outcomes.length - kept,
-    failed: schedule.total - count(({ failed }) => !failed),
-    unscored: count(({ reward, failed }) => reward === null && !failed),
-    truncated: count(({ truncated }) => truncated),
-    reward: summarise(outcomes, { manifest, passReward, isEval }),
+    failed: schedule.total - outcomes.filter(({ failed }) => !failed).length,
+    tasks_left_out: listed?.leftOut ?? 0,
+    ...summary,
     dataset_url: (await dataset?.push(folder)) ?? null,
   };
 }
@@ -96,13 +122,13 @@ async function run(name: string, settings: Settings, redact: (text: string) => s
 export async function collect(target: string, options: CollectOptions): Promise<Collection> {
   const redact = redactorFor(options.env);
   try {
-    return await run(target, settingsFrom(options), redact);
+    return await run(target, options, redact);
   } catch (error) {
     options.signal?.throwIfAborted();
-    const worded =
+    const failure =
       error instanceof EnvironmentError ? new OpenEnvError(error.message, { cause: error }) : withPlaceAndLog(error);
     // A server's refusal or its log may quote what it was handed.
-    if (worded instanceof OpenEnvError) worded.message = redact(worded.message);
-    throw worded;
+    if (failure instanceof OpenEnvError) failure.message = redact(failure.message);
+    throw failure;
   }
 }

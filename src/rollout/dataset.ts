@@ -6,12 +6,12 @@ import { allowedPlaces, findLeaks } from "../hub/leaks.js";
 import { type DiskFile, textFile } from "../hub/outgoing.js";
 import { ensureRepo } from "../hub/repo.js";
 import { checkRepoId } from "../hub/repo-id.js";
+import { METADATA, RESULTS, TRACES } from "../play/stored-run/format.js";
 import { OpenEnvError } from "../support/errors.js";
 import { stopOn } from "../support/fault-text.js";
 import { plural } from "../support/text.js";
 import type { Settings } from "./settings.js";
-import { TRACES } from "./store/outcome.js";
-import { METADATA, RESULTS, type RunFolder } from "./store/run-folder.js";
+import type { RunFolder } from "./store/run-folder.js";
 
 export interface Dataset {
   /** Uploads the kept episodes, and returns the dataset's page. */

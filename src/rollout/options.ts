@@ -5,14 +5,15 @@ import type { JsonObject } from "../support/json.js";
 import type { WorkOptions } from "../support/progress.js";
 
 export const PLAYERS = ["scripted", "random", "oracle", "openai", "anthropic"] as const;
+export const LLM_APIS = ["chat", "responses"] as const;
 export const REWARD_MEASURES = ["last", "sum"] as const;
 
 export const DEFAULTS = {
   numEpisodes: 10,
   maxTurns: 9,
+  /** Work in a terminal takes many small steps. */
+  maxTerminalTurns: 200,
   concurrency: 4,
-  temperature: 0.2,
-  maxTokens: 200,
   episodeTimeoutSeconds: 3600,
 };
 
@@ -23,6 +24,7 @@ export interface CollectOptions extends WorkOptions {
   episodeIdPrefix?: string | undefined;
   /** Default: true. */
   resume?: boolean | undefined;
+  allowChanges?: boolean | undefined;
   eval?: boolean | undefined;
   keepLosses?: boolean | undefined;
   reward?: (typeof REWARD_MEASURES)[number] | undefined;
@@ -31,20 +33,27 @@ export interface CollectOptions extends WorkOptions {
   seed?: number | undefined;
   groupSize?: number | undefined;
   split?: string | undefined;
+  /** The path of a task file. */
+  tasks?: string | undefined;
   resetOptions?: JsonObject | undefined;
   datasetConfig?: JsonObject | undefined;
   maxTurns?: number | undefined;
   /** In seconds. */
   episodeTimeout?: number | undefined;
 
-  /** The player. */
+  player?: (typeof PLAYERS)[number] | undefined;
+  /** The reference's name for `player`. */
   provider?: (typeof PLAYERS)[number] | undefined;
   model?: string | undefined;
   llmEndpoint?: string | undefined;
   llmPort?: number | undefined;
+  llmApi?: (typeof LLM_APIS)[number] | undefined;
   temperature?: number | undefined;
   maxTokens?: number | undefined;
   systemPrompt?: string | undefined;
+  toolCalls?: boolean | undefined;
+  /** Default: true. */
+  images?: boolean | undefined;
   /** A shell command line. */
   agent?: string | undefined;
   capture?: boolean | undefined;

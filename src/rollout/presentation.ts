@@ -1,14 +1,32 @@
-import { textOf } from "../models/chat.js";
+import { stringify } from "yaml";
+import { type Content, contentOf, textOf } from "../models/chat.js";
+import { isTerminalSchema, TERMINAL_TOOLS } from "../play/actions/terminal.js";
+import type { Tool } from "../play/actions/tools.js";
+import { isFreeText, propertiesOf, soleField, toolsFrom } from "../play/actions/tools.js";
 import type { ToolDescription } from "../runtime/types.js";
-import { isObject, type JsonObject } from "../support/json.js";
-import { propertiesOf, type Tool, toolsFrom } from "./tools.js";
+import { isObject, type JsonObject, tableAt } from "../support/json.js";
+import { separateImages } from "./images.js";
+import { DEFAULTS } from "./options.js";
+import type { Settings } from "./settings.js";
+import { cutInMiddle } from "./size-limits.js";
+
+/** The one text that a plain reply is sent as. */
+export interface TextField {
+  tool: string;
+  key: string;
+  description: string;
+}
 
 /** How an environment looks to a player. */
 export interface Presentation {
   tools: Tool[];
+  /** Set where the player writes plain replies, and is offered no tool. */
+  textField?: TextField | undefined;
+  /** Unless the user gives a limit. */
+  maxTurns: number;
   /** The first message, from the reset's observation. */
-  opening(observation: JsonObject): string;
-  show(observation: JsonObject): string;
+  opening(observation: JsonObject): Content;
+  show(observation: JsonObject): Content;
   /** The tool that has the episode scored, if the player stops without calling it. */
   closingTool?: string;
 }
@@ -19,22 +37,13 @@ export interface Description {
   actionSchema: JsonObject;
   /** Takes the place of the tools that the schema would give. */
   tools?: Tool[] | undefined;
+  /** What the user chose. */
+  style?: Pick<Settings, "toolCalls" | "images" | "agent">;
 }
 
 /** Longer output is cut in the middle, so that one command cannot fill a model's context. */
 const MAX_OUTPUT_LENGTH = 16_000;
-
-export const simpleTool = (
-  name: string,
-  description: string,
-  properties: JsonObject,
-  fixed: JsonObject = {},
-): Tool => ({
-  name,
-  description,
-  parameters: { type: "object", properties, required: Object.keys(properties) },
-  toAction: (input) => ({ ...input, ...fixed }),
-});
+const NO_OUTPUT = "[no output]";
 
 const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 
@@ -44,60 +53,79 @@ export function errorIn({ error }: JsonObject): string | undefined {
   return typeof message === "string" && message ? message : undefined;
 }
 
-function showObservation(observation: JsonObject): string {
-  const { reward: _reward, done: _done, metadata: _metadata, ...shown } = observation;
-  if (typeof shown.tool_name === "string" && "result" in shown) {
-    const { result } = shown;
-    const error = errorIn(shown);
+const visible = ({ reward: _reward, done: _done, metadata: _metadata, ...fields }: JsonObject): JsonObject => fields;
+
+function asToolResult(fields: JsonObject): string {
+  if (typeof fields.tool_name === "string" && "result" in fields) {
+    const { result } = fields;
+    const error = errorIn(fields);
     if (error) return `Error: ${error}`;
-    return isObject(result) && "content" in result ? textOf(result.content) || asText(result.data) : asText(result);
+    if (!isObject(result) || !("content" in result)) return asText(result);
+    return textOf(result.content) || asText(result.data ?? result.content);
   }
-  const values = Object.values(shown);
-  return values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(shown);
+  const values = Object.values(fields);
+  return values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(fields);
+}
+
+const isEmpty = (value: unknown): boolean =>
+  value === null || value === "" || (typeof value === "object" && Object.values(value).every(isEmpty));
+
+/** Texts stand as they are, with no quotes or escapes. One that is alone needs no name. */
+function asPlainText(fields: JsonObject): string {
+  const entries = Object.entries(fields).filter(([, value]) => !isEmpty(value));
+  const lines = entries.map(([key, value]) => {
+    if (typeof value !== "string") return stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+    return entries.length === 1 ? value : `${key}:${value.includes("\n") ? "\n" : " "}${value}`;
+  });
+  return lines.join("\n");
 }
 
 function showTerminal(observation: JsonObject): string {
-  const output = textOf(observation.output);
-  const half = MAX_OUTPUT_LENGTH / 2;
-  const cut = `${output.slice(0, half)}\n[${output.length - 2 * half} characters left out]\n${output.slice(-half)}`;
   const code = isObject(observation.info) ? observation.info.exit_code : undefined;
   const error = errorIn(observation);
   const lines = [
-    output.length > MAX_OUTPUT_LENGTH ? cut : output,
+    cutInMiddle(textOf(observation.output), MAX_OUTPUT_LENGTH),
     code && `[exit code ${code}]`,
     error && `Error: ${error}`,
   ];
-  // A cut may fall inside a surrogate pair, and model servers refuse half of one.
-  return (
-    lines
-      .filter(Boolean)
-      .join("\n")
-      .replace(/\p{Cs}/gu, "\ufffd") || "[no output]"
-  );
+  return lines.filter(Boolean).join("\n") || NO_OUTPUT;
 }
 
-const TEXT = { type: "string" };
-
-/** Harbor tasks and the reference's `tbench2_env`, whose eight kinds of action are more than a model needs. */
 const TERMINAL: Presentation = {
-  tools: [
-    simpleTool("run_command", "Runs a shell command to its end.", { command: TEXT }, { action_type: "exec" }),
-    simpleTool("write_file", "Writes a file.", { file_path: TEXT, content: TEXT }, { action_type: "write_file" }),
-    simpleTool("submit", "Ends your work, and has it tested.", {}, { action_type: "evaluate" }),
-  ],
+  tools: TERMINAL_TOOLS,
+  maxTurns: DEFAULTS.maxTerminalTurns,
   opening: ({ instruction }) => textOf(instruction),
   show: showTerminal,
   closingTool: "submit",
 };
 
-const TERMINAL_FIELDS = ["action_type", "command", "session_id", "block", "wait_seconds", "file_path", "content"];
+/** Only where the action has nothing else: an optional field would be out of the player's reach. */
+function textFieldOf(tools: Tool[]): TextField | undefined {
+  const field = soleField(tools);
+  if (!field || !isFreeText(field.schema) || Object.keys(propertiesOf(tools[0]?.parameters ?? {})).length > 1)
+    return undefined;
+  return { tool: field.name, key: field.key, description: textOf(tableAt(field.schema).description) };
+}
 
-export function presentationOf({ summary, actionSchema, tools }: Description, listed: ToolDescription[]): Presentation {
-  if (TERMINAL_FIELDS.every((field) => field in propertiesOf(actionSchema))) return TERMINAL;
+export function presentationOf(description: Description, listed: ToolDescription[]): Presentation {
+  const { summary, actionSchema, style: { toolCalls, images: showsImages = true, agent } = {} } = description;
+  if (isTerminalSchema(actionSchema)) return TERMINAL;
+  const tools = description.tools ?? toolsFrom(actionSchema, listed);
+  const usesTools = toolCalls || agent || description.tools || listed.length > 0;
+  const textField = usesTools ? undefined : textFieldOf(tools);
+  const render = textField ? asPlainText : asToolResult;
+  const withSummary = (text: string): string =>
+    [summary, text].filter((part) => part && part !== "{}").join("\n\n") || "Begin.";
+  function present(observation: JsonObject, complete: (text: string) => string): Content {
+    const { fields, images } = separateImages(visible(observation));
+    return contentOf(complete(render(fields)), showsImages ? images : []);
+  }
   return {
-    tools: tools ?? toolsFrom(actionSchema, listed),
-    opening: (observation) =>
-      [summary, showObservation(observation)].filter((part) => part && part !== "{}").join("\n\n") || "Begin.",
-    show: showObservation,
+    tools,
+    textField,
+    maxTurns: DEFAULTS.maxTurns,
+    // An agent reads its opening from stdin, which takes only text.
+    opening: (observation) => (agent ? withSummary(render(visible(observation))) : present(observation, withSummary)),
+    show: (observation) => present(observation, (text) => (textField && !text ? NO_OUTPUT : text)),
   };
 }

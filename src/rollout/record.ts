@@ -1,4 +1,5 @@
 import type { ChatMessage } from "../models/chat.js";
+import type { Limit, LogKind } from "../play/stored-run/format.js";
 import type { JsonObject } from "../support/json.js";
 
 export interface ToolTraceEntry {
@@ -6,6 +7,8 @@ export interface ToolTraceEntry {
   arguments: JsonObject;
   result: { data: unknown; done: boolean; metadata: JsonObject; error: string | null };
 }
+
+export type Logs = Partial<Record<LogKind, string>>;
 
 export type DropReason = "loss" | "no_reward";
 
@@ -20,10 +23,24 @@ export interface EpisodeRecord {
   tool_trace: ToolTraceEntry[];
   metrics: { turns: number; tool_calls: number; truncated: boolean };
   verify_metrics: { step_count?: number };
-  /** `training_trace` is a path from the run's folder. */
-  artifacts: { final_state: JsonObject | null; transcript_length: number; training_trace?: string };
+  /** The stored line also has the paths of its `training_trace`, `agent_log` and `verifier_log`. */
+  artifacts: { final_state: JsonObject | null; transcript_length: number };
   task: JsonObject | null;
-  extra: { seed: number; group: number; error?: string; dropped?: DropReason };
+  extra: {
+    seed: number;
+    group: number;
+    task_name?: string;
+    /** The reset's arguments, as they were sent. */
+    reset?: JsonObject;
+    /** What was sent for each entry of the trace; null for a call that never reached the environment. */
+    actions?: (JsonObject | null)[];
+    truncated_by?: Limit[];
+    shortened?: true;
+    error?: string;
+    dropped?: DropReason;
+  };
+  /** Stored in files of their own. */
+  logs?: Logs;
 }
 
 /** Why training data leaves an episode out; undefined if it is kept. */

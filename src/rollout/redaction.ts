@@ -1,3 +1,4 @@
+import type { Redactor } from "../support/redact.js";
 import { secretValues, valueRedactor } from "../support/redact.js";
 
 /** Shorter values, such as the `EMPTY` that local servers take for a key, turn up in episodes by chance. */
@@ -15,7 +16,7 @@ const OUR_SECRETS = [
 
 export const isOurSecret = (variable: string): boolean => OUR_SECRETS.includes(variable);
 
-/** Takes out of a text the keys that this process holds, and those that it hands to the environment. */
-export function redactorFor(handedOn: Record<string, string> = {}): (text: string) => string {
+/** Takes out the keys that this process holds, and those that it hands to the environment. */
+export function redactorFor(handedOn: Record<string, string> = {}): Redactor {
   return valueRedactor([...OUR_SECRETS.map((name) => process.env[name]), ...secretValues(handedOn)], MIN_SECRET_LENGTH);
 }

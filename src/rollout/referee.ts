@@ -113,13 +113,14 @@ export class Referee {
       ...this.player.resetOptions,
       ...resetOptions,
     };
-    const start = await client.reset({ ...options, ...task, seed, episode_id: id }).catch((error) => {
+    const reset = { ...options, ...task, seed, episode_id: id };
+    const start = await client.reset(reset).catch((error) => {
       if (!hasCode(error, "VALIDATION_ERROR") && !hasCode(error, "SESSION_ERROR")) throw error;
       const fix = "Give the arguments that it needs with --reset-options. A server in production mode has no reset.";
       throw new Unplayable(`The environment refused the reset. ${error.message}`, { fix });
     });
     const presentation = presentationOf(this.description, this.description.tools ? [] : await listTools(client));
-    return new Episode(assignment, session, presentation, start, signal);
+    return new Episode(assignment, session, presentation, reset, start, signal);
   }
 
   #traceOf({ modelCalls, start }: Episode): TrainingTrace | undefined {

@@ -1,8 +1,11 @@
 import { setMaxListeners } from "node:events";
+import { taskName } from "../play/task-file.js";
 import { OpenEnvError } from "../support/errors.js";
 import { withProgress } from "../support/progress.js";
+import { unplayed } from "./episode.js";
+import { Unplayable } from "./players/player.js";
 import { dropReason } from "./record.js";
-import type { Referee } from "./referee.js";
+import type { Played, Referee } from "./referee.js";
 import type { Assignment, Schedule } from "./schedule.js";
 import type { Settings } from "./settings.js";
 import type { RunFolder } from "./store/run-folder.js";
@@ -40,17 +43,36 @@ export async function playPending(
   const tally = { played: 0, failed: 0 };
   let failuresInARow = 0;
 
+  /** Returns the episode's error, if it has one. In training data that leaves no line, so the next run plays it again. */
+  async function store({ record, trace }: Played): Promise<string | undefined> {
+    const { error } = record.extra;
+    if (error && !isEval) await folder.storeLogs(record);
+    else
+      await folder.store(
+        { ...record, extra: { ...record.extra, dropped: isEval ? undefined : dropReason(record, keepLosses) } },
+        trace,
+      );
+    return error && redact(error);
+  }
+
   async function playOne(assignment: Assignment): Promise<void> {
-    const { record, trace } = await referee.play(assignment, signal);
-    const error = record.extra.error && redact(record.extra.error);
+    const played = await referee.play(assignment, signal).catch((thrown) => {
+      if (!(thrown instanceof Unplayable) || settings.tasks === undefined) throw thrown;
+      const name = assignment.taskName ?? taskName(assignment.task ?? {});
+      throw new Unplayable(`Task ${name} of ${settings.tasks} cannot be played. ${thrown.message}`, {
+        fix: thrown.fix,
+      });
+    });
+    const error = await store(played).catch((thrown) => {
+      // What JSON.stringify throws for a text longer than a string can be.
+      if (!(thrown instanceof RangeError)) throw thrown;
+      const blank = unplayed(assignment);
+      return store({ record: { ...blank, extra: { ...blank.extra, error: "The episode is too large to store." } } });
+    });
     if (error && ++tally.failed <= MAX_WARNINGS)
       onProgress?.({ kind: "warning", text: `${assignment.id} failed. ${error}` });
     failuresInARow = error ? failuresInARow + 1 : 0;
-    // In training data a failure leaves no line, so the next run plays that episode again.
-    if (isEval) await folder.store(record);
-    else if (!error)
-      await folder.store({ ...record, extra: { ...record.extra, dropped: dropReason(record, keepLosses) } }, trace);
-    else if (failuresInARow >= MAX_FAILURES_IN_A_ROW) {
+    if (!isEval && failuresInARow >= MAX_FAILURES_IN_A_ROW) {
       const fix = "Fix the cause and run the same command again: it goes on where it stopped.";
       throw new OpenEnvError(`${failuresInARow} episodes in a row failed. The last: ${error}`, { fix });
     }

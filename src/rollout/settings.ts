@@ -5,7 +5,8 @@ import { type CollectOptions, DEFAULTS, PLAYERS } from "./options.js";
 const MAX_PREFIX_LENGTH = 64;
 /** Seeds must fit the 32 bits that most generators take. */
 export const MAX_SEED = 2 ** 31 - 1;
-const MAX_EPISODES = 10_000_000;
+export const MAX_EPISODES = 10_000_000;
+export const MAX_EPISODE_SECONDS = 7 * 24 * 3600;
 /** For players that end an episode by themselves. */
 const AMPLE_TURNS = 10_000;
 
@@ -16,7 +17,7 @@ const WHOLE_NUMBERS = {
   maxTurns: [1, Number.MAX_SAFE_INTEGER],
   maxTokens: [1, Number.MAX_SAFE_INTEGER],
   seed: [0, MAX_SEED],
-  episodeTimeout: [1, 7 * 24 * 3600],
+  episodeTimeout: [1, MAX_EPISODE_SECONDS],
 } satisfies Partial<Record<keyof CollectOptions, [number, number]>>;
 
 const flagOf = (option: string): string => `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
@@ -27,14 +28,14 @@ function checkValues(options: CollectOptions): void {
     if (value === undefined || (Number.isInteger(value) && value >= least && value <= most)) continue;
     throw new UsageError(`${flagOf(name)} is ${value}.`, `Give a whole number from ${least} to ${most}.`);
   }
-  for (const name of ["outputDir", "episodeIdPrefix", "model", "agent", "split"] as const) {
+  for (const name of ["outputDir", "episodeIdPrefix", "model", "agent", "split", "tasks"] as const) {
     if (options[name]?.trim() === "") throw new UsageError(`${flagOf(name)} is empty.`, "Give it a value.");
   }
   if ((options.episodeIdPrefix?.length ?? 0) > MAX_PREFIX_LENGTH) {
     throw new UsageError("--episode-id-prefix is too long.", `Use at most ${MAX_PREFIX_LENGTH} characters.`);
   }
-  if (options.provider && !PLAYERS.includes(options.provider)) {
-    throw new UsageError(`There is no player "${options.provider}".`, `Use one of ${PLAYERS.join(", ")}.`);
+  if (options.tasks !== undefined && options.split !== undefined) {
+    throw new UsageError("--tasks and --split both say what to play.", "Leave one out.");
   }
   const forPush = (["private", "commitMessage", "allowSecret"] as const).find((name) => options[name]);
   if (forPush && options.pushToHub === undefined) {
@@ -46,13 +47,31 @@ function checkValues(options: CollectOptions): void {
   }
 }
 
-function checkPlayer(options: CollectOptions, usesModel: boolean): void {
-  const { provider, model, llmEndpoint, llmPort } = options;
-  if (llmEndpoint !== undefined && (provider === "random" || provider === "oracle")) {
-    throw new UsageError(`--provider ${provider} and --llm-endpoint name two players.`, "Leave one out.");
+function playerIn({ provider, player = provider, llmEndpoint }: CollectOptions) {
+  if (player && !PLAYERS.includes(player)) {
+    throw new UsageError(`There is no player "${player}".`, `Use one of ${PLAYERS.join(", ")}.`);
+  }
+  const isProgram = player === "random" || player === "oracle";
+  const rival =
+    provider && provider !== player
+      ? `--provider ${provider}`
+      : isProgram && llmEndpoint !== undefined && "--llm-endpoint";
+  if (rival) throw new UsageError(`--player ${player} and ${rival} name two players.`, "Leave one out.");
+  return llmEndpoint === undefined ? (player ?? "scripted") : ("openai-compatible" as const);
+}
+
+function checkPlayer(options: CollectOptions, player: ReturnType<typeof playerIn>): void {
+  const { model, llmEndpoint, llmPort } = options;
+  const speaksOpenAi = player === "openai" || player === "openai-compatible";
+  const usesModel = speaksOpenAi || player === "anthropic";
+  if (options.llmApi && !speaksOpenAi) {
+    throw new UsageError(
+      "--llm-api is for OpenAI's APIs.",
+      "Leave it out, or add --llm-endpoint URL or --player openai.",
+    );
   }
   if (usesModel && !model) {
-    throw new UsageError("--model is required with a hosted provider or --llm-endpoint.", "Add --model NAME.");
+    throw new UsageError("--model is required with a hosted model or --llm-endpoint.", "Add --model NAME.");
   }
   if (llmPort !== undefined && llmEndpoint === undefined) {
     throw new UsageError("--llm-port needs --llm-endpoint.", `Try --llm-endpoint http://localhost:${llmPort}.`);
@@ -61,7 +80,7 @@ function checkPlayer(options: CollectOptions, usesModel: boolean): void {
   if (idle) {
     throw new UsageError(
       `${flagOf(idle)} needs a model server.`,
-      "Add --llm-endpoint URL, or --provider openai or anthropic.",
+      "Add --llm-endpoint URL, or --player openai or anthropic.",
     );
   }
   if (options.agent && options.systemPrompt !== undefined) {
@@ -69,11 +88,17 @@ function checkPlayer(options: CollectOptions, usesModel: boolean): void {
   }
 }
 
-function checkCapture({ eval: isEval, llmEndpoint, temperature }: CollectOptions): void {
+function checkCapture({ eval: isEval, llmEndpoint, llmApi, temperature }: CollectOptions): void {
   if (isEval) throw new UsageError("--eval exports no training data, so it takes no --capture.", "Leave one out.");
   if (llmEndpoint === undefined) {
     const fix = "Use --llm-endpoint with vLLM, SGLang or llama.cpp, or score the player with --eval.";
     throw new UsageError("Training data needs token ids, and hosted APIs give none.", fix);
+  }
+  if (llmApi === "responses") {
+    throw new UsageError(
+      "Engines give token ids only on their chat route.",
+      "Leave out --llm-api. An agent may still use either.",
+    );
   }
   if (temperature === 0) {
     throw new UsageError("Log-probabilities mean nothing at temperature 0.", "Give a positive --temperature.");
@@ -84,9 +109,8 @@ function checkCapture({ eval: isEval, llmEndpoint, temperature }: CollectOptions
 export function settingsFrom(options: CollectOptions) {
   checkValues(options);
   const { agent, llmEndpoint, llmPort } = options;
-  const player = llmEndpoint === undefined ? (options.provider ?? "scripted") : ("openai-compatible" as const);
-  const usesModel = player === "openai" || player === "anthropic" || player === "openai-compatible";
-  checkPlayer(options, usesModel);
+  const player = playerIn(options);
+  checkPlayer(options, player);
   const capture = options.capture ?? (agent !== undefined && !options.eval);
   if (capture) checkCapture(options);
   return {
@@ -103,10 +127,11 @@ export function settingsFrom(options: CollectOptions) {
     groupSize: options.groupSize ?? 1,
     concurrency: options.concurrency ?? DEFAULTS.concurrency,
     episodeTimeout: options.episodeTimeout ?? DEFAULTS.episodeTimeoutSeconds,
-    maxTurns: options.maxTurns ?? (agent || player === "oracle" ? AMPLE_TURNS : DEFAULTS.maxTurns),
-    // An agent keeps its own sampling, unless its tokens are captured.
-    temperature: options.temperature ?? (capture ? 1 : agent ? undefined : DEFAULTS.temperature),
-    maxTokens: options.maxTokens ?? (agent ? undefined : DEFAULTS.maxTokens),
+    toolCalls: options.toolCalls ?? false,
+    images: options.images ?? true,
+    // Where it is undefined, the kind of environment decides.
+    maxTurns: options.maxTurns ?? (agent || player === "oracle" ? AMPLE_TURNS : undefined),
+    temperature: options.temperature ?? (capture ? 1 : undefined),
   };
 }
 

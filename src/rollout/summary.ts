@@ -1,27 +1,17 @@
-import type { Manifest } from "../package/manifest/manifest.js";
-import { scaleOf } from "../play/scale.js";
+import type { Limit } from "../play/stored-run/format.js";
+import { LIMITS } from "../play/stored-run/format.js";
+import type { Outcome } from "../play/stored-run/outcome.js";
+import type { Difficulty, Scoring, TaskResult } from "../play/stored-run/task-results.js";
+import { allAgree, DIFFICULTIES, passes, rangeOf } from "../play/stored-run/task-results.js";
 import { mean } from "../support/numbers.js";
 import { type Bin, confidenceInterval, histogram, type Interval, passAtK } from "../support/statistics.js";
-
-/** What the summary needs of a stored episode. */
-export interface Outcome {
-  reward: number | null;
-  /** Undefined in a line of the reference's. */
-  group: number | undefined;
-  seed: number | undefined;
-  dropped: boolean;
-  failed: boolean;
-  truncated: boolean;
-  /** The file of its tokens, from the run's folder. */
-  trace?: string | undefined;
-}
 
 export interface RewardSummary {
   /** How many episodes the figures rest on, and of how many tasks. */
   episodes: number;
   tasks: number;
   mean: number;
-  /** 95%. Null for one episode. */
+  /** 95%, within the range of the reward. Null for one episode. */
   interval: Interval | null;
   /** The least reward that passes. */
   pass_reward: number;
@@ -31,10 +21,27 @@ export interface RewardSummary {
   missing_counts_as: number | null;
 }
 
-export interface Scoring {
-  manifest: Manifest | undefined;
-  passReward: number | undefined;
-  isEval: boolean;
+/** Of the groups with two rewards or more. One whose rewards all agree gives no gradient. */
+export interface GroupSummary {
+  count: number;
+  agreeing: number;
+  agreeing_share: number;
+}
+
+export interface Summary {
+  /** Ended with no reward, and without a failure. */
+  unscored: number;
+  /** Cut short by a limit. */
+  truncated: number;
+  /** An episode may have met several limits. */
+  truncated_by: Partial<Record<Limit, number>>;
+  /** Too large to keep whole. */
+  shortened: number;
+  /** Null if no episode has a reward. */
+  reward: RewardSummary | null;
+  groups: GroupSummary | null;
+  /** How many tasks there are of each kind. Null if none was played twice. */
+  difficulty: Record<Difficulty, number> | null;
 }
 
 /** 1, the powers of two, 5, 10 and 100, and the most that every task allows. */
@@ -44,34 +51,50 @@ function sizesUpTo(most: number): number[] {
 }
 
 /** Dropped losses count, or the mean would flatter. A missing reward counts in an evaluation only, as the lowest. */
-export function summarise(outcomes: Outcome[], { manifest, passReward, isEval }: Scoring): RewardSummary | null {
-  const { low, high, tolerance } = manifest ? scaleOf(manifest) : { low: 0, high: 1, tolerance: 0 };
-  const floor = outcomes.reduce((least, { reward }) => Math.min(least, reward ?? least), low);
-  const pass_reward = passReward ?? high - tolerance;
-  const tasks = new Map<unknown, { rewards: number[]; passes: number }>();
-  for (const outcome of outcomes) {
-    const { reward, group = outcome } = outcome;
-    if (reward === null && !isEval) continue;
-    const task = tasks.get(group) ?? { rewards: [], passes: 0 };
-    tasks.set(group, task);
-    task.rewards.push(reward ?? floor);
-    // Ten rewards of 0.1 do not add up to 1 in floating point.
-    if (reward !== null && reward >= pass_reward - 1e-9) task.passes++;
-  }
-  if (tasks.size === 0) return null;
-  const all = [...tasks.values()];
-  const byTask = all.map(({ rewards }) => rewards);
+function rewardSummary(results: TaskResult[], scoring: Scoring): RewardSummary | null {
+  const range = rangeOf(
+    results.flatMap(({ episodes }) => episodes),
+    scoring,
+  );
+  const tasks = results
+    .map(({ episodes }) => episodes.filter(({ reward }) => reward !== null || scoring.isEval))
+    .filter(({ length }) => length > 0);
+  if (tasks.length === 0) return null;
+  const byTask = tasks.map((episodes) => episodes.map(({ reward }) => reward ?? range[0]));
   const rewards = byTask.flat();
   const fewest = byTask.reduce((least, { length }) => Math.min(least, length), Number.POSITIVE_INFINITY);
-  const passAt = (k: number): number => mean(all.map((task) => passAtK(task.rewards.length, task.passes, k)));
+  const passAt = (k: number): number =>
+    mean(tasks.map((episodes) => passAtK(episodes.length, episodes.filter((one) => passes(one, scoring)).length, k)));
   return {
     episodes: rewards.length,
-    tasks: tasks.size,
+    tasks: tasks.length,
     mean: mean(rewards),
-    interval: confidenceInterval(byTask),
-    pass_reward,
+    interval: confidenceInterval(byTask, range),
+    pass_reward: scoring.passReward,
     pass_at_k: Object.fromEntries(sizesUpTo(fewest).map((k) => [k, passAt(k)])),
     histogram: histogram(rewards),
-    missing_counts_as: isEval ? floor : null,
+    missing_counts_as: scoring.isEval ? range[0] : null,
+  };
+}
+
+function groupSummary(results: TaskResult[]): GroupSummary | null {
+  const groups = results.flatMap(({ groups }) => groups).filter(({ length }) => length > 1);
+  const agreeing = groups.filter(allAgree).length;
+  return groups.length > 0 ? { count: groups.length, agreeing, agreeing_share: agreeing / groups.length } : null;
+}
+
+export function summarise(results: TaskResult[], scoring: Scoring): Summary {
+  const outcomes = results.flatMap(({ episodes }) => episodes);
+  const count = (test: (outcome: Outcome) => boolean): number => outcomes.filter(test).length;
+  const limits = LIMITS.map((limit) => [limit, count(({ truncatedBy }) => truncatedBy.includes(limit))]);
+  const kinds = DIFFICULTIES.map((kind) => [kind, results.filter(({ difficulty }) => difficulty === kind).length]);
+  return {
+    unscored: count(({ reward, failed }) => reward === null && !failed),
+    truncated: count(({ truncated }) => truncated),
+    truncated_by: Object.fromEntries(limits.filter(([, episodes]) => episodes)),
+    shortened: count(({ shortened }) => shortened),
+    reward: rewardSummary(results, scoring),
+    groups: groupSummary(results),
+    difficulty: results.some(({ difficulty }) => difficulty) ? Object.fromEntries(kinds) : null,
   };
 }

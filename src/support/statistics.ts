@@ -43,9 +43,18 @@ function wilson(share: number, count: number): Interval {
 
 /**
  * A 95% interval for the mean reward, from the rewards of each task. Episodes of one task are not independent, so the
- * standard error is clustered by task. With one task only, the interval is for that task.
+ * standard error is clustered by task. With one task only, the interval is for that task. It ends at `range`, where a
+ * mean cannot lie outside one.
  */
-export function confidenceInterval(byTask: number[][]): Interval | null {
+export function confidenceInterval(
+  byTask: number[][],
+  [lowest, highest] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY],
+): Interval | null {
+  const interval = unboundedInterval(byTask);
+  return interval && { ...interval, low: Math.max(interval.low, lowest), high: Math.min(interval.high, highest) };
+}
+
+function unboundedInterval(byTask: number[][]): Interval | null {
   const rewards = byTask.flat();
   const count = rewards.length;
   if (count < 2) return null;

@@ -2,14 +2,13 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { calling, startEngine } from "../rollout/model-servers.js";
+import { modelClients } from "../rollout/support.js";
 import { REPOSITORY } from "../support/cli.js";
-import { describeWith, peer } from "../support/peers.js";
+import { describeWith } from "../support/peers.js";
 import { adapted, block } from "./blocks.js";
 import { posixShell, reader } from "./reader.js";
 
-const clients = peer("the official model clients in TEST_MODEL_CLIENTS", () => process.env.TEST_MODEL_CLIENTS);
-
-describeWith([clients, posixShell], "the command for an agent", () => {
+describeWith([modelClients, posixShell], "the command for an agent", () => {
   it("plays Wordle and stores the tokens", async () => {
     await using model = await startEngine(() => calling("act", { message: "[crane]" }));
     const { home, type } = reader({ path: [join(process.env.TEST_MODEL_CLIENTS, "bin")] });

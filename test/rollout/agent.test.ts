@@ -11,7 +11,7 @@ import { REPOSITORY } from "../support/cli.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, peer } from "../support/peers.js";
 import { calling, completionIds, promptIds, Refusal, startEngine, startServer } from "./model-servers.js";
-import { collected, parrot, readJson, serving, wordIn } from "./support.js";
+import { clientsPython, collected, modelClients, parrot, readJson, serving, wordIn } from "./support.js";
 
 const server = await serving(parrot);
 afterAll(() => server.close());
@@ -85,7 +85,8 @@ it("an agent that crashes, calls no model, or is let down by the engine has fail
     if (number === 0) await ask(prompt).then(() => (console.error("Out of luck"), process.exit(3)));
     if (number === 2) await ask(prompt).then(() => ask("Fail"));
     console.log("no");`);
-  const { summary, warnings } = await run(engine, agent, { numEpisodes: 3 });
+  const { summary, warnings, folder } = await run(engine, agent, { numEpisodes: 3 });
+  expect(readFileSync(join(folder, "logs/ep-000000.agent.log"), "utf8")).toBe("[stderr]\nOut of luck\n");
   expect(summary).toMatchObject({ kept: 0, dropped: 0, failed: 3, reward: null });
   expect(warnings.sort()).toEqual([
     "ep-000000 failed. The agent exited with code 3: Out of luck",
@@ -104,9 +105,12 @@ it("an agent that outruns --max-turns is ended, with all that it started", async
   const agent = script(`
     const child = (await import("node:child_process")).spawn(process.execPath, ["-e", "setTimeout(() => {}, 600000)"]);
     (await import("node:fs")).writeFileSync(${JSON.stringify(file)}, String(child.pid));
+    console.log("My key is", env.OPENAI_API_KEY);
     for (;;) await ask(prompt);`);
   await using engine = await echoing();
-  const { episodes } = await run(engine, agent, { maxTurns: 3, eval: true });
+  const { episodes, folder } = await run(engine, agent, { maxTurns: 3, eval: true });
+  expect(episodes[0].extra.truncated_by).toEqual(["turns"]);
+  expect(readFileSync(join(folder, episodes[0].artifacts.agent_log), "utf8")).toBe("[stdout]\nMy key is [redacted]\n");
   expect(episodes[0]).toMatchObject({ reward: null, metrics: { turns: 3, truncated: true } });
   expect(isRunning(Number(readFileSync(file, "utf8")))).toBe(false);
 });
@@ -130,13 +134,8 @@ for (const [name, [program, ...args]] of Object.entries(RELAYS)) {
   });
 }
 
-const clients = peer("the official model clients in TEST_MODEL_CLIENTS", () => process.env.TEST_MODEL_CLIENTS);
-
-describeWith([clients], "unmodified clients", () => {
-  const python = (file) => {
-    const program = join(process.env.TEST_MODEL_CLIENTS, process.platform === "win32" ? "Scripts" : "bin", "python");
-    return `"${program}" "${join(REPOSITORY, file)}"`;
-  };
+describeWith([modelClients], "unmodified clients", () => {
+  const python = (file) => `"${clientsPython()}" "${join(REPOSITORY, file)}"`;
 
   it("of OpenAI and Anthropic are captured, whole and streamed, with each second turn linked to its first", async () => {
     await using engine = await startEngine(({ messages }) =>
@@ -148,9 +147,10 @@ describeWith([clients], "unmodified clients", () => {
     expect([warnings, episodes[0]?.reward]).toEqual([[], 1]);
     const { turns } = readJson(folder, episodes[0].artifacts.training_trace);
     expect(turns.map(({ metadata }) => metadata.parent_id)).toEqual(
-      [0, 2, 4, 6].flatMap((first) => [null, `turn-${first}`]),
+      [0, 2, 4, 6, 8, 10].flatMap((first) => [null, `turn-${first}`]),
     );
-    expect(turns.at(-1).request.messages[2].reasoning_content).toBe("So.");
+    const answers = turns.flatMap(({ request }) => request.messages.filter(({ role }) => role === "assistant"));
+    expect(answers.map((message) => message.reasoning_content)).toEqual(Array(6).fill("So."));
   });
 
   it("play as examples/agent.py", async () => {

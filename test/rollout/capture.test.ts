@@ -20,7 +20,8 @@ import {
 
 const CHAT = "/v1/chat/completions";
 const MESSAGES = "/v1/messages";
-const HELLO = { model: "any", max_tokens: 50, messages: [{ role: "user", content: "Hi" }] };
+const RESPONSES = "/v1/responses";
+const HELLO = { model: "any", max_tokens: 50, messages: [{ role: "user", content: "Hi" }], input: "Hi" };
 const hi = () => ({ content: "Yo" });
 
 /** A proxy before this engine, and one episode on it. */
@@ -88,6 +89,84 @@ it("refuses an engine that gives no ids before any agent runs", async () => {
   await expect(capturingModel({ endpoint: engine.url, model: "tiny" })).rejects.toThrow("no prompt token ids");
 });
 
+it("reads the name that SGLang first gave the completion's ids", async () => {
+  const tamper = ({ choices: [choice] }) =>
+    Object.assign(choice, { token_ids: choice.response_token_ids, response_token_ids: undefined });
+  await using rig = await proxied(startEngine(hi, { kind: "sglang", tamper }));
+  await rig.post(CHAT, HELLO);
+  expect(rig.session.turns[0].reply.tokens.completionIds).toEqual(completionIds(hi()));
+});
+
+it("refuses log-probabilities from before the temperature, unless that is 1", async () => {
+  await using engine = await startEngine(hi, { rawLogprobs: true });
+  const options = { endpoint: engine.url, model: "tiny" };
+  await expect(capturingModel({ ...options, temperature: 0.95 })).rejects.toThrow("leave out the temperature");
+  expect(await capturingModel(options)).toBeTypeOf("function");
+});
+
+it("sends earlier reasoning under both names that engines read", async () => {
+  await using rig = await proxied(startEngine(() => ({ content: "Yo", reasoning: "Hm" })));
+  const { message } = (await (await rig.post(CHAT, HELLO)).json()).choices[0];
+  await rig.post(CHAT, { messages: [...HELLO.messages, message, ...HELLO.messages] });
+  expect(rig.engine.requests.at(-1).body.messages[1]).toMatchObject({ reasoning: "Hm", reasoning_content: "Hm" });
+});
+
+it("passes images on from each dialect", async () => {
+  await using rig = await proxied(startEngine(hi));
+  const url = "data:image/png;base64,AAAA";
+  const source = { type: "base64", media_type: "image/png", data: "AAAA" };
+  await rig.post(MESSAGES, { messages: [{ role: "user", content: [{ type: "image", source }] }] });
+  await rig.post(RESPONSES, { input: [{ role: "user", content: [{ type: "input_image", image_url: url }] }] });
+  const sent = [{ role: "user", content: [{ type: "image_url", image_url: { url } }] }];
+  expect(rig.engine.requests.slice(-2).map(({ body }) => body.messages)).toEqual([sent, sent]);
+});
+
+describe("the Responses API", () => {
+  it("serves custom tools and those in a namespace as functions, and leaves out OpenAI's own", async () => {
+    const calls = [calling("patch", { input: "+a" }), calling("files__read", { path: "a" })];
+    await using rig = await proxied(startEngine(() => ({ tool_calls: calls.flatMap((one) => one.tool_calls) })));
+    const tools = [
+      { type: "custom", name: "patch", format: { type: "grammar", syntax: "lark", definition: "start: LINE" } },
+      { type: "namespace", name: "files", tools: [{ type: "function", name: "read" }] },
+      { type: "web_search" },
+    ];
+    const input = [{ role: "developer", content: [{ type: "input_text", text: "Be brief." }] }, ...HELLO.messages];
+    const body = { instructions: "Help.", tools, input, store: false };
+    const { output } = await (await rig.post(RESPONSES, body)).json();
+    expect(output).toMatchObject([
+      { type: "custom_tool_call", name: "patch", input: "+a" },
+      { type: "function_call", namespace: "files", name: "read", arguments: '{"path":"a"}' },
+    ]);
+    const results = output.map(({ type, call_id }) => ({ type: `${type}_output`, call_id, output: "Done" }));
+    await rig.post(RESPONSES, { ...body, input: [...input, ...output, ...results] });
+    const { messages, tools: offered } = rig.engine.requests.at(-1).body;
+    expect(messages[0]).toEqual({ role: "system", content: "Help.\n\nBe brief." });
+    expect(offered.map((tool) => tool.function.name)).toEqual(["patch", "files__read"]);
+    expect(trainingTrace(rig.session.turns).turns[1].metadata.parent_id).toBe("turn-0");
+  });
+
+  it("marks a reply that was cut off, and knows its id in its own episode only", async () => {
+    await using rig = await proxied(startEngine(() => ({ content: "Y", finish_reason: "length" })));
+    const first = await (await rig.post(RESPONSES, HELLO)).json();
+    expect(first).toMatchObject({ status: "incomplete", incomplete_details: { reason: "max_output_tokens" } });
+    const next = { input: "More", previous_response_id: first.id };
+    const byItem = { input: [...HELLO.messages, { type: "item_reference", id: first.output[0].id }] };
+    const replies = [
+      await rig.post(RESPONSES, next),
+      await rig.post(RESPONSES, byItem),
+      await rig.post(RESPONSES, next, rig.proxy.open().key),
+      await rig.post(RESPONSES, { input: [{ role: "user", content: [{ type: "input_file", file_id: "f" }] }] }),
+      await rig.post(RESPONSES, { ...HELLO, background: true }),
+    ];
+    expect(replies.map(({ status }) => status)).toEqual([200, 200, 400, 400, 400]);
+    expect(rig.session.turns.map(({ request }) => request.messages.map(({ content }) => content).join())).toEqual([
+      "Hi",
+      "Hi,Y,More",
+      "Hi,Y",
+    ]);
+  });
+});
+
 describe("a llama.cpp token that ends inside a character", () => {
   it("is recovered by a replay, and masked", async () => {
     await using rig = await proxied(startLlamaCpp((seed) => `é${seed}`));
@@ -118,6 +197,7 @@ describe("a llama.cpp token that ends inside a character", () => {
 
 describe.each([
   ["OpenAI", CHAT, "data: [DONE]", /^data: \{"error":\{"message":/m],
+  ["the Responses API", RESPONSES, "event: response.completed", /^event: error\ndata: \{"type":"error"/m],
   ["Anthropic", MESSAGES, "event: message_stop", /^event: error\ndata: \{"type":"error"/m],
 ])("a stream in %s's dialect", (_, path, closing, errorEvent) => {
   it("does not close before its turn is stored", async () => {
@@ -154,7 +234,7 @@ describe.each([
     await once(request.on("error", () => {}).end(JSON.stringify({ ...HELLO, stream: true })), "response");
     await once(request.destroy(), "close");
     // A later request is answered only once the proxy has seen the first one go.
-    await rig.post("/v1/responses", {});
+    await rig.post(CHAT, {});
     open();
     await expect.poll(() => rig.session.turns.length, PATIENTLY).toBe(1);
     expect((await rig.post(path, HELLO)).status).toBe(200);
@@ -206,14 +286,14 @@ it("keeps episodes apart by key, and refuses other keys and bad requests", async
   const refused = await Promise.all([
     rig.post(CHAT, HELLO, other.key),
     rig.post(MESSAGES, HELLO, "guess"),
-    rig.post("/v1/responses", HELLO),
+    rig.post("/v1/embeddings", HELLO),
     rig.post(CHAT, "{"),
     rig.post(CHAT, { messages: [null] }),
     rig.post(CHAT, { ...HELLO, n: 2 }),
     rig.post(MESSAGES, picture),
     rig.post(CHAT, { ...HELLO, stream: true, messages: [{ role: "user", content: "Long" }] }),
   ]);
-  expect(refused.map(({ status }) => status)).toEqual([401, 401, 501, 400, 400, 400, 400, 400]);
+  expect(refused.map(({ status }) => status)).toEqual([401, 401, 404, 400, 400, 400, 400, 400]);
   expect(await refused[1].json()).toMatchObject({ type: "error", error: { type: "authentication_error" } });
   expect([rig.session.turns.length, other.turns.length]).toEqual([0, 1]);
 });

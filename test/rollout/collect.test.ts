@@ -160,6 +160,7 @@ describe("what is played", () => {
     expect((await play({ numEpisodes: 1, maxTurns: 1 })).episodes[0]).toMatchObject({
       done: false,
       metrics: { truncated: true },
+      extra: { truncated_by: ["turns"] },
     });
   });
 
@@ -190,6 +191,10 @@ it.each([
   ["wordle", { capture: true, llmEndpoint: "http://x.test", model: "m", temperature: 0 }, "temperature 0"],
   ["wordle", { capture: true, llmEndpoint: "http://x.test", model: "m", eval: true }, "takes no --capture"],
   ["wordle", { provider: "oracle", llmEndpoint: "http://x.test", model: "m" }, "two players"],
+  ["wordle", { provider: "oracle", player: "random" }, "two players"],
+  ["wordle", { llmApi: "responses" }, "--llm-api is for OpenAI's APIs"],
+  ["wordle", { tasks: "tasks.jsonl", split: "test" }, "both say what to play"],
+  ["wordle", { tasks: "no-such.jsonl" }, "There is no task file"],
   ["wordle", { numEpisodes: 1e9 }, "--num-episodes is 1000000000"],
   ["wordle", { resetOptions: { seed: 1 } }, "cannot set seed"],
   ["wordle", { private: true }, "--private needs --push-to-hub"],

@@ -75,7 +75,8 @@ function checkChat({ model, messages, tools, tool_choice, stream }) {
     insist(type === "object" && !anyOf && !oneOf && !allOf, "parameters must be a plain object");
   }
   const unanswered = new Set();
-  for (const { role, tool_calls, tool_call_id } of messages) {
+  for (const { role, content, tool_calls, tool_call_id } of messages) {
+    insist(role === "user" || !JSON.stringify(content).includes("image_url"), "only the user may send images");
     insist(role === "tool" ? unanswered.delete(tool_call_id) : unanswered.size === 0, "calls and results must pair up");
     for (const call of tool_calls ?? []) {
       // As a chat template does.
@@ -89,24 +90,28 @@ function checkChat({ model, messages, tools, tool_choice, stream }) {
  * OpenAI's chat route, as `vllm`, `sglang` or a `hosted` API serves it. `reply(body)` gives the message, and
  * `tamper(answer, response)` may spoil the answer to any request but the first look.
  */
-export const startEngine = (reply, { kind = "vllm", key, tamper } = {}) =>
+export const startEngine = (reply, { kind = "vllm", key, tamper, rawLogprobs } = {}) =>
   startServer(async ({ path, body, headers, response }) => {
     if (key && headers.authorization !== `Bearer ${key}`) throw new Refusal(401, `Bad key: ${headers.authorization}`);
     if (path === "/v1/models") return { data: [{ id: "tiny", owned_by: kind }] };
     if (path !== "/v1/chat/completions") throw new Refusal(404, "Not found");
     checkChat(body);
     const isProbe = body.max_tokens === 1;
-    const message = { role: "assistant", ...(isProbe ? { content: "" } : await reply(body)) };
+    const { finish_reason, ...message } = { role: "assistant", ...(isProbe ? { content: "" } : await reply(body)) };
     const [prompt, completion] = [promptIds(body), completionIds(message)];
-    const choice = { index: 0, message, finish_reason: message.tool_calls ? "tool_calls" : "stop" };
+    const choice = { index: 0, message, finish_reason: finish_reason ?? (message.tool_calls ? "tool_calls" : "stop") };
     const answer = { choices: [choice], usage: { prompt_tokens: prompt.length, completion_tokens: completion.length } };
     if (kind !== "hosted" && body.return_token_ids) {
       (kind === "vllm" ? answer : choice).prompt_token_ids = prompt;
-      choice.token_ids = completion;
+      choice[kind === "vllm" ? "token_ids" : "response_token_ids"] = completion;
     }
     if (body.logprobs && body.top_logprobs !== undefined) {
       const token = (id) => (kind === "vllm" ? `token_id:${id}` : String.fromCharCode(id));
-      choice.logprobs = { content: completion.map((id) => ({ token: token(id), logprob: logprobOf(id) })) };
+      const scale = rawLogprobs ? 1 : body.temperature;
+      const top_logprobs = Array.from({ length: body.top_logprobs }, (_, rank) => ({ logprob: -1 - rank / scale }));
+      choice.logprobs = {
+        content: completion.map((id) => ({ token: token(id), logprob: logprobOf(id), top_logprobs })),
+      };
     }
     if (!isProbe) await tamper?.(answer, response);
     return answer;
@@ -131,6 +136,23 @@ export const startLlamaCpp = (reply) =>
       choices: [{ message: { role: "assistant", content }, finish_reason: "stop", logprobs }],
       usage: { prompt_tokens: promptIds(body).length, completion_tokens: tokens.length },
     };
+  });
+
+/** OpenAI's Responses API, for a model that takes tools nowhere else. `reply(body)` gives the response's own fields. */
+export const startResponses = (reply) =>
+  startServer(({ path, body }) => {
+    insist(
+      path === "/v1/responses",
+      "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. Use /v1/responses.",
+    );
+    const ids = (type) => String(body.input.flatMap((item) => (item.type === type ? item.call_id : [])));
+    insist(ids("function_call") === ids("function_call_output"), "No tool output found for function call");
+    for (const [index, { type, encrypted_content }] of body.input.entries()) {
+      if (type !== "reasoning") continue;
+      insist(encrypted_content, "Items are not persisted when store is false");
+      insist(body.input[index + 1]?.id, "Item of type reasoning was provided without its required following item");
+    }
+    return { status: "completed", usage: { input_tokens: 1, output_tokens: 1 }, ...reply(body) };
   });
 
 /** Anthropic's messages route. `reply(body)` gives the content blocks. */

@@ -1,11 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
 import fc from "fast-check";
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
 import { callApi } from "../../src/models/api.js";
 import { apiBase } from "../../src/models/endpoint.js";
-import { calling, Refusal, startAnthropic, startEngine, startServer } from "./model-servers.js";
-import { collected, parrot, readJson, serving, wordIn } from "./support.js";
+import { describeWith } from "../support/peers.js";
+import { calling, Refusal, startAnthropic, startEngine, startResponses, startServer } from "./model-servers.js";
+import { camera, clientsPython, collected, modelClients, parrot, readJson, serving, wordIn } from "./support.js";
 
 const KEY = "not-a-real-key-for-this-test";
 const server = await serving(parrot);
@@ -55,12 +58,13 @@ describe("--llm-endpoint", () => {
   });
 });
 
-it("a model plays through tools, with the reference's defaults", async () => {
+it("a model plays through tools, and is sent no temperature or token limit unasked", async () => {
   await using engine = await startEngine(repeat, { kind: "hosted" });
   const { episodes, folder } = await playing(engine, {
     llmEndpoint: "http://127.0.0.1",
     llmPort: engine.port,
-    provider: "anthropic",
+    player: "anthropic",
+    toolCalls: true,
   });
   expect(episodes[0].messages.map(({ role, content }) => [role, content])).toEqual([
     ["user", "Repeat the word.\n\nword0"],
@@ -68,7 +72,7 @@ it("a model plays through tools, with the reference's defaults", async () => {
     ["tool", "Right."],
   ]);
   expect(episodes[0]).toMatchObject({ reward: 1, done: true, metrics: { turns: 1, tool_calls: 1, truncated: false } });
-  expect(engine.requests[0].body).toMatchObject({ model: "tiny", temperature: 0.2, max_tokens: 200 });
+  expect(Object.keys(engine.requests[0].body).sort()).toEqual(["messages", "model", "tools"]);
   expect(engine.requests[0].body.messages[0].role).toBe("system");
   expect(readJson(folder, "metadata.json")).toMatchObject({ provider: "openai-compatible", llm_port: engine.port });
 });
@@ -92,10 +96,12 @@ it("a model is told of its mistakes, and its plain words count as a move", async
   expect(episode.reward).toBe(1);
 });
 
-it("--provider anthropic speaks the messages API", async () => {
+it("--player anthropic speaks the messages API", async () => {
   const use = (id, word) => ({ type: "tool_use", id, name: "act", input: { word } });
+  const thought = { type: "thinking", thinking: "Hm.", signature: "signed" };
   await using api = await startAnthropic(
-    ({ messages }) => (messages.length === 1 ? [use("a", "no"), use("b", "nor")] : [use("c", wordIn(messages))]),
+    ({ messages }) =>
+      messages.length === 1 ? [thought, use("a", "no"), use("b", "nor")] : [use("c", wordIn(messages))],
     KEY,
   );
   vi.stubEnv("ANTHROPIC_BASE_URL", api.url);
@@ -109,9 +115,80 @@ it("--provider anthropic speaks the messages API", async () => {
   });
   expect(episodes[0]).toMatchObject({ reward: 1, metrics: { turns: 2, tool_calls: 3 } });
   expect(api.requests[1].body.system).toBe("Be brief.");
+  expect(api.requests[1].body.messages[1].content[0]).toEqual(thought);
+  expect(api.requests[0].body).not.toHaveProperty("temperature");
 });
 
-it("--provider openai drops what a reasoning model refuses, and says so", async () => {
+it("--player anthropic drops a temperature that the model refuses, and says so", async () => {
+  await using api = await startAnthropic(({ temperature, messages }) => {
+    if (temperature !== undefined) throw new Refusal(400, "`temperature` is deprecated for this model.");
+    return [{ type: "text", text: wordIn(messages) }];
+  }, KEY);
+  vi.stubEnv("ANTHROPIC_BASE_URL", api.url);
+  vi.stubEnv("ANTHROPIC_API_KEY", KEY);
+  const { summary, warnings } = await collected(server.url, { player: "anthropic", model: "m", temperature: 0.5 });
+  expect([summary.reward.mean, warnings]).toEqual([1, [expect.stringContaining("takes no temperature")]]);
+});
+
+describe("the Responses API", () => {
+  const thought = { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "sealed" };
+  const call = (word) => ({
+    type: "function_call",
+    id: `fc_${word}`,
+    call_id: word,
+    name: "act",
+    arguments: JSON.stringify({ word }),
+  });
+  const twoTurns = ({ input }) => ({ output: input.length > 2 ? [call(wordIn(input))] : [thought, call("no")] });
+
+  it("is used once the chat route asks for it, and gets its reasoning back", async () => {
+    await using api = await startResponses(twoTurns);
+    const { episodes, warnings } = await playing(api, { toolCalls: true, numEpisodes: 2, concurrency: 1 });
+    expect([episodes.map(({ reward }) => reward), warnings]).toEqual([[1, 1], []]);
+    expect(api.requests.map(({ path }) => path)).toEqual(["/v1/chat/completions", ...Array(4).fill("/v1/responses")]);
+    expect(api.requests[2].body.input).toContainEqual(thought);
+    expect(JSON.stringify(episodes)).not.toContain("sealed");
+  });
+
+  it("serves a model that does not reason", async () => {
+    await using api = await startResponses(({ include, input }) => {
+      if (include) throw new Refusal(400, "Encrypted content is not supported with this model.");
+      return {
+        output: [{ type: "message", role: "assistant", content: [{ type: "output_text", text: wordIn(input) }] }],
+      };
+    });
+    expect((await playing(api, { llmApi: "responses" })).episodes[0].reward).toBe(1);
+  });
+
+  it("goes on after a reply that the limit left empty, and counts it", async () => {
+    const cut = { status: "incomplete", incomplete_details: { reason: "max_output_tokens" }, output: [thought] };
+    await using api = await startResponses(() => cut);
+    const { summary } = await playing(api, { llmApi: "responses", maxTokens: 16 });
+    expect(summary).toMatchObject({ failed: 0, truncated: 1, truncated_by: { tokens: 1 } });
+    expect(api.requests[0].body.max_output_tokens).toBe(16);
+  });
+
+  describeWith([modelClients], "with the official client", () => {
+    it("is sent what its types allow", async () => {
+      await using pictures = await serving(camera());
+      await using api = await startResponses(({ input }) => ({ output: [thought, call(`n${input.length}`)] }));
+      const options = { llmEndpoint: api.url, model: "m", llmApi: "responses", numEpisodes: 1, maxTurns: 2 };
+      await collected(pictures.url, { ...options, toolCalls: true, temperature: 1, maxTokens: 99 });
+      const bodies = api.requests.map(({ body }) => body);
+      expect(bodies[1].input.at(-1).output.map(({ type }) => type)).toEqual(["input_text", "input_image"]);
+      const script = fileURLToPath(new URL("official_types.py", import.meta.url));
+      await execa(clientsPython(), [script], { input: JSON.stringify(bodies) });
+    });
+  });
+});
+
+it.each(["reasoning", "reasoning_content"])("reasoning that came as %s goes back under that name", async (key) => {
+  await using engine = await startEngine(() => ({ content: "no", [key]: "Hm." }));
+  await playing(engine, { maxTurns: 2 });
+  expect(engine.requests[1].body.messages[2]).toEqual({ role: "assistant", content: "no", [key]: "Hm." });
+});
+
+it("--player openai drops what a reasoning model refuses, and says so", async () => {
   const reply = (body) => {
     if (body.max_tokens)
       throw new Refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
@@ -121,8 +198,14 @@ it("--provider openai drops what a reasoning model refuses, and says so", async 
   await using api = await startEngine(reply, { kind: "hosted", key: KEY });
   vi.stubEnv("OPENAI_BASE_URL", `${api.url}/v1`);
   vi.stubEnv("OPENAI_API_KEY", KEY);
-  const { summary, warnings } = await collected(server.url, { provider: "openai", model: "m", numEpisodes: 3 });
-  expect([summary.reward.mean, warnings.length]).toEqual([1, 2]);
+  const { summary, warnings } = await collected(server.url, {
+    player: "openai",
+    model: "m",
+    numEpisodes: 3,
+    temperature: 0.2,
+    maxTokens: 200,
+  });
+  expect([summary.reward.mean, warnings.length]).toEqual([1, 1]);
   expect(api.requests.at(-1).body.max_completion_tokens).toBe(200);
 });
 

@@ -1,5 +1,7 @@
 """Holds a two-turn conversation with each official client, whole and streamed, and prints the last reply."""
 
+import json
+
 from anthropic import Anthropic
 from openai import OpenAI
 
@@ -22,6 +24,25 @@ def with_openai(streamed):
     return ask().content
 
 
+def with_responses(streamed):
+    client = OpenAI(max_retries=0, _strict_response_validation=True)
+    request = {"model": "any", "tools": [{"type": "function", "name": "look", "parameters": SCHEMA, "strict": False}]}
+
+    def ask(**more):
+        if not streamed:
+            return client.responses.create(**request, **more)
+        with client.responses.stream(**request, **more) as stream:
+            return stream.get_final_response()
+
+    opening = {"role": "user", "content": f"Responses {streamed}"}
+    first = ask(input=[opening])
+    assert first.output_text == "Hm." and json.loads(first.output[-1].arguments) == {"word": "é"}
+    result = {"type": "function_call_output", "call_id": first.output[-1].call_id, "output": "Seen"}
+    if streamed:
+        return ask(input=[opening, *first.output, result]).output_text
+    return ask(input=[result], previous_response_id=first.id).output_text
+
+
 def with_anthropic(streamed):
     client = Anthropic(max_retries=0)
     messages = [{"role": "user", "content": f"Anthropic {streamed}"}]
@@ -40,5 +61,5 @@ def with_anthropic(streamed):
     return ask().content[-1].text
 
 
-[answer] = {talk(streamed) for talk in (with_openai, with_anthropic) for streamed in (False, True)}
+[answer] = {talk(streamed) for talk in (with_openai, with_responses, with_anthropic) for streamed in (False, True)}
 print(answer)

@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { parse, stringify } from "yaml";
 import { openProvider } from "../../src/sandbox/providers.js";
 import { SOLVE, taskPackage } from "../catalogue/task-package.js";
 import { openenv, REPOSITORY } from "../support/cli.js";
@@ -32,10 +33,7 @@ describe("a folder", () => {
     const cwd = folderWith();
     expect((await openenv([...line.split(" "), "--sandbox", "process"], { cwd })).stdout).toBe(shown);
     const [{ messages, tool_trace }] = episodesIn(join(cwd, "runs/oracle"));
-    expect(messages[1].tool_calls[0].function).toEqual({
-      name: "act",
-      arguments: JSON.stringify(tool_trace[0].arguments),
-    });
+    expect(messages[1]).toEqual({ role: "assistant", content: tool_trace[0].arguments.message });
   });
 
   it("is never run unconfined because the engine is away", async () => {
@@ -74,6 +72,33 @@ describe("a folder", () => {
       model: "tiny",
     });
     expect([summary.failed, summary.kept, made.length]).toEqual([1, 2, 2]);
+  });
+
+  it("is recorded, and is not resumed across a change to its files unasked", async () => {
+    const root = folderWith();
+    cpSync(join(REPOSITORY, "dist/envs/wordle"), root, { recursive: true });
+    const manifest = parse(readFileSync(join(root, "openenv.yaml"), "utf8"));
+    manifest.validation.task_distribution = { dataset_version: "v7" };
+    writeFiles(root, { "openenv.yaml": stringify(manifest), "data/train.jsonl": "1", "tasks.jsonl": '{"task": {}}' });
+    const outputDir = join(root, "runs/a");
+    const options = { sandbox: "process", outputDir, numEpisodes: 1, tasks: join(root, "tasks.jsonl") };
+    await collected(root, options);
+    expect(readJson(outputDir, "metadata.json")).toMatchObject({
+      package: { name: "wordle", version: "0.1.0", dataset_version: "v7", source_digest: expect.any(String) },
+      reward_range: [0, 1],
+    });
+    cpSync(outputDir, join(root, "runs/b"), { recursive: true });
+    writeFiles(root, { ".cache/x": "", "tasks.jsonl": '{"task": {}, "status": "ok"}' });
+    expect((await collected(root, options)).summary.played).toBe(0);
+
+    writeFiles(root, { "data/train.jsonl": "2" });
+    await expect(collected(root, options)).rejects.toMatchObject({
+      message: expect.stringContaining("the package's files have changed (modified: data/train.jsonl)"),
+      fix: expect.stringContaining("--allow-changes"),
+    });
+    await collected(root, { ...options, allowChanges: true });
+    await collected(root, options);
+    expect(readJson(outputDir, "metadata.json").changes).toHaveLength(1);
   });
 
   it("with no oracle says so", async () => {

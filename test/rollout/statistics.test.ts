@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { taskResults } from "../../src/play/stored-run/task-results.js";
 import { summarise } from "../../src/rollout/summary.js";
 import { confidenceInterval, histogram, passAtK, tQuantile } from "../../src/support/statistics.js";
 
@@ -69,13 +70,68 @@ it("a histogram counts every reward once, in at most ten bins", () => {
   );
 });
 
+function summaryOf(rewardsByTask, scoring = {}) {
+  const outcomes = rewardsByTask.flatMap((rewards, seed) =>
+    rewards.map((reward) => ({
+      task: { seed },
+      seed,
+      truncatedBy: [],
+      failed: reward === "failed",
+      reward: reward === "failed" ? null : reward,
+    })),
+  );
+  const whole = { range: [0, 1], passReward: 1, isEval: false, ...scoring };
+  return summarise(taskResults(outcomes, whole), whole);
+}
+
 it("a missing reward is left out of training figures, and is the lowest in an evaluation", () => {
-  const outcomes = [1, null, -1, 1].map((reward, index) => ({ reward, group: index >> 1 }));
-  expect(summarise(outcomes, { isEval: false })).toMatchObject({ episodes: 3, mean: 1 / 3, pass_at_k: { 1: 0.75 } });
-  expect(summarise(outcomes, { isEval: true, passReward: -1 })).toMatchObject({
+  const rewards = [
+    [1, null],
+    [-1, 1],
+  ];
+  expect(summaryOf(rewards).reward).toMatchObject({ episodes: 3, mean: 1 / 3, pass_at_k: { 1: 0.75 } });
+  expect(summaryOf(rewards, { isEval: true, passReward: -1 }).reward).toMatchObject({
     episodes: 4,
     mean: 0,
     missing_counts_as: -1,
     pass_at_k: { 1: 0.75, 2: 1 },
   });
+});
+
+it("an interval holds the mean, and stays within the reward's range", () => {
+  expect(
+    summaryOf([
+      [1, 1],
+      [0, 0],
+    ]).reward.interval,
+  ).toMatchObject({ low: 0, high: 1 });
+  const rewards = fc.array(
+    fc.integer({ min: -8, max: 12 }).map((n) => n / 4),
+    { minLength: 1, maxLength: 4 },
+  );
+  fc.assert(
+    fc.property(fc.array(rewards, { minLength: 2 }), (byTask) => {
+      const { mean, interval } = summaryOf(byTask, { range: [-2, 3] }).reward;
+      const ordered = [-2, interval.low, mean, interval.high, 3];
+      expect(ordered).toEqual(ordered.toSorted((a, b) => a - b));
+    }),
+    { seed: 9 },
+  );
+});
+
+it("rewards that differ give a gradient whether or not they pass, and a failure gives none", () => {
+  const byTask = [
+    [1, 1],
+    [0, 0],
+    [0.25, 0.5],
+    [0, 1],
+    [1, 1, "failed"],
+    [0, "failed"],
+    [0.1 + 0.2, 0.3],
+  ];
+  expect(summaryOf(byTask, { isEval: true })).toMatchObject({
+    groups: { count: 6, agreeing: 4 },
+    difficulty: { "too-easy": 2, "too-hard": 2, "worth-training": 2 },
+  });
+  expect(summaryOf([[1], [0]])).toMatchObject({ groups: null, difficulty: null });
 });

@@ -33,3 +33,41 @@ export async function playStoredRun(name, outputDir, numEpisodes = 6) {
   const shared = { outputDir, numEpisodes, split: "test", seed: 3, maxTurns: 2, concurrency: 1 };
   return await collected(server.url, { ...shared, ...RUNS[name](engine.url) });
 }
+
+/** Its calls differ from its actions: each kind has a constant, and there is an MCP tool. Pays for reaching 3. */
+export const walk = defineEnvironment({
+  name: "walk",
+  version: "2.0.0",
+  resetOptions: z.object({ from: z.int().default(0) }),
+  action: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("go forward"), steps: z.int() }),
+    z.object({ kind: z.literal("stop") }),
+  ]),
+  observation: z.object({ at: z.int() }),
+  tools: {
+    "jump.once": {
+      description: "Jumps.",
+      input: z.object({ far: z.int() }),
+      run({ state, input }) {
+        state.at += input.far;
+        return { result: state.at };
+      },
+    },
+  },
+  reset: ({ options: { from } }) => ({ state: { at: from }, observation: { at: from } }),
+  step({ state, action }) {
+    if (action.kind === "stop") return { observation: state, reward: Number(state.at === 3), done: true };
+    state.at += action.steps;
+    return { observation: state, reward: 0 };
+  },
+});
+
+/** A model's play of `walk`, with two mistakes. */
+export const walker = ({ messages }) =>
+  [
+    calling("go_forward", { steps: 1 }),
+    calling("fly", {}),
+    calling("go_forward", { steps: "far" }),
+    calling("jump_once", { far: 1 }),
+    calling("stop", {}),
+  ][messages.filter(({ role }) => role === "tool").length];

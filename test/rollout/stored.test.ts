@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { folderWith, writeFiles } from "../support/folders.js";
+import { calling, startEngine } from "./model-servers.js";
 import { playStoredRun } from "./stored-runs.js";
-import { episodesIn, ids, idsIn, readJson } from "./support.js";
+import { collected, episodesIn, ids, idsIn, parrot, readJson, serving } from "./support.js";
 
 function copyOf(path) {
   const folder = folderWith();
@@ -44,9 +45,33 @@ describe("a folder of format version 1", () => {
     expect(episodes.slice(0, 6)).toEqual(before);
   });
 
-  it.each(["training", "evaluation"])("is what is written today: %s", async (name) => {
-    const steady = (folder) => JSON.parse(JSON.stringify(filesIn(folder)).replace(/127\.0\.0\.1:\d+|call_\d+/g, ""));
-    expect(steady((await playStoredRun(name, folderWith())).folder)).toEqual(steady(copyOf(`v1/${name}`)));
+  it("that began under the earlier defaults keeps them, however often it is resumed", async () => {
+    const outputDir = copyOf("v1/defaults");
+    await using server = await serving(parrot);
+    await using engine = await startEngine(() => calling("act", { word: "no" }));
+    for (const numEpisodes of [3, 4]) {
+      const { summary } = await collected(server.url, {
+        outputDir,
+        numEpisodes,
+        llmEndpoint: engine.url,
+        model: "tiny",
+      });
+      expect(summary).toMatchObject({ played: 1, kept: numEpisodes });
+      expect(engine.requests.at(-1).body).toMatchObject({ temperature: 0.2, max_tokens: 200, tools: [{}] });
+    }
+  });
+
+  it.each(["training", "evaluation"])("holds nothing that is not written today: %s", async (name) => {
+    const steady = (folder) =>
+      Object.fromEntries(
+        Object.entries(filesIn(folder)).map(([file, content]) => {
+          const text = content
+            .replace(/127\.0\.0\.1:\d+|call_\d+|"(temperature|max_tokens)": (0.2|200|null),/g, "")
+            .trim();
+          return [file, file.endsWith(".jsonl") ? text.split("\n").map((line) => JSON.parse(line)) : JSON.parse(text)];
+        }),
+      );
+    expect(steady((await playStoredRun(name, folderWith())).folder)).toMatchObject(steady(copyOf(`v1/${name}`)));
   });
 });
 

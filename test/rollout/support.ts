@@ -4,6 +4,14 @@ import { z } from "zod";
 import { collect } from "../../src/rollout/collect.js";
 import { defineEnvironment, serve } from "../../src/runtime/index.js";
 import { folderWith } from "../support/folders.js";
+import { peer } from "../support/peers.js";
+
+export const modelClients = peer(
+  "the official model clients in TEST_MODEL_CLIENTS",
+  () => process.env.TEST_MODEL_CLIENTS,
+);
+export const clientsPython = () =>
+  join(process.env.TEST_MODEL_CLIENTS, process.platform === "win32" ? "Scripts" : "bin", "python");
 
 export const readJson = (folder, file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
 
@@ -51,5 +59,22 @@ export const parrot = defineEnvironment({
       ? { observation: { say: "Right." }, reward: 1, done: true }
       : { observation: { say: "Again." }, reward: 0, done: stepCount === 3 },
 });
+
+/** One pixel, in base64. */
+export const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
+/** Shows `shot(step)`, and pays 1 at its last step. */
+export const camera = (shot = () => PNG, steps = 2) =>
+  defineEnvironment({
+    name: "camera",
+    action: z.object({ word: z.string() }),
+    observation: z.object({ hint: z.string(), shot: z.string() }),
+    reset: () => ({ observation: { hint: "Look.", shot: shot(0) } }),
+    step: ({ stepCount }) => ({
+      observation: { hint: "Again.", shot: shot(stepCount) },
+      reward: Number(stepCount === steps),
+      done: stepCount === steps,
+    }),
+  });
 
 export const wordIn = (messages) => /word\d+/.exec(JSON.stringify(messages))[0];

@@ -2,9 +2,9 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { z } from "zod";
+import { callForText, toolsFrom } from "../../src/play/actions/tools.js";
 import { randomValue } from "../../src/rollout/players/random-value.js";
 import { presentationOf } from "../../src/rollout/presentation.js";
-import { callForText, toolsFrom } from "../../src/rollout/tools.js";
 import { connect, defineEnvironment } from "../../src/runtime/index.js";
 import { seededRandom } from "../../src/runtime/random.js";
 

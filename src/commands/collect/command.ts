@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { type CollectOptions, DEFAULTS, PLAYERS, REWARD_MEASURES } from "../../rollout/options.js";
+import { type CollectOptions, DEFAULTS, LLM_APIS, PLAYERS, REWARD_MEASURES } from "../../rollout/options.js";
 import { PROVIDER_KINDS } from "../../sandbox/providers.js";
 import { messageOf } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
@@ -33,7 +33,7 @@ function anyNumber(text: string): number {
   throw new InvalidArgumentError("Give a number.");
 }
 
-/** On `validate`, the same flag names the kind of sandbox. */
+/** On other commands, `--provider` names the kind of sandbox. */
 function player(text: string): string {
   if (PLAYERS.some((name) => name === text)) return text;
   const isSandbox = PROVIDER_KINDS.some((kind) => kind === text);
@@ -53,24 +53,26 @@ const withEpisodeFlags = (command: Command): Command =>
       `how many in all (default: ${DEFAULTS.numEpisodes} tasks, or every listed task)`,
       count,
     )
-    .option("-k, --group-size <k>", "play each task this many times, for pass@k (default: 1)", count)
+    .option("-k, --group-size <k>", "play each task this many times, for pass@k and its difficulty (default: 1)", count)
     .option("--seed <n>", "the first task's seed; the others count up from it (default: 0)", integerBetween(0))
     .option("--split <name>", "play the tasks of this split in order")
+    .option("--tasks <file>", "play the tasks of this file in order, less those marked as bad")
     .option("--reset-options <json>", "more arguments for every reset", jsonObject)
     .option("--dataset-config <json>", "the reset's dataset_config, as for reasoning_gym", jsonObject)
     .option(
       "--max-turns <n>",
-      `turns in an episode (default: ${DEFAULTS.maxTurns}; none for the oracle or an agent)`,
+      `turns in an episode (default: ${DEFAULTS.maxTurns}; ${DEFAULTS.maxTerminalTurns} in a terminal; none for the oracle or an agent)`,
       count,
     )
     .option(
       "--episode-timeout <seconds>",
-      `fail an episode after this long (default: ${DEFAULTS.episodeTimeoutSeconds})`,
+      `fail an episode after this long (default: ${DEFAULTS.episodeTimeoutSeconds}, or a Harbor task's own limits)`,
       count,
     )
     .option("--episode-id-prefix <text>", "start of each episode's id (default: ep)")
     .option("--resume", "go on with the run that the folder holds (default)")
     .option("--no-resume", "set that run aside and start again")
+    .option("--allow-changes", "go on with it though the package's files or the list of tasks have changed")
     .optionsGroup("Scoring:")
     .option("--eval", "keep every episode, failed ones too, and capture no tokens")
     .option("--keep-losses", "keep episodes with a negative reward")
@@ -83,13 +85,21 @@ const withEpisodeFlags = (command: Command): Command =>
 const withPlayerFlags = (command: Command): Command =>
   command
     .optionsGroup("Player:")
-    .addOption(new Option("--provider <player>", "who plays (default: scripted)").choices(PLAYERS).argParser(player))
+    .addOption(new Option("--player <kind>", "who plays (default: scripted)").choices(PLAYERS).argParser(player))
+    .addOption(new Option("--provider <kind>", "the same as --player").argParser(player))
     .option("--model <name>", "the model's name at its server")
     .option("--llm-endpoint <url>", "full base URL of an OpenAI-compatible server; /v1 is added if it has no path")
     .option("--llm-port <port>", "port for an --llm-endpoint that names none", integerBetween(1, 65_535))
-    .option("--temperature <t>", `(default: ${DEFAULTS.temperature}; 1 when tokens are captured)`, numberFrom(0))
-    .option("--max-tokens <n>", `for each reply (default: ${DEFAULTS.maxTokens}; an agent sets its own)`, count)
+    .addOption(
+      new Option("--llm-api <api>", "which of OpenAI's APIs to call (default: what the server needs)").choices(
+        LLM_APIS,
+      ),
+    )
+    .option("--temperature <t>", "(default: the server's; 1 when tokens are captured)", numberFrom(0))
+    .option("--max-tokens <n>", "for each reply (default: the server's)", count)
     .option("--system-prompt <text>", "replace the built-in one")
+    .option("--tool-calls", "use a tool and JSON even where the only move is one text")
+    .option("--no-images", "leave out the images of observations, for a model that takes only text")
     .option("--capture", "record exact token ids and log-probabilities in traces/")
     .option("--agent <command>", "run this command once per episode, and capture its model calls");
 
@@ -127,9 +137,9 @@ export function collectCommand(io: Io): Command {
       if (collection.failed === collection.requested) io.setExitCode(1);
     });
   return withExamples(withPlaceFlags(withPlayerFlags(withEpisodeFlags(command))), {
-    "openenv collect wordle -o runs/oracle -n 100 --provider oracle": "Record the oracle's games",
+    "openenv collect wordle -o runs/oracle -n 100 --player oracle": "Record the oracle's games",
     "openenv collect my-env -o runs/score --eval -k 4 --llm-endpoint http://localhost:8000 --model NAME":
-      "Score a model, with pass@4",
+      "Score a model, and find the tasks worth training on",
     "openenv collect tasks -o runs/agent --agent 'my-agent' --llm-endpoint http://localhost:8000 --model NAME":
       "Capture an agent's tokens on Harbor tasks",
   });

@@ -1,4 +1,7 @@
+import { join } from "node:path";
 import chalk from "chalk";
+import type { Limit } from "../../play/stored-run/format.js";
+import { DIFFICULTY, LIMITS } from "../../play/stored-run/format.js";
 import type { Collection } from "../../rollout/collect.js";
 import type { RewardSummary } from "../../rollout/summary.js";
 import type { Bin } from "../../support/statistics.js";
@@ -6,6 +9,12 @@ import { plural, printable } from "../../support/text.js";
 
 const BAR_WIDTH = 30;
 const METHODS = { wilson: "Wilson", "student-t": "Student's t" };
+const LIMIT_NAMES: Record<Limit, string> = {
+  turns: "the turn limit (--max-turns)",
+  tokens: "a reply's token limit (--max-tokens)",
+  context: "the model's full context",
+  time: "the task's time limit",
+};
 
 const figure = (value: number): string => String(Number(value.toFixed(3)) || Number(value.toPrecision(3)));
 
@@ -21,7 +30,7 @@ function histogramLines(bins: Bin[]): string[] {
   });
 }
 
-function rewardLines({ mean, interval, episodes, tasks, pass_at_k, pass_reward, histogram }: RewardSummary): string[] {
+function rewardLines({ mean, interval, episodes, tasks, pass_at_k, pass_reward }: RewardSummary): string[] {
   const range =
     interval && `95% interval ${figure(interval.low)} to ${figure(interval.high)}, ${METHODS[interval.method]}; `;
   const passes = Object.entries(pass_at_k).map(([k, share]) => `pass@${k} ${figure(share)}`);
@@ -31,25 +40,44 @@ function rewardLines({ mean, interval, episodes, tasks, pass_at_k, pass_reward, 
       `${figure(mean)} ${chalk.dim(`(${range ?? ""}${plural(episodes, "episode")} of ${plural(tasks, "task")})`)}`,
     ),
     row("Passes", `${passes.join(", ")} ${chalk.dim(`(a reward of ${figure(pass_reward)} or more)`)}`),
-    "",
-    ...histogramLines(histogram),
   ];
 }
 
-function remarks({ eval: isEval, dropped, unscored, failed, truncated, reward }: Collection): string[] {
+function taskLines({ groups, difficulty, output_dir }: Collection): string[] {
+  const lines: string[] = [];
+  if (groups) {
+    const { agreeing, count, agreeing_share: share } = groups;
+    const detail = `(${Math.round(share * 100)}%, in which all rewards agree)`;
+    lines.push(row("Groups", `${agreeing} of ${count} give no gradient ${chalk.dim(detail)}`));
+  }
+  if (difficulty) {
+    const kinds = Object.entries(difficulty).map(([kind, count]) => `${count} ${kind.replace("-", " ")}`);
+    lines.push(
+      row("Tasks", `${kinds.join(", ")} ${chalk.dim(`(listed in ${printable(join(output_dir, DIFFICULTY))})`)}`),
+    );
+  }
+  return lines;
+}
+
+function remarks(collection: Collection): string[] {
+  const { eval: isEval, dropped, unscored, failed, truncated, truncated_by, shortened, reward } = collection;
   const losses = isEval ? 0 : dropped - unscored;
   const standIn = `Each counts as ${figure(reward?.missing_counts_as ?? 0)}.`;
+  const causes = LIMITS.flatMap((limit) =>
+    truncated_by[limit] ? `${truncated_by[limit]} by ${LIMIT_NAMES[limit]}` : [],
+  );
   const notes: [number, string][] = [
     [losses, "with a negative reward went to dropped.jsonl. The figures include losses; --keep-losses keeps them."],
     [
       unscored,
-      isEval ? `got no reward. ${standIn}` : "with no reward went to dropped.jsonl. The figures leave such out.",
+      isEval ? `got no reward. ${standIn}` : "with no reward went to dropped.jsonl. The figures do not count those.",
     ],
     [
       failed,
       isEval ? `failed: see extra.error. ${standIn}` : "failed. Run the same command again to play what is missing.",
     ],
-    [truncated, "stopped at a limit, such as --max-turns or --max-tokens."],
+    [truncated, `got truncated${causes.length > 0 ? `: ${causes.join(", ")}` : " by a limit"}.`],
+    [shortened, "had observations too large to keep whole: see extra.shortened."],
   ];
   return notes
     .filter(([count]) => count > 0)
@@ -63,7 +91,7 @@ export function renderCollection(collection: Collection): string {
   return [
     row("Episodes", `${kept} of ${requested} kept in ${printable(output_dir)}${earlier}`),
     ...(dataset_url ? [row("Dataset", dataset_url)] : []),
-    ...(reward ? rewardLines(reward) : []),
+    ...(reward ? [...rewardLines(reward), ...taskLines(collection), "", ...histogramLines(reward.histogram)] : []),
     ...(notes.length > 0 ? ["", ...notes] : []),
   ].join("\n");
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject, objectsIn } from "../../support/json.js";
+import { isObject, type JsonObject, objectsIn, tableAt } from "../../support/json.js";
 import { assistantFrom, blocksOf } from "../anthropic.js";
-import { type ChatMessage, type ChatReply, textOf } from "../chat.js";
-import { badRequest, type Dialect, messagesIn, numberOrNone } from "./dialect.js";
+import type { Content } from "../chat.js";
+import { type ChatMessage, type ChatReply, contentOf, textOf } from "../chat.js";
+import { type Dialect, messagesIn, namedEvent, numberOrNone, unsupportedPart } from "./dialect.js";
 
 const ERROR_TYPES: Record<number, string> = {
   401: "authentication_error",
@@ -11,22 +12,25 @@ const ERROR_TYPES: Record<number, string> = {
   429: "rate_limit_error",
 };
 
-const event = (data: JsonObject): string => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`;
+function imageUrlOf(block: JsonObject): string {
+  const { type, media_type, data, url } = tableAt(block, "source");
+  if (block.type === "image" && type === "base64") return `data:${media_type};base64,${data}`;
+  if (block.type === "image" && type === "url") return String(url);
+  throw unsupportedPart(block.type);
+}
 
-/** Leaving a picture out would have the model answer a question that it was not asked. */
-function onlyText(content: unknown): string {
-  const other = objectsIn(content).find(({ type }) => type === "image" || type === "document");
-  if (other) throw badRequest(`A block of type ${other.type} cannot be passed on: only text and tool use can.`);
-  return textOf(content);
+function chatContent(content: unknown): Content {
+  const attachments = objectsIn(content).filter(({ type }) => type === "image" || type === "document");
+  return contentOf(textOf(content), attachments.map(imageUrlOf));
 }
 
 function chatMessagesOf({ role, content }: JsonObject): ChatMessage[] {
   if (role === "assistant") return [assistantFrom(content)];
   const results = objectsIn(content)
     .filter(({ type }) => type === "tool_result")
-    .map((block) => ({ role: "tool", tool_call_id: String(block.tool_use_id), content: onlyText(block.content) }));
-  const text = onlyText(content);
-  return text || results.length === 0 ? [...results, { role: String(role), content: text }] : results;
+    .map((block) => ({ role: "tool", tool_call_id: String(block.tool_use_id), content: chatContent(block.content) }));
+  const said = chatContent(content);
+  return said || results.length === 0 ? [...results, { role: String(role), content: said }] : results;
 }
 
 function toolChoiceOf(choice: unknown): unknown {
@@ -101,10 +105,10 @@ export const ANTHROPIC: Dialect = {
       { type: "message_delta", delta: { stop_reason, stop_sequence: null }, usage: message.usage },
       { type: "message_stop" },
     ]
-      .map(event)
+      .map(namedEvent)
       .join("");
   },
 
   error,
-  errorEvent: (message, status) => event(error(message, status)),
+  errorEvent: (message, status) => namedEvent(error(message, status)),
 };

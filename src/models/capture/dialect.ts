@@ -15,6 +15,13 @@ export interface Dialect {
 
 export const badRequest = (message: string): ModelError => new ModelError(message, 400);
 
+/** A server-sent event that is named after its type. */
+export const namedEvent = (data: JsonObject): string => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`;
+
+/** Leaving such a part out would have the model answer a question that it was not asked. */
+export const unsupportedPart = (type: unknown): ModelError =>
+  badRequest(`A part of type ${type} cannot be passed on: only text, tool use, and images with their data or URL can.`);
+
 export function messagesIn({ messages }: JsonObject): JsonObject[] {
   const valid = objectsIn(messages).filter(({ role }) => typeof role === "string");
   if (Array.isArray(messages) && valid.length === messages.length && valid.length > 0) return valid;

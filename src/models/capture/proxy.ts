@@ -10,6 +10,7 @@ import { type ChatModel, ModelError } from "../chat.js";
 import { ANTHROPIC } from "./anthropic-dialect.js";
 import { badRequest, type Dialect } from "./dialect.js";
 import { OPENAI } from "./openai-dialect.js";
+import { responsesDialect } from "./responses-dialect.js";
 import type { Turn } from "./trace.js";
 
 export interface ProxyOptions {
@@ -46,6 +47,7 @@ interface Session extends SessionOptions {
   model: ChatModel;
   turns: Turn[];
   ending: AbortController;
+  responses: Dialect;
 }
 
 interface Exchange {
@@ -93,7 +95,7 @@ async function complete({ request, response, dialect }: Exchange, session: Sessi
 async function route(exchange: Exchange, session: Session, { modelName, keepAliveMs = 10_000 }: ProxyOptions) {
   const { request, response } = exchange;
   const line = `${request.method} ${request.url?.replace(/^\/v1|\/*(\?.*)?$/g, "")}`;
-  if (line === "POST /chat/completions" || line === "POST /messages") return complete(exchange, session, keepAliveMs);
+  if (/^POST \/(chat\/completions|responses|messages)$/.test(line)) return complete(exchange, session, keepAliveMs);
   if (line === "GET /models") {
     return sendJson(response, 200, { object: "list", data: [{ id: modelName, object: "model" }] });
   }
@@ -102,8 +104,12 @@ async function route(exchange: Exchange, session: Session, { modelName, keepAliv
     const answer = await session.mcp(await readObject(request));
     return answer ? sendJson(response, 200, answer) : void response.writeHead(202).end();
   }
-  const status = line === "POST /responses" ? 501 : 404;
-  throw new ModelError(`${line} is not served. Use /v1/chat/completions or /v1/messages.`, status);
+  throw new ModelError(`${line} is not served. Use /v1/chat/completions, /v1/responses or /v1/messages.`, 404);
+}
+
+function dialectOf({ url = "" }: IncomingMessage, session: Session | undefined): Dialect {
+  if (/^(\/v1)?\/messages/.test(url)) return ANTHROPIC;
+  return session && /^(\/v1)?\/responses/.test(url) ? session.responses : OPENAI;
 }
 
 function refuse({ response, dialect }: Exchange, error: unknown): void {
@@ -113,12 +119,12 @@ function refuse({ response, dialect }: Exchange, error: unknown): void {
   else sendJson(response, status, dialect.error(messageOf(error), status));
 }
 
-/** Starts a server that takes OpenAI chat and Anthropic messages, and records each call under its caller's key. */
+/** Starts a server that speaks OpenAI's two APIs and Anthropic's, and records each call under its caller's key. */
 export async function startCaptureProxy(options: ProxyOptions): Promise<CaptureProxy> {
   const sessions = new Map<string, Session>();
   const server = createServer((request, response) => {
-    const exchange = { request, response, dialect: /^(\/v1)?\/messages/.test(request.url ?? "") ? ANTHROPIC : OPENAI };
     const [session] = keysIn(request).flatMap((key) => sessions.get(digest(key)) ?? []);
+    const exchange = { request, response, dialect: dialectOf(request, session) };
     if (!session) return refuse(exchange, new ModelError("The API key is not that of a running episode.", 401));
     route(exchange, session, options).catch((error) => refuse(exchange, error));
   });
@@ -143,7 +149,7 @@ export async function startCaptureProxy(options: ProxyOptions): Promise<CaptureP
       const turns: Turn[] = [];
       const ending = new AbortController();
       setMaxListeners(0, ending.signal);
-      sessions.set(digest(key), { model, mcp, turns, ending });
+      sessions.set(digest(key), { model, mcp, turns, ending, responses: responsesDialect() });
       return { key, turns, [Symbol.dispose]: () => end(digest(key)) };
     },
     close,

@@ -103,10 +103,16 @@ export function trainingTrace(all: readonly Turn[]): TrainingTrace {
   return { schema_version: 1, turns: entries };
 }
 
-/** The agent's main conversation: the longest that it held, of those with tools if there are any. */
-export function conversationOf(turns: readonly Turn[]): ChatMessage[] {
+/** The calls whose replies the agent saw. If some have tools, those without are side calls, and are left out. */
+export function mainTurns(turns: readonly Turn[]): Turn[] {
   const seen = turns.filter(({ abandoned }) => !abandoned);
-  const main = seen.some(offersTools) ? seen.filter(offersTools) : seen;
-  const longest = main.toSorted((a, b) => a.request.messages.length - b.request.messages.length).at(-1);
+  return seen.some(offersTools) ? seen.filter(offersTools) : seen;
+}
+
+/** The agent's main conversation: the longest that it held. */
+export function conversationOf(turns: readonly Turn[]): ChatMessage[] {
+  const longest = mainTurns(turns)
+    .toSorted((a, b) => a.request.messages.length - b.request.messages.length)
+    .at(-1);
   return longest ? [...longest.request.messages, longest.reply.message] : [];
 }

@@ -22,6 +22,8 @@ export interface AgentLaunch {
   key: string;
   /** Anything else that it is told. */
   env: Record<string, string>;
+  /** Hears what it printed. On this machine it does so even if the agent is ended. */
+  onOutput(output: Pick<ExecResult, "stdout" | "stderr">): void;
   /** Ends it, and all that it started. The launch then throws the reason. */
   signal: AbortSignal;
 }
@@ -39,7 +41,8 @@ function addressesAt(url: string, inherited: string | undefined): Record<string,
 }
 
 /** Runs the agent on this machine, in this folder. The episode's key takes the place of every key of ours. */
-export async function runHere({ command, prompt, proxyUrl, key, env, signal }: AgentLaunch): Promise<ExecResult> {
+export async function runHere(launch: AgentLaunch): Promise<ExecResult> {
+  const { command, prompt, proxyUrl, key, env, signal } = launch;
   signal.throwIfAborted();
   const child = spawn(command, {
     shell: true,
@@ -72,9 +75,11 @@ export async function runHere({ command, prompt, proxyUrl, key, env, signal }: A
     await delay(DRAIN_MS, drained.signal).catch(() => {});
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
   }
+  const output = { stdout: String(stdout), stderr: String(stderr) };
+  launch.onOutput(output);
   signal.throwIfAborted();
   // As a shell reports a death by signal; null would mean that its time ran out.
-  return { stdout: String(stdout), stderr: String(stderr), exitCode: child.exitCode ?? 128 };
+  return { ...output, exitCode: child.exitCode ?? 128 };
 }
 
 /** The key comes first on stdin, since some providers put a command's variables on its command line. */
@@ -85,7 +90,7 @@ command -v bash >/dev/null 2>&1 && exec bash -c "$1"; exec sh -c "$1"`;
 export async function runInSandbox({ sandbox, pkg: { task } }: Attempt, launch: AgentLaunch): Promise<ExecResult> {
   const { command, prompt, proxyUrl, key, env, signal } = launch;
   using tunnel = await tunnelInto(sandbox, Number(new URL(proxyUrl).port), signal);
-  return await sandbox.exec(["sh", "-c", IN_TASK, "sh", command], {
+  const result = await sandbox.exec(["sh", "-c", IN_TASK, "sh", command], {
     user: task.agent.user,
     workdir: task.workdir,
     env: { ...addressesAt(tunnel.url, undefined), ...env },
@@ -93,4 +98,6 @@ export async function runInSandbox({ sandbox, pkg: { task } }: Attempt, launch: 
     timeoutMs: task.agent.timeoutSeconds * 1000,
     signal,
   });
+  launch.onOutput(result);
+  return result;
 }

@@ -1,6 +1,7 @@
 import { type CaptureProxy, type SessionOptions, startCaptureProxy } from "../../models/capture/proxy.js";
-import { conversationOf } from "../../models/capture/trace.js";
-import { type ChatModel, ModelError, ModelUnavailable } from "../../models/chat.js";
+import { conversationOf, mainTurns } from "../../models/capture/trace.js";
+import { type ChatModel, ModelError, ModelUnavailable, textOf } from "../../models/chat.js";
+import { callForText } from "../../play/actions/tools.js";
 import type { ExecResult } from "../../sandbox/provider.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { valueRedactor } from "../../support/redact.js";
@@ -9,7 +10,7 @@ import type { Episode } from "../episode.js";
 import { type Player, Unplayable } from "../players/player.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
-import { callForText } from "../tools.js";
+import type { AgentLaunch } from "./launch.js";
 import { runHere, runInSandbox } from "./launch.js";
 import { answerMcp } from "./tool-bridge.js";
 
@@ -28,7 +29,7 @@ interface Agent {
 
 /** Holds the agent to the run's limits, and stops it on a fault that is not its own. */
 function supervised(model: ChatModel, episode: Episode, settings: Settings, stop: AbortController) {
-  const { maxTurns, maxTokens, temperature } = settings;
+  const { maxTurns = Number.POSITIVE_INFINITY, maxTokens, temperature } = settings;
   const state = { lastFailure: undefined as unknown };
   let running = 0;
   const call: ChatModel = async (request, signal) => {
@@ -73,16 +74,21 @@ async function runAgent(episode: Episode, agent: Agent, model: ChatModel, stop: 
     });
   // In a task's sandbox it has the terminal itself, and must not be able to call in the tests.
   using session = agent.proxy.open({ model, mcp: attempt ? undefined : mcp });
-  const launch = {
+  // An agent may print its own variables, or show them to the model.
+  const withoutKey = valueRedactor([session.key]);
+  const launch: AgentLaunch = {
     command: agent.command,
-    prompt: episode.opening,
+    prompt: textOf(episode.opening),
+    onOutput({ stdout, stderr }) {
+      episode.logs.agent = withoutKey(
+        [stdout && `[stdout]\n${stdout}`, stderr && `[stderr]\n${stderr}`].filter(Boolean).join("\n"),
+      );
+    },
     proxyUrl: agent.proxy.url,
     key: session.key,
     env: { OPENENV_MODEL: agent.settings.model as string, OPENENV_EPISODE_ID: episode.assignment.id },
     signal: AbortSignal.any([episode.signal, stop.signal]),
   };
-  // An agent may print its own variables, or show them to the model.
-  const withoutKey = valueRedactor([session.key]);
   try {
     return withoutKey(await (attempt ? runInSandbox(attempt, launch) : runHere(launch)));
   } catch (error) {
@@ -92,6 +98,8 @@ async function runAgent(episode: Episode, agent: Agent, model: ChatModel, stop: 
   } finally {
     episode.modelCalls = withoutKey(session.turns);
     if (session.turns.length > 0) episode.messages = conversationOf(episode.modelCalls);
+    if (mainTurns(session.turns).some(({ reply }) => reply.finishReason === "length"))
+      episode.truncatedBy.add("tokens");
   }
 }
 
@@ -102,8 +110,7 @@ async function play(episode: Episode, agent: Agent): Promise<void> {
   if (episode.done) return;
   // An agent that gave up because the engine failed has not earned a low score.
   if (state.lastFailure) throw new OpenEnvError(`The agent's last model call failed. ${messageOf(state.lastFailure)}`);
-  episode.truncated = !exit || exit.exitCode === null;
-  if (!exit || episode.truncated) return;
+  if (!exit || exit.exitCode === null) return void episode.truncatedBy.add(exit ? "time" : "turns");
   if (exit.exitCode !== 0) throw crashOf(exit, !agent.target.attemptOf);
   const answer = episode.trace.length === 0 && callForText(episode.presentation.tools, exit.stdout.trim());
   if (answer) await episode.call(answer.name, answer.input);

@@ -1,3 +1,4 @@
+import { imagesOf, inlineImage, textOf, textPart } from "../../models/chat.js";
 import { PROTOCOL_VERSIONS } from "../../runtime/server/mcp.js";
 import { installedVersion } from "../../support/installation.js";
 import { entryOf, isObject, type JsonObject } from "../../support/json.js";
@@ -22,8 +23,11 @@ const METHODS: Record<string, Method> = {
     })),
   }),
   async "tools/call"(episode, { name, arguments: input = {} }) {
-    const { text, isError } = await episode.call(String(name), isObject(input) ? input : undefined);
-    return { content: [{ type: "text", text }], isError, _meta: { done: episode.done } };
+    const { content, isError } = await episode.call(String(name), isObject(input) ? input : undefined);
+    const images = imagesOf(content)
+      .flatMap((url) => inlineImage(url) ?? [])
+      .map(({ mediaType, base64 }) => ({ type: "image", mimeType: mediaType, data: base64 }));
+    return { content: [textPart(textOf(content)), ...images], isError, _meta: { done: episode.done } };
   },
 };
 

@@ -1,8 +1,8 @@
+import { soleField } from "../../play/actions/tools.js";
 import { type Random, seededRandom } from "../../runtime/random.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Episode } from "../episode.js";
 import type { Settings } from "../settings.js";
-import { soleField } from "../tools.js";
 import { type Move, type Player, playMoves, Unplayable } from "./player.js";
 import { randomValue } from "./random-value.js";
 

@@ -1,8 +1,11 @@
 import { anthropicApi, anthropicModel } from "../../models/anthropic.js";
+import type { Api } from "../../models/api.js";
 import { capturingModel } from "../../models/capture/engines.js";
 import type { ChatModel } from "../../models/chat.js";
 import { apiBase } from "../../models/endpoint.js";
-import { openAiApi, openAiModel } from "../../models/openai.js";
+import type { Notify } from "../../models/fallbacks.js";
+import { chatModel, chatOrResponsesModel, openAiApi } from "../../models/openai.js";
+import { responsesModel } from "../../models/responses.js";
 import { UsageError } from "../../support/errors.js";
 import { withProgress } from "../../support/progress.js";
 import type { Settings } from "../settings.js";
@@ -24,26 +27,34 @@ function requireKey(name: string): string {
   return key;
 }
 
+const OPENAI_URL = "https://api.openai.com";
+
+/** OpenAI's newer models reason and call tools only on the Responses API. An agent may send what only chat takes. */
+function openAiModel(api: Api, model: string, { llmApi, agent }: Settings, notify: Notify): ChatModel {
+  const chosen = llmApi ?? (api.base === `${OPENAI_URL}/v1` && !agent ? "responses" : "either");
+  return { chat: chatModel, responses: responsesModel, either: chatOrResponsesModel }[chosen](api, model, notify);
+}
+
 /** The variables are those that the official clients read, with the meaning that each gives its own. */
-function hostedModel(player: "openai" | "anthropic", model: string, onNotice: (text: string) => void): ChatModel {
+function hostedModel(model: string, settings: Settings, notify: Notify): ChatModel {
   const { OPENAI_BASE_URL, ANTHROPIC_BASE_URL } = process.env;
-  if (player === "openai") {
-    const base = apiBase(OPENAI_BASE_URL || "https://api.openai.com", undefined, "OPENAI_BASE_URL");
-    return openAiModel(openAiApi(base, requireKey("OPENAI_API_KEY")), model, onNotice);
+  if (settings.player === "openai") {
+    const base = apiBase(OPENAI_BASE_URL || OPENAI_URL, undefined, "OPENAI_BASE_URL");
+    return openAiModel(openAiApi(base, requireKey("OPENAI_API_KEY")), model, settings, notify);
   }
   const root = (ANTHROPIC_BASE_URL || "https://api.anthropic.com").trim().replace(/(\/v1)?\/*$/, "");
   const base = apiBase(`${root}/v1`, undefined, "ANTHROPIC_BASE_URL");
-  return anthropicModel(anthropicApi(base, requireKey("ANTHROPIC_API_KEY")), model);
+  return anthropicModel(anthropicApi(base, requireKey("ANTHROPIC_API_KEY")), model, notify);
 }
 
 /** The model that the settings name, if any. One whose tokens are wanted is tried out, before any sandbox is made. */
 export async function modelFor(settings: Settings): Promise<ChatModel | undefined> {
-  const { player, model, apiBase: endpoint, temperature, signal } = settings;
+  const { model, apiBase: endpoint, temperature, signal } = settings;
   if (model === undefined) return undefined;
-  const onNotice = (text: string): void => settings.onProgress?.({ kind: "warning", text });
-  if (endpoint === undefined) return hostedModel(player as "openai" | "anthropic", model, onNotice);
+  const notify = (text: string): void => settings.onProgress?.({ kind: "warning", text });
+  if (endpoint === undefined) return hostedModel(model, settings, notify);
   const apiKey = keyFrom("OPENAI_API_KEY");
-  if (!settings.capture) return openAiModel(openAiApi(endpoint, apiKey), model, onNotice);
+  if (!settings.capture) return openAiModel(openAiApi(endpoint, apiKey), model, settings, notify);
   return withProgress(settings, "Asking the engine for token ids", () =>
     capturingModel({ endpoint, model, apiKey, temperature, signal }),
   );
@@ -52,6 +63,6 @@ export async function modelFor(settings: Settings): Promise<ChatModel | undefine
 export async function playerFor(target: Target, model: ChatModel | undefined, settings: Settings): Promise<Player> {
   if (settings.player === "oracle") return (await import("./oracle.js")).oraclePlayer(target, settings);
   if (!model) return baselinePlayer(settings);
-  if (settings.agent === undefined) return modelPlayer(model, settings);
+  if (settings.agent === undefined) return modelPlayer(model, target, settings);
   return (await import("../agent/player.js")).agentPlayer({ command: settings.agent, target, model, settings });
 }

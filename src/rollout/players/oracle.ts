@@ -5,12 +5,12 @@ import { readText } from "../../package/files/read.js";
 import { SOLVE_SCRIPT } from "../../package/harbor/task.js";
 import { readPlan } from "../../package/manifest/plan.js";
 import type { Package } from "../../package/package.js";
+import { propertiesOf, type Tool } from "../../play/actions/tools.js";
 import { oracleFile, playerOf } from "../../play/players/oracle-script.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
-import { propertiesOf, type Tool } from "../tools.js";
 import { type Move, type Player, playMoves } from "./player.js";
 
 /** The call that a model would make for this action, so that the oracle's episodes can teach one. */
@@ -55,7 +55,8 @@ const solutionPlayer = (attemptOf: NonNullable<Target["attemptOf"]>): Player => 
       content,
     });
     episode.turns = 1;
-    episode.truncated = exitCode === null;
+    episode.logs.agent = output;
+    if (exitCode === null) episode.truncatedBy.add("time");
   },
 });
 

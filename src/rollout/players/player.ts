@@ -21,20 +21,28 @@ export interface Move {
   action?: JsonObject;
 }
 
+/** Whether the player may take another turn. If only the limit forbids it, the episode is marked. */
+export function mayGoOn(episode: Episode, maxTurns = episode.presentation.maxTurns): boolean {
+  if (episode.done) return false;
+  if (episode.turns >= maxTurns) episode.truncatedBy.add("turns");
+  return episode.turns < maxTurns;
+}
+
 /** Plays a program's moves, and writes them down as a model's would be. */
 export async function playMoves(
   episode: Episode,
-  maxTurns: number,
+  maxTurns: number | undefined,
   choose: () => Move | undefined | Promise<Move | undefined>,
 ): Promise<void> {
-  while (!episode.done && episode.turns < maxTurns) {
+  const { textField } = episode.presentation;
+  while (mayGoOn(episode, maxTurns)) {
     const move = await choose();
     if (!move) return;
     const { name, input, action } = move;
-    const id = `call_${episode.turns++}`;
-    episode.messages.push(assistantMessage("", [toolCall(id, name, input)]));
-    const { text } = await (action ? episode.step(name, input, action) : episode.call(name, input));
-    episode.messages.push({ role: "tool", tool_call_id: id, name, content: text });
+    const text = textField && input[textField.key];
+    const call = typeof text === "string" ? undefined : toolCall(`call_${episode.turns}`, name, input);
+    episode.turns++;
+    episode.messages.push(call ? assistantMessage("", [call]) : assistantMessage(String(text), []));
+    episode.tell(await (action ? episode.step(name, input, action) : episode.call(name, input)), call);
   }
-  episode.truncated = !episode.done;
 }

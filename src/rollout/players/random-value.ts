@@ -1,6 +1,6 @@
+import { propertiesOf, requiredOf } from "../../play/actions/tools.js";
 import type { Random } from "../../runtime/random.js";
 import { isObject, type JsonObject } from "../../support/json.js";
-import { propertiesOf, requiredOf } from "../tools.js";
 
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 /** How far a value may go where its schema sets no bound. */

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { LABELS, ownershipOf, sandboxLabels } from "../../sandbox/ownership.js";
-import { delay } from "../../support/async.js";
 import { OpenEnvError } from "../../support/errors.js";
 import { parseObject } from "../../support/json.js";
+import { retry } from "../../support/retry.js";
 
 const LOCK_FILE = /^\.collect-[\w-]+\.lock$/;
 const HEARTBEAT_MS = 10_000;
@@ -33,20 +33,22 @@ export async function lockFolder(folder: string): Promise<AsyncDisposable> {
   const own = `.collect-${id}.lock`;
   const path = join(folder, own);
   const owner = JSON.stringify(sandboxLabels(id, { lifetimeMs: Number.POSITIVE_INFINITY }));
-  for (let attempt = 1; ; attempt++) {
+  async function claim(): Promise<void> {
     await writeFile(path, owner);
     const others = (await readdir(folder)).filter((name) => LOCK_FILE.test(name) && name !== own);
     const holder = (await Promise.all(others.map((name) => holderOf(join(folder, name))))).find(Boolean);
-    if (!holder) break;
+    if (!holder) return;
     await rm(path, { force: true });
-    if (attempt === ATTEMPTS) {
-      throw new OpenEnvError(`Another run is writing to ${folder} (${holder}).`, {
-        fix: "Wait for it to end, or use another --output-dir.",
-      });
-    }
-    // Two that start together both step back, and one returns first.
-    await delay(Math.random() * 100);
+    throw new OpenEnvError(`Another run is writing to ${folder} (${holder}).`, {
+      fix: "Wait for it to end, or use another --output-dir.",
+    });
   }
+  // Two that start together both step back, and one returns first.
+  await retry(claim, {
+    shouldRetry: (error, failures) => error instanceof OpenEnvError && failures < ATTEMPTS,
+    firstPauseMs: 100,
+    longestPauseMs: 100,
+  });
   const heartbeat = setInterval(() => utimes(path, new Date(), new Date()).catch(() => {}), HEARTBEAT_MS).unref();
   return {
     async [Symbol.asyncDispose]() {

@@ -1,16 +1,31 @@
-import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { isObject, type JsonObject, showValue } from "../../support/json.js";
+import { scaleOf } from "../../play/scale.js";
+import { FORMAT_VERSION, METADATA } from "../../play/stored-run/format.js";
+import { factsOf, nameAndVersionIn, readMetadata } from "../../play/stored-run/metadata.js";
+import { holdsRun } from "../../play/stored-run/run.js";
+import { isObject, type JsonObject, showValue, tableAt } from "../../support/json.js";
 import { redactSecrets } from "../../support/secrets.js";
-import { decodeText, UndecodableText } from "../../support/text.js";
+import { plural, someOf } from "../../support/text.js";
+import type { ListedTasks } from "../listed-tasks.js";
+import type { CollectOptions } from "../options.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
-import { checkVersion, FORMAT_VERSION } from "./version.js";
+import type { Source } from "./source.js";
 
-/** `metadata.json`: its version, the reference's keys, and under `settings` all else that decides what an episode holds. */
-export function metadataOf(target: Target, settings: Settings, total: number) {
+/** What a run plays. */
+export interface Plan {
+  target: Target;
+  source: Source | undefined;
+  listed: ListedTasks | undefined;
+  total: number;
+}
+
+/** `metadata.json`: its version, the reference's keys, what was played, and under `settings` how. */
+export function metadataOf({ target, source, listed, total }: Plan, settings: Settings) {
   const { llmEndpoint, agent } = settings;
+  const manifest = target.pkg?.declaration === "valid" ? target.pkg.manifest : undefined;
+  const { high, tolerance } = manifest ? scaleOf(manifest) : { high: 1, tolerance: 0 };
   return {
     format_version: FORMAT_VERSION,
     env: target.label,
@@ -22,6 +37,14 @@ export function metadataOf(target: Target, settings: Settings, total: number) {
     num_episodes_requested: total,
     temperature: settings.temperature ?? null,
     keep_losses: settings.keepLosses,
+    package: {
+      ...nameAndVersionIn(target.identity),
+      dataset_version: manifest?.task_distribution?.dataset_version ?? null,
+      source_digest: source?.digest ?? null,
+    },
+    task_file: listed ? { path: settings.tasks, tasks: listed.count, digest: listed.digest } : null,
+    reward_range: manifest?.reward.range ?? null,
+    pass_reward: settings.passReward ?? high - tolerance,
     settings: {
       environment: target.identity,
       eval: settings.eval,
@@ -32,38 +55,17 @@ export function metadataOf(target: Target, settings: Settings, total: number) {
       split: settings.split ?? null,
       reset_options: settings.resetOptions ?? null,
       dataset_config: settings.datasetConfig ?? null,
-      max_turns: settings.maxTurns,
+      max_turns: settings.maxTurns ?? null,
       max_tokens: settings.maxTokens ?? null,
       system_prompt: settings.systemPrompt ?? null,
       agent: agent === undefined ? null : redactSecrets(agent),
+      tool_calls: settings.toolCalls,
+      images: settings.images,
     },
   };
 }
 
 export type Metadata = ReturnType<typeof metadataOf>;
-
-/** The stored metadata, ours or the reference's; undefined if there is no such file. */
-export function readMetadata(path: string): JsonObject | undefined {
-  if (!existsSync(path)) return undefined;
-  const refusal = (cause: string): OpenEnvError =>
-    new OpenEnvError(`${path} is not the metadata of a run: ${cause}.`, {
-      fix: "Fix it, use another --output-dir, or add --no-resume to set it aside.",
-    });
-  let stored: unknown;
-  try {
-    stored = JSON.parse(decodeText(readFileSync(path)).text);
-  } catch (error) {
-    if (error instanceof UndecodableText) throw refusal(`line ${error.line} ${error.message}`);
-    throw error instanceof SyntaxError
-      ? refusal(`it is not valid JSON (${messageOf(error).replace(/\s+/g, " ")})`)
-      : error;
-  }
-  if (!isObject(stored)) throw refusal("it is not a JSON object");
-  checkVersion(stored.format_version, path);
-  const missing = ["env", "num_episodes_requested"].find((key) => !Object.hasOwn(stored, key));
-  if (missing) throw refusal(`it has no ${missing}`);
-  return stored;
-}
 
 /**
  * What must not change within a run. Addresses may, since servers move, and so may the number of episodes. The seed is
@@ -79,11 +81,48 @@ function fixedPartOf(
   return isOurs ? { ...shared, ...ours } : { ...shared, env, eval: ours.eval ?? false, capture: ours.capture ?? false };
 }
 
-/** How a run differs from the one that is stored, a line for each setting. */
-export function differences(stored: JsonObject, current: JsonObject): string[] {
+const difference = (key: string, before: unknown, now: unknown): string[] =>
+  isDeepStrictEqual(before ?? null, now)
+    ? []
+    : [`${key} was ${showValue(before ?? null, 60)}, and is now ${showValue(now, 60)}`];
+
+/** How the settings differ from the stored ones, a line for each. One that was not recorded cannot differ. */
+export function changedSettings(stored: JsonObject, current: JsonObject): string[] {
   const isOurs = isObject(stored.settings);
   const before = fixedPartOf(stored, isOurs);
-  return Object.entries(fixedPartOf(current, isOurs))
-    .filter(([key, value]) => !isDeepStrictEqual(before[key] ?? null, value))
-    .map(([key, value]) => `${key} was ${showValue(before[key] ?? null, 60)}, and is now ${showValue(value, 60)}`);
+  return Object.entries(fixedPartOf(current, isOurs)).flatMap(([key, value]) =>
+    Object.hasOwn(before, key) ? difference(key, before[key], value) : [],
+  );
+}
+
+/** How the package's files and the list of tasks differ from those that were played. */
+export function changedInputs(stored: JsonObject, current: Metadata, modified: () => string[]): string[] {
+  const [before, now] = [factsOf(stored).package, current.package];
+  const isFolder = before.source_digest !== null && now.source_digest !== null;
+  const changes = isFolder ? difference("dataset_version", before.dataset_version, now.dataset_version) : [];
+  if (isFolder && before.source_digest !== now.source_digest) {
+    const files = modified();
+    changes.push(`the package's files have changed${files.length > 0 ? ` (modified: ${someOf(files)})` : ""}`);
+  }
+  const { digest, tasks } = tableAt(stored, "task_file");
+  if (digest !== current.task_file?.digest) {
+    const size = (count: unknown): string => (count ? plural(Number(count), "task") : "no --tasks");
+    changes.push(`the list of tasks has changed (${size(tasks)} then, ${size(current.task_file?.tasks)} now)`);
+  }
+  return changes;
+}
+
+/** A run that began under the defaults of the reference, which were once ours, keeps them when it is resumed. */
+export function withEarlierDefaults(options: CollectOptions): CollectOptions {
+  const { outputDir, resume = true } = options;
+  const stored = resume && holdsRun(outputDir) && readMetadata(join(outputDir, METADATA));
+  if (!stored) return options;
+  const { max_turns, max_tokens, tool_calls = true } = tableAt(stored, "settings");
+  return {
+    ...options,
+    temperature: options.temperature ?? (stored.temperature === 0.2 ? 0.2 : undefined),
+    maxTokens: options.maxTokens ?? (max_tokens === 200 ? 200 : undefined),
+    maxTurns: options.maxTurns ?? (max_turns === 9 ? 9 : undefined),
+    toolCalls: options.toolCalls ?? tool_calls === true,
+  };
 }

@@ -2,13 +2,13 @@ import { existsSync, statSync } from "node:fs";
 import { taskFoldersIn } from "../../harbor/environment/task-folder.js";
 import { readPackage } from "../../package/read.js";
 import { READY_MADE, resolveTarget } from "../../package/ready-made.js";
+import { familyOf } from "../../play/actions/families.js";
 import { spaceIdOf } from "../../runtime/space-address.js";
 import { UsageError } from "../../support/errors.js";
 import { hubEndpoint } from "../../support/hub-access.js";
 import { isValidReference } from "../../support/image-reference.js";
 import { closestWord } from "../../support/spelling.js";
 import type { Settings } from "../settings.js";
-import { familyOf } from "./families.js";
 import type { Target } from "./target.js";
 
 const ADDRESS = /^(?:\w+:\/\/|(?:localhost|\[[\da-f:]+\]|[\w-]+(?:\.[\w-]+)+):\d+\/?$|[\w-]+\.hf\.space\/?$)/i;

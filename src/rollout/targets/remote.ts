@@ -1,3 +1,4 @@
+import { familyOf } from "../../play/actions/families.js";
 import { baseOf, locate, parseAddress } from "../../play/wire/address.js";
 import { answered, ask, objectIn } from "../../play/wire/endpoint.js";
 import { connect } from "../../runtime/client/connect.js";
@@ -6,7 +7,6 @@ import { hasCode } from "../../runtime/errors.js";
 import { delay } from "../../support/async.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import type { Settings } from "../settings.js";
-import { familyOf } from "./families.js";
 import { tasksOfSplit } from "./split.js";
 import { REPLY_TIMEOUT_MS, type Target } from "./target.js";
 

@@ -1,12 +1,12 @@
 import type { Attempt } from "../../harbor/environment/environment.js";
 import type { Package } from "../../package/package.js";
+import type { Tool } from "../../play/actions/tools.js";
 import type { Client } from "../../runtime/client/types.js";
 import type { StepResult } from "../../runtime/types.js";
 import type { Lease } from "../../sandbox/pool-options.js";
 import type { SandboxFile } from "../../sandbox/provider.js";
 import type { JsonObject } from "../../support/json.js";
 import type { TaskList } from "../schedule.js";
-import type { Tool } from "../tools.js";
 
 /** As long as trainers wait: one step may run a whole test suite. */
 export const REPLY_TIMEOUT_MS = 20 * 60_000;

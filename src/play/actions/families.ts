@@ -1,9 +1,12 @@
 import type { JsonObject } from "../../support/json.js";
-import { simpleTool } from "../presentation.js";
-import type { Target } from "./target.js";
+import type { Tool } from "./tools.js";
+import { simpleTool } from "./tools.js";
 
 /** The two `FAMILY:VARIANT` names of the reference, with its tools' names and the reset that their servers expect. */
-export function familyOf(name: string, datasetConfig: JsonObject): Pick<Target, "tools" | "resetOptions"> | undefined {
+export function familyOf(
+  name: string,
+  datasetConfig: JsonObject,
+): { tools: Tool[]; resetOptions?: JsonObject } | undefined {
   const [, family, variant] = /^(openspiel|reasoning_gym):(\w.*)$/.exec(name) ?? [];
   if (family === "openspiel") {
     const move = { action_id: { type: "integer" } };

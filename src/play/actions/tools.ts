@@ -1,6 +1,6 @@
-import type { ChatTool } from "../models/chat.js";
-import type { ToolDescription } from "../runtime/types.js";
-import { entryOf, isObject, type JsonObject, objectsIn, valueAtPointer } from "../support/json.js";
+import type { ChatTool } from "../../models/chat.js";
+import type { ToolDescription } from "../../runtime/types.js";
+import { entryOf, isObject, type JsonObject, objectsIn, valueAtPointer } from "../../support/json.js";
 
 /** One kind of move, as a model is offered it. */
 export interface Tool {
@@ -16,6 +16,18 @@ const MAX_NAME_LENGTH = 60;
 /** Inlining can double a schema at each level. */
 const MAX_REFERENCES = 1000;
 const NOT_FOR_MODELS = ["$schema", "$defs", "definitions", "$id"];
+
+export const simpleTool = (
+  name: string,
+  description: string,
+  properties: JsonObject,
+  fixed: JsonObject = {},
+): Tool => ({
+  name,
+  description,
+  parameters: { type: "object", properties, required: Object.keys(properties) },
+  toAction: (input) => ({ ...input, ...fixed }),
+});
 
 /** A copy with each local reference replaced by its target. Where a schema refers to itself, anything is allowed. */
 function inlined(root: JsonObject): JsonObject {
@@ -124,11 +136,18 @@ export function soleField([tool, ...otherTools]: Tool[]): { name: string; key: s
     : { name: tool.name, key, schema: entryOf(properties, key) };
 }
 
+/** Any text, or perhaps null, as Python's `str | None` is. */
+export function isFreeText(schema: unknown): boolean {
+  if (!isObject(schema) || schema.enum) return false;
+  const branches = objectsIn(schema.anyOf).filter(({ type }) => type !== "null");
+  if (branches.length > 0) return branches.every(isFreeText);
+  return String([schema.type].flat().filter((type) => type !== "null")) === "string";
+}
+
 /** Where all that a player can do is send one text, its plain words are that text. */
 export function callForText(tools: Tool[], text: string): { name: string; input: JsonObject } | undefined {
   const field = soleField(tools);
-  if (!isObject(field?.schema) || field.schema.type !== "string" || field.schema.enum) return undefined;
-  return { name: field.name, input: { [field.key]: text } };
+  return field && isFreeText(field.schema) ? { name: field.name, input: { [field.key]: text } } : undefined;
 }
 
 export const chatTool = ({ name, description, parameters }: Tool): ChatTool => ({
