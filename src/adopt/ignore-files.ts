@@ -2,16 +2,16 @@ import { posix } from "node:path";
 import gitignore from "ignore";
 import { copySources } from "../package/dockerfile/copy-sources.js";
 import { readDockerfile } from "../package/dockerfile/dockerfile.js";
-import { openBuildContext } from "../package/files/build-context.js";
+import { viewContext } from "../package/files/context-view.js";
+import { likelySecretsOf } from "../package/files/package-files.js";
 import { kindOf } from "../package/files/read.js";
 import { isSecretFileName } from "../package/files/secret-files.js";
-import { sourceFiles } from "../package/files/tree.js";
 import type { Package } from "../package/package.js";
 import { appended, type Draft } from "./draft.js";
 
 const HEADING = "# Local state and secrets";
 /** What working on a package leaves in its folder. */
-const LOCAL_FOLDERS = [".venv", "venv", "node_modules", "__pycache__", ".pytest_cache"];
+const LOCAL_FOLDERS = [".venv", "venv", "node_modules", "__pycache__", ".pytest_cache", "outputs"];
 
 const literal = (path: string): string => path.replace(/[*?[\\]|^[#!]/g, "\\$&");
 
@@ -22,7 +22,7 @@ function add(draft: Draft, file: string, patterns: string[], reason: string): vo
 
 function fixDockerIgnore(source: Package, draft: Draft, secrets: string[], buildArgs?: Record<string, string>): void {
   const dockerfile = readDockerfile(source, buildArgs);
-  const context = openBuildContext(source);
+  const context = viewContext(source);
   if (!dockerfile || !context) return;
   const copied = copySources(dockerfile).map(({ path }) => path);
   const copiesAll = copied.some((path) => path === "." || path === "*");
@@ -52,9 +52,7 @@ function fixGitIgnore({ root }: Package, draft: Draft, secrets: string[]): void 
 
 /** Lists in the ignore files what would otherwise go into the image or into git. No rule is removed. */
 export function fixIgnoreFiles(source: Package, draft: Draft, buildArgs?: Record<string, string>): void {
-  const secrets = sourceFiles(source.root)
-    .map(({ path }) => path)
-    .filter((path) => isSecretFileName(path) && !/^venv\/|\p{Cc}/u.test(path));
+  const secrets = likelySecretsOf(source).filter((path) => isSecretFileName(path) && !/\p{Cc}/u.test(path));
   fixDockerIgnore(source, draft, secrets, buildArgs);
   fixGitIgnore(source, draft, secrets);
 }

@@ -1,5 +1,5 @@
+import { filesOf } from "../package/files/package-files.js";
 import { UnreadableFile } from "../package/files/read.js";
-import { sourceFiles } from "../package/files/tree.js";
 import { isServed } from "../package/manifest/manifest.js";
 import { readPackage } from "../package/read.js";
 import { runtimeCopyUpdates } from "../package/runtime-copy.js";
@@ -32,7 +32,7 @@ export async function proposeFixes(target: string, options: FixOptions = {}): Pr
   const source = await readPackage(target);
   const { root } = source;
   // What validation refuses to run, such as a package with a link out of it, is not run here either.
-  sourceFiles(root);
+  filesOf(source);
   const draft = new Draft(root);
   const { context, cleanUp } = startRun(withoutPlan(source), loadPolicy("v2"), options);
   const buildArgs = options.build?.buildArgs;

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type ListFileEntry, listFiles } from "@huggingface/hub";
+import { foldersAbove } from "../package/files/paths.js";
 import type { Hub, Repo } from "./hub.js";
 import { type OutgoingFile, readChunks } from "./outgoing.js";
 
@@ -39,8 +40,6 @@ export async function contentId(file: OutgoingFile, isLfs: boolean, signal: Abor
   await readChunks(file, (chunk) => hash.update(chunk), signal);
   return hash.digest("hex");
 }
-
-const foldersAbove = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 /** What a commit on top of `revision` has to hold, for the repository to have these files. */
 export async function changesSince(

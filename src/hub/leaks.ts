@@ -10,6 +10,8 @@ const MIN_KNOWN_LENGTH = 12;
 /** How UTF-16 begins, in hexadecimal: with a byte order mark, or with a NUL beside each character. */
 const WIDE_START = /^(?:fffe|feff|(?!00)..00(?!00)..00|00(?!00)..00(?!00)..)/;
 
+export const LEAK_FIX = `Take the secret out, or leave the file out: with .gitignore or --exclude, or for an image with .dockerignore. For a false alarm, add --allow-secret FILE:LINE, or write ${ALLOW_MARK} on that line.`;
+
 export interface LeakOptions {
   /** From `allowedPlaces`. */
   allowed: ReadonlySet<string>;
@@ -75,12 +77,11 @@ export async function findLeaks(
     .flatMap(([name, value]) =>
       [...new Set([value, Buffer.from(value).toString("latin1")])].map((form): [string, string] => [name, form]),
     );
-  const fix = `Take the secret out, or leave the file out with .gitignore. For a false alarm, add --allow-secret FILE:LINE, or write ${ALLOW_MARK} on that line.`;
   const findings: Finding[] = [];
   for (const file of files) {
     for (const [line, kind] of await scan(file, values, signal)) {
       if (!allowed.has(`${file.path}:${line}`))
-        findings.push({ at: { file: file.path, line }, message: `holds ${kind}`, fix });
+        findings.push({ at: { file: file.path, line }, message: `holds ${kind}`, fix: LEAK_FIX });
     }
   }
   return findings;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { OpenEnvError } from "../support/errors.js";
+import { changedMeanwhile } from "../package/files/context.js";
 
 export interface DiskFile {
   path: string;
@@ -28,9 +28,6 @@ export function textFile(path: string, text: string): MemoryFile {
 }
 
 export const totalBytes = (files: { size: number }[]): number => files.reduce((sum, { size }) => sum + size, 0);
-
-export const changedMeanwhile = (path: string): OpenEnvError =>
-  new OpenEnvError(`${path} changed while it was being read.`, { fix: "Stop what writes to it, and run this again." });
 
 /** Reads at once, so that thousands of files never hold thousands of descriptors. */
 function readRange(file: OutgoingFile, start: number, end: number): Buffer {

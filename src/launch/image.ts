@@ -1,10 +1,12 @@
+import type { BuildContext } from "../package/files/context.js";
+import { contextOf } from "../package/files/package-files.js";
 import type { Package } from "../package/package.js";
 import { BUILD_TASK } from "../sandbox/building.js";
 import type { BuildRequest, BuildSettings, Provider } from "../sandbox/provider.js";
 import { BuildFailed } from "../support/faults.js";
 import type { WorkOptions } from "../support/progress.js";
 import { withProgress } from "../support/progress.js";
-import { withReferenceArgs } from "./reference-args.js";
+import { withPackageArgs } from "./build-args.js";
 
 /** Someone may be waiting for a first build of many GB, so only a forgotten one is cut short. */
 const BUILD_TIMEOUT_MS = 6 * 60 * 60_000;
@@ -18,7 +20,9 @@ export function buildRequestFor(pkg: Package, settings: BuildSettings = {}): Bui
   if (imageSource.kind === "prebuilt") return undefined;
   const { dockerfile, context } =
     imageSource.kind === "dockerfile" ? imageSource : { dockerfile: undefined, context: "." };
-  return { ...withReferenceArgs(pkg, settings), root, dockerfile, context, timeoutMs: buildTimeoutMs(pkg) };
+  const own = withPackageArgs(pkg, settings);
+  const files = (): BuildContext => pkg.staged?.context ?? (contextOf(pkg, own.buildArgs) as BuildContext);
+  return { ...own, root, dockerfile, context, files, recipe: pkg.staged?.recipe, timeoutMs: buildTimeoutMs(pkg) };
 }
 
 /** What a provider launches for a package. Throws `BuildFailed` if the package is at fault. */

@@ -1,5 +1,7 @@
 import type { Finding, Place } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
+import type { StagedBuild } from "./files/context.js";
+import type { ShippingOptions } from "./files/shipping-rules.js";
 import type { HarborTask } from "./harbor/task.js";
 import type { Manifest, Signature } from "./manifest/manifest.js";
 import type { PackageOptions } from "./manifest/options.js";
@@ -41,4 +43,8 @@ export interface Package extends PackageContents {
   options: PackageOptions;
   /** What is wrong with that file. @internal */
   optionProblems: Finding[];
+  /** What a push's options leave out, or bring back. @internal */
+  shipping?: ShippingOptions | undefined;
+  /** @internal */
+  staged?: StagedBuild | undefined;
 }

@@ -1,16 +1,18 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { shortName, withReferenceArgs } from "../launch/reference-args.js";
-import { missingCopySources } from "../package/dockerfile/copy-sources.js";
+import { shortName, withPackageArgs } from "../launch/build-args.js";
+import { fileFindings } from "../package/files/findings.js";
+import { missingCopySources } from "../package/files/missing-sources.js";
 import { isInside, kindOf } from "../package/files/read.js";
 import type { Package } from "../package/package.js";
 import { openDockerProvider } from "../sandbox/docker/index.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import { UsageError } from "../support/errors.js";
 import { stopOn } from "../support/fault-text.js";
+import { formatFinding } from "../support/finding.js";
 import { isValidReference } from "../support/image-reference.js";
 import type { WorkOptions } from "../support/progress.js";
-import { checkPlatform, produceImage, refuseForPrebuilt } from "./image.js";
+import { checkPlatform, localImageOf, refuseForPrebuilt } from "./local-image.js";
 import { imageNameFor } from "./names.js";
 import { tagImage } from "./registry/docker.js";
 import { readBuildable } from "./release.js";
@@ -65,11 +67,13 @@ export async function build(folder: string, options: BuildOptions = {}): Promise
   const source = withChosenSource(await readBuildable(folder, NOT_BUILT), options);
   if (source.imageSource.kind === "missing") stopOn([source.imageSource.finding], NOT_BUILT);
   refuseForPrebuilt(source, { "--build-arg": buildArgs, "--platform": platform, "--context": options.context });
-  const settings = withReferenceArgs(source, { buildArgs, network, platform, noCache });
+  const settings = withPackageArgs(source, { buildArgs, network, platform, noCache });
   stopOn(missingCopySources(source, settings.buildArgs), NOT_BUILT);
+  for (const finding of fileFindings(source, settings.buildArgs))
+    onProgress?.({ kind: finding.level === "warning" ? "warning" : "note", text: formatFinding(finding) });
 
   const provider = await openDockerProvider({ signal });
-  const id = await produceImage(provider, source, settings, { signal, onProgress });
+  const id = await localImageOf(provider, source, settings, { signal, onProgress });
   const tags = options.tags?.length ? options.tags : [`openenv-${imageNameFor(shortName(source))}`];
   for (const tag of tags) await tagImage(provider.engine, id, tag);
   return { image_id: id, tags };

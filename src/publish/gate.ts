@@ -24,7 +24,7 @@ function warnOfFailures({ warn }: Release, results: CheckResult[]): void {
 }
 
 /** Warns of what the static checks find without a build. Unlike `validate`, it does not hash files that stay home. */
-export async function lookOver(release: Release, { build, signal }: RunOptions): Promise<void> {
+export async function warnOfStaticFailures(release: Release, { build, signal }: RunOptions): Promise<void> {
   const policy = loadPolicy("v1");
   const selection = await selectChecks(policy, levelNumber("static"));
   const { context, cleanUp } = startRun(release.source, policy, { skipBuild: true, build, signal });
@@ -37,7 +37,11 @@ export async function lookOver(release: Release, { build, signal }: RunOptions):
 }
 
 /** Validates a release and warns of what fails. As a gate, a failing verdict stops the push. */
-export async function judge(release: Release, options: ValidateOptions, isGate: boolean): Promise<Validation> {
+export async function validateRelease(
+  release: Release,
+  options: ValidateOptions,
+  isGate: boolean,
+): Promise<Validation> {
   const { validate } = await import("../validation/validate.js");
   const validation = await validate(release.source.root, options);
   options.signal?.throwIfAborted();

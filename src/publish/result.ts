@@ -1,5 +1,5 @@
 import { totalBytes } from "../hub/outgoing.js";
-import type { LeftOut } from "../package/files/list.js";
+import type { LeftOut } from "../package/files/walk.js";
 import type { Release } from "./release.js";
 
 /** What went, or would go. The keys are those of `push --json`. */
@@ -42,6 +42,8 @@ export interface ImagePush extends Shipment {
   tags: string[];
   /** This and what follows are null in a dry run. */
   image_id: string | null;
+  /** Such as `linux/amd64`. */
+  platform: string | null;
   digest: string | null;
   /** `target@digest`. */
   reference: string | null;

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream";
+import type { BuildContext } from "../package/files/context.js";
 import type { WorkOptions } from "../support/progress.js";
 
 /** What a provider can do. A spec that asks for anything else is refused, never launched in a weaker form. */
@@ -28,6 +29,10 @@ export interface BuildRequest extends BuildSettings {
   dockerfile?: string | undefined;
   /** Relative to `root`, with `/`. */
   context: string;
+  /** The files to build from. Default: those that a push of the folder would send. @internal */
+  files?: (() => BuildContext) | undefined;
+  /** Takes the place of the Dockerfile's text. @internal */
+  recipe?: string | undefined;
   tags?: string[] | undefined;
   labels?: Record<string, string> | undefined;
   timeoutMs?: number | undefined;

@@ -24,7 +24,8 @@ export function finishWith(archive: Pack, { folder, entries }: BuildContext, mti
   async function fill(): Promise<void> {
     for (const entry of entries) {
       const header = { name: entry.path, type: entry.type, mode: entry.mode, mtime };
-      if (entry.type === "file") {
+      if (entry.type === "file" && entry.content) archive.entry(header, entry.content);
+      else if (entry.type === "file") {
         await pipeline(createReadStream(join(folder, entry.path)), archive.entry({ ...header, size: entry.size }));
       } else archive.entry({ ...header, linkname: entry.type === "symlink" ? entry.target : undefined });
     }

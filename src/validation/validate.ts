@@ -1,6 +1,6 @@
 import { normalize } from "node:path";
+import { sourceDigest, usedFilesDigest } from "../package/files/digest.js";
 import { UnreadableFile } from "../package/files/read.js";
-import { filesOf, sourceDigest } from "../package/files/tree.js";
 import { isTask, type Manifest } from "../package/manifest/manifest.js";
 import type { OptionsReading } from "../package/manifest/options.js";
 import { readOptions } from "../package/manifest/options.js";
@@ -27,6 +27,8 @@ export interface ValidateOptions extends RunOptions, SelectionOptions {
   policy?: string | Policy | undefined;
   /** `--fix` has just run, so no finding advises it. @internal */
   afterFix?: boolean | undefined;
+  /** The target as a push has read and staged it. @internal */
+  package?: Package | undefined;
 }
 
 type Outcomes = Map<string, TimedOutcome>;
@@ -35,9 +37,9 @@ const STARTUP = "runtime.startup";
 const TASK = "Running the checks";
 const NOT_APPLICABLE = skipFor({ code: "run.not_applicable", message: "It does not apply to this package." });
 
-async function digestOrProblem(source: Pick<Package, "root">, signal?: AbortSignal): Promise<string | Finding> {
+async function digestOrProblem(digest: Promise<string>): Promise<string | Finding> {
   try {
-    return await sourceDigest(source.root, signal, filesOf(source));
+    return await digest;
   } catch (error) {
     if (error instanceof UnreadableFile) return error.finding;
     return {
@@ -132,8 +134,11 @@ export async function validate(target: string, options: ValidateOptions = {}): P
   const level = levelNumber(options.level ?? "semantic");
   const policy = await choosePolicy(options.policy, level);
   const selection = await selectChecks(policy, level, options);
-  const source = await readPackage(target);
-  const digest = await digestOrProblem(source, options.signal);
+  const source = options.package ?? (await readPackage(target));
+  const digest = await digestOrProblem(sourceDigest(source, options.signal));
+  const usedDigest = async (): Promise<string | Finding | undefined> =>
+    level > 1 && !options.skipBuild ? digestOrProblem(usedFilesDigest(source, options.signal)) : undefined;
+  const usedBefore = await usedDigest();
   const refusal =
     typeof digest === "string"
       ? undefined
@@ -155,8 +160,7 @@ export async function validate(target: string, options: ValidateOptions = {}): P
   if (options.signal?.aborted)
     addRunError(outcomes, { code: "run.interrupted", message: "Validation was interrupted.", fix: "Run it again." });
   else if (typeof digest !== "string") addError(outcomes, "static.manifest", errorOutcome(digest));
-  else if (level > 1 && !options.skipBuild && (await digestOrProblem({ root: source.root })) !== digest)
-    discardForChangedFiles(outcomes, policy);
+  else if ((await usedDigest()) !== usedBefore) discardForChangedFiles(outcomes, policy);
   for (const failure of new Set(cleanup.failures))
     addRunError(outcomes, {
       code: "run.cleanup_failed",

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { missingCopySources } from "../../src/package/dockerfile/copy-sources.js";
-import { matchesWildcard, openBuildContext } from "../../src/package/files/build-context.js";
+import { viewContext } from "../../src/package/files/context-view.js";
+import { missingCopySources } from "../../src/package/files/missing-sources.js";
+import { matchesWildcard } from "../../src/package/files/paths.js";
 import { readPackage } from "../../src/package/read.js";
 import { folderWith } from "../support/folders.js";
 
@@ -51,19 +52,12 @@ describe("missingCopySources", () => {
   ])("accepts %j", async (dockerfile, files) => {
     expect(missingCopySources(await packageWith(dockerfile, files))).toEqual([]);
   });
-
-  it("reports a source that will not be uploaded", async () => {
-    const source = await packageWith("COPY a b /app/", { a: "", b: "" });
-    expect(missingCopySources(source, {}, (path) => path === "a")).toMatchObject([
-      { message: "COPY needs b, which is not among the files to upload" },
-    ]);
-  });
 });
 
 describe("wildcards", () => {
   it("expands within the context, leaving out what is ignored", async () => {
     const source = await packageWith("", { "a/x.txt": "", "a/y.txt": "", "b/x.md": "", ".dockerignore": "a/y.txt" });
-    expect(openBuildContext(source).match("*/*.txt")).toEqual(["a/x.txt"]);
+    expect(viewContext(source).match("*/*.txt")).toEqual(["a/x.txt"]);
   });
 
   it("agrees with a regular expression", () => {

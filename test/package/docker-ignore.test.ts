@@ -1,14 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readDockerIgnore } from "../../src/package/files/docker-ignore.js";
+import { parseDockerIgnore } from "../../src/package/files/docker-ignore.js";
 import { UnreadableFile } from "../../src/package/files/read.js";
-import { folderWith, writeFiles } from "../support/folders.js";
 
-const root = folderWith();
-function rulesOf(text) {
-  writeFiles(root, { ".dockerignore": text });
-  return readDockerIgnore(root, "Dockerfile", ".");
-}
+const rulesOf = (text) => parseDockerIgnore(text, ".dockerignore");
 
 it.each([
   ["c++", "c++/main.cc", "ccc"],
@@ -16,6 +11,9 @@ it.each([
   ["a|b", "a|b", "a"],
   ["*.{js,ts}", "a.{js,ts}", "a.js"],
   ["[+a]x", "+x", "bx"],
+  ["c*r", "constructor", "a/constructor"],
+  ["**.log", "a/b.log/c", "a.logs"],
+  ["**/*.json\n!a", "a/b.json", "a/b.txt"],
 ])("reads %s as Docker does", (pattern, ignored, kept) => {
   const { ignores } = rulesOf(pattern);
   expect([ignores(ignored), ignores(kept)]).toEqual([true, false]);

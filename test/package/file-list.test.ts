@@ -1,14 +1,15 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { listPackageFiles } from "../../src/package/files/list.js";
-import { folderWith } from "../support/folders.js";
-import { describeWith, peer } from "../support/peers.js";
+import { listShippedFiles } from "../../src/package/files/list.js";
+import { folderWith, writeFiles } from "../support/folders.js";
+import { describeWith, git } from "../support/peers.js";
 
 const empty = (...paths) => Object.fromEntries(paths.map((path) => [path, ""]));
-const pathsIn = (root, options) => listPackageFiles(root, options).files.map(({ path }) => path);
+const limits = { files: 1000, bytes: 1024 ** 2, fix: "" };
+const listOf = (root, options) => listShippedFiles(root, { limits, ...options });
+const pathsIn = (root, options) => listOf(root, options).files.map(({ path }) => path);
 
 it("leaves out environments, caches and credentials, whatever .gitignore says", () => {
   const junk = [
@@ -20,16 +21,24 @@ it("leaves out environments, caches and credentials, whatever .gitignore says", 
     "a/__pycache__/x",
     "x.pyc",
     ".git/HEAD",
+    ".ssh/work",
   ];
-  const wanted = [".dockerignore", ".env.example", ".python-version", "env/game.py"];
+  const wanted = [".dockerignore", ".env.example", ".python-version", "ca.pem", "env/game.py", "level.key", "secret"];
   const root = folderWith({ ...empty(...junk, ...wanted), ".gitignore": "!.env\n!venv/\n.gitignore" });
+  expect(pathsIn(root)).toEqual(wanted);
+});
+
+it("leaves out saved reports wherever they are, and only the outputs/ at the top", () => {
+  const reports = ["outputs/run/results.jsonl", "a/v1.json", "a/v1.html", "a/v1.artifacts/SHA256SUMS"];
+  const wanted = ["a/outputs/1.csv", "a/v1.py", "b.artifacts/x", "b.json"];
+  const root = folderWith({ ...empty(...reports, ...wanted), ".gitignore": ".gitignore\n!*/" });
   expect(pathsIn(root)).toEqual(wanted);
 });
 
 it("says which rule left a path out", () => {
   const root = folderWith({ ...empty("a/logs/x", "b.csv", ".env"), "a/.gitignore": "# logs\r\nlogs/\r\n" });
-  expect(listPackageFiles(root, { exclude: "*.csv" }).leftOut).toEqual([
-    { path: ".env", by: "the defaults" },
+  expect(listOf(root, { exclude: "*.csv" }).leftOut).toEqual([
+    { path: ".env", by: "the rule for credential files" },
     { path: "a/logs/", by: "a/.gitignore:2" },
     { path: "b.csv", by: "line 1 of the --exclude file" },
   ]);
@@ -79,12 +88,25 @@ describe.skipIf(process.platform === "win32")("links", () => {
   });
 
   it.each([
-    ["../outside.txt", "link: is a link that leads out of the package"],
-    [".env", "link: is a link to .env, which is left out by the defaults"],
-    ["missing", "link: is a link that leads nowhere"],
-    [".", "link: is a link that leads in a circle"],
-  ])("are refused when they lead to %s", (target, message) => {
-    expect(() => pathsIn(withLinks({ link: target }))).toThrow(message);
+    [".env", "is a link to .env, which is left out by the rule for credential files"],
+    ["missing", "is a link that leads nowhere"],
+    [".", "is a link that leads in a circle"],
+  ])("are broken when they lead to %s", (target, message) => {
+    const { files, brokenLinks } = listOf(withLinks({ link: target }));
+    expect(files).toMatchObject([{ path: "data/a.txt" }]);
+    expect(brokenLinks).toMatchObject([{ at: { file: "link" }, message }]);
+  });
+
+  it("are refused when they lead out, unless the build does not see them", () => {
+    const root = withLinks({ link: "../outside.txt" });
+    expect(() => listOf(root)).toThrow("link: is a link that leads out of the package");
+    const { leftOut } = listOf(root, { hiddenFromBuild: () => ".dockerignore" });
+    expect(leftOut).toContainEqual({ path: "link", by: ".dockerignore" });
+  });
+
+  it("count towards the limits as the copies that they become", () => {
+    const root = withLinks({ a: "data", b: "data", c: "data" });
+    expect(() => listOf(root, { limits: { ...limits, files: 3 } })).toThrow("past the limit of 3 files");
   });
 
   it("are not looked at when they are ignored", () => {
@@ -92,41 +114,34 @@ describe.skipIf(process.platform === "win32")("links", () => {
   });
 });
 
-const git = peer("git", () => spawnSync("git", ["--version"]).status === 0);
+describeWith([git], "in a git repository", () => {
+  const repositoryWith = (files, ...tracked) => {
+    const root = folderWith(files);
+    execFileSync("git", ["init", "-q"], { cwd: root });
+    execFileSync("git", ["add", "-f", ...tracked], { cwd: root });
+    return root;
+  };
 
-describeWith([git], "compared with git", () => {
-  it("lists the same files for any nested rules", () => {
-    const folders = ["", "a/", "a/b/", "b/", "b/a/", "[x] y/"];
-    const files = empty(
-      ...folders.flatMap((folder) => ["t.json", "tasks.json", "A.log", "c"].map((name) => folder + name)),
-    );
-    const name = fc.constantFrom("a", "b", "c", "*", "**", "*.json", "tasks.json", "t?sks.*", "a.log", "[A-C].log");
-    const rule = fc
-      .tuple(
-        fc.constantFrom("", "!"),
-        fc.constantFrom("", "", "/"),
-        fc.array(name, { minLength: 1, maxLength: 2 }),
-        fc.constantFrom("", "", "/", " "),
-      )
-      .map(([not, start, names, end]) => not + start + names.join("/") + end);
-    const repository = folderWith();
-    execFileSync("git", ["init", "-q", repository]);
-    fc.assert(
-      fc.property(fc.dictionary(fc.constantFrom(...folders), fc.array(rule, { maxLength: 4 })), (rules) => {
-        const ignoreFiles = Object.entries(rules).map(([folder, lines]) => [`${folder}.gitignore`, lines.join("\n")]);
-        const root = folderWith({ ...files, ...Object.fromEntries(ignoreFiles) });
-        const command = [
-          `--git-dir=${join(repository, ".git")}`,
-          "-c",
-          "core.ignorecase=false",
-          "ls-files",
-          "-zo",
-          "--exclude-per-directory=.gitignore",
-        ];
-        const expected = execFileSync("git", command, { cwd: root, encoding: "utf8" }).split("\0").filter(Boolean);
-        expect(pathsIn(root)).toEqual(expected.sort());
-      }),
-      { seed: 1, numRuns: 120 },
-    );
+  it("a tracked file goes though a rule matches it, but never a credential file, a cache or a report", () => {
+    const never = [".env", "x.pyc", "outputs/r.json", "outputs/r.artifacts/SHA256SUMS"];
+    const tracked = ["data/é.jsonl", "outputs/baseline.json"];
+    const files = { ...empty(...never, ...tracked, "data/b.jsonl", "outputs/other"), ".gitignore": "data/\n.*" };
+    const root = repositoryWith(files, ...never, ...tracked);
+    expect(pathsIn(root)).toEqual(tracked);
+    expect(pathsIn(root, { exclude: "*.jsonl" })).toEqual(["outputs/baseline.json"]);
+  });
+
+  it.skipIf(process.platform === "win32")("no program that the repository's settings name is run", () => {
+    const root = repositoryWith({ a: "", ".gitignore": "*", hook: '#!/bin/sh\ntouch "$0.ran"\n' }, "a");
+    execFileSync("git", ["config", "core.fsmonitor", join(root, "hook")], { cwd: root });
+    expect(pathsIn(root)).toEqual(["a"]);
+    expect(existsSync(join(root, "hook.ran"))).toBe(false);
+    execFileSync("git", ["ls-files"], { cwd: root, stdio: "ignore" });
+    expect(existsSync(join(root, "hook.ran"))).toBe(true);
+  });
+
+  it("a git that gives no list is reported", () => {
+    const root = repositoryWith({ a: "", ".gitignore": "a" }, "a");
+    expect(listOf(writeFiles(root, { ".git/index": "cut" })).gitFailure).toContain("index");
   });
 });

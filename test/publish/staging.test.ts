@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { sourceDigest } from "../../src/package/files/tree.js";
+import { folderDigest } from "../../src/package/files/digest.js";
 import { dockerfile } from "../catalogue/served-package.js";
 import { CLI, openenv } from "../support/cli.js";
 import { cardOf } from "../support/hub/card.js";
@@ -200,11 +200,11 @@ describe("the Dockerfile", () => {
       "server/Dockerfile": original,
       "server/Dockerfile.dockerignore": "x",
     });
-    const before = await sourceDigest(folder);
+    const before = await folderDigest(folder);
     const { space } = await pushed(folder);
     expect(space.text("Dockerfile")).toBe(`${above}ENV ENABLE_WEB_INTERFACE=true\nCMD ["node", "server.cjs"]\n`);
     expect(space.text(".dockerignore")).toBe("x");
-    expect(await sourceDigest(folder)).toBe(before);
+    expect(await folderDigest(folder)).toBe(before);
   });
 
   it("turns the page off under --no-interface, though the author turned it on", async () => {

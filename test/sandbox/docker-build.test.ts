@@ -6,7 +6,6 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { CONTEXT_LIMITS, listContext } from "../../src/package/files/context.js";
 import { explainFailure } from "../../src/sandbox/docker/build-failure.js";
 import { openDockerProvider } from "../../src/sandbox/docker/index.js";
 import { BuildFailed, ProviderUnavailable } from "../../src/support/faults.js";
@@ -17,58 +16,9 @@ import { SMALL } from "../support/sandboxes.js";
 
 const BASE = "FROM debian:bookworm-slim\n";
 const sourceIn = (root, context = ".") => ({ root, dockerfile: "Dockerfile", context });
-const pathsIn = async (source) => (await listContext(source)).entries.map(({ path }) => path).sort();
 const emptyFiles = (names) => Object.fromEntries(names.map((name) => [name, ""]));
 
 afterEach(() => vi.unstubAllEnvs());
-
-describe("the build context", () => {
-  it("leaves out local state and likely secrets at any depth", async () => {
-    const withheld = [
-      ".env",
-      "a/.ENV.local",
-      "a/.git/x",
-      "node_modules/x",
-      "a/db_secrets.json",
-      "id_rsa.pub",
-      "a/k.PEM",
-      ".git-credentials",
-      "a/.pypirc",
-    ];
-    const root = folderWith(emptyFiles([...withheld, "a/secretary.py", "environment.ts", "env2/pyvenv.cfg"]));
-    expect(await pathsIn(sourceIn(root))).toEqual(["a", "a/secretary.py", "environment.ts"]);
-  });
-
-  it.each([
-    ["plain", (text) => text],
-    ["with a BOM and CRLF", (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
-    ["in UTF-16", (text) => Buffer.from(`\uFEFF${text}`, "utf16le")],
-  ])("follows a .dockerignore saved %s, exceptions included", async (_, save) => {
-    const files = emptyFiles(["data/big", "data/keep/small", "logs/a", "src/a.md", "b.md"]);
-    const root = folderWith({ ...files, ".dockerignore": save("data\n!./data/keep\nlogs/\n*.md\n.dockerignore\n") });
-    expect(await pathsIn(sourceIn(root))).toEqual(["data", "data/keep", "data/keep/small", "src", "src/a.md"]);
-  });
-
-  it.skipIf(process.platform === "win32")("keeps links that stay inside, and refuses one that leads out", async () => {
-    const root = folderWith({ "a/file": "" });
-    symlinkSync(join(root, "a/file"), join(root, "inside"));
-    expect((await listContext(sourceIn(root))).entries).toContainEqual(
-      expect.objectContaining({ path: "inside", type: "symlink", target: "a/file" }),
-    );
-    symlinkSync(folderWith({ private: "" }), join(root, "a/out"));
-    await expect(listContext(sourceIn(root))).rejects.toThrow("a/out is a link that leads out of the package.");
-    await expect(listContext(sourceIn(root, "a/out"))).rejects.toThrow("not a folder inside the package");
-  });
-
-  it.each([
-    [{ bytes: 5 }, "takes the build context over 5 B"],
-    [{ entries: 2 }, "takes the build context over 2 files"],
-    [{ depth: 1 }, "a/b is more than 1 folders deep"],
-  ])("is refused past the limit %j", async (limit, message) => {
-    const source = sourceIn(folderWith({ "a/b/c": "six by" }));
-    await expect(listContext(source, undefined, { ...CONTEXT_LIMITS, ...limit })).rejects.toThrow(message);
-  });
-});
 
 describe("a failed build", () => {
   const explain = (log) =>
@@ -191,11 +141,9 @@ describeWith([engine, registry], "building", () => {
     });
   });
 
-  it.each([
-    [{ ".env": "" }, ".env", /kept out of every build as a likely secret/],
-    [{ notes: "", ".dockerignore": "notes" }, "notes", /\.dockerignore leaves it out/],
-  ])("says why a file that exists is not in the context", async (files, name, fix) => {
-    expect((await failureOf({ ...files, Dockerfile: `${BASE}COPY ${name} /\n` })).fix).toMatch(fix);
+  it("says why a file that exists is not in the context", async () => {
+    const files = { notes: "", ".dockerignore": "notes", Dockerfile: `${BASE}COPY notes /\n` };
+    expect((await failureOf(files)).fix).toContain(".dockerignore leaves it out");
   });
 
   it.each([

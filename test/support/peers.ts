@@ -12,6 +12,8 @@ export function peer(name, isPresent, { optional = false } = {}) {
 
 export const engine = peer("a Docker engine", () => spawnSync("docker", ["version"], { timeout: 30_000 }).status === 0);
 
+export const git = peer("git", () => spawnSync("git", ["--version"]).status === 0);
+
 export const REGISTRY = process.env.TEST_REGISTRY;
 export const registry = peer("a registry in TEST_REGISTRY", () => REGISTRY);
 

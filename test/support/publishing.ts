@@ -9,6 +9,8 @@ import { startHub, TOKENS } from "./hub/index.js";
 /** Looks like a real token to a scanner, and is none. */
 export const LEAKED_TOKEN = ["hf", "Zk3Qw9Lm2Vb7Tn5Rc8Hd4Jf6Gs1Py0AbCd"].join("_");
 
+export const LFS_POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 48213\n`;
+
 export const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
 
 /** A sound package named `sums`, with these files added, replaced or, as `undefined`, removed. */

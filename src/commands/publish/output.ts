@@ -1,6 +1,7 @@
 import chalk from "chalk";
+import { AS_CREDENTIALS } from "../../package/files/shipping-rules.js";
 import type { ImagePush, PushedSpace, PushResult, SpaceStatus } from "../../publish/result.js";
-import { formatBytes, plural, printable } from "../../support/text.js";
+import { formatBytes, plural, printable, someOf } from "../../support/text.js";
 
 const MAX_LEFT_OUT = 30;
 
@@ -50,8 +51,8 @@ function describeSpace(space: PushedSpace, isLast: boolean): string[] {
   return [summary, ...describeStatus(space, isLast)];
 }
 
-const describeImage = ({ target, tags, digest, reference, reports }: ImagePush): string[] => [
-  `Pushed ${tags.map((tag) => `${target}:${tag}`).join(", ")}`,
+const describeImage = ({ target, tags, platform, digest, reference, reports }: ImagePush): string[] => [
+  `Pushed ${tags.map((tag) => `${target}:${tag}`).join(", ")} for ${platform}`,
   `  Digest:  ${digest}`,
   ...(reports ? [`  Reports: ${reports}`] : []),
   `  Pull it: docker pull ${reference}`,
@@ -59,6 +60,11 @@ const describeImage = ({ target, tags, digest, reference, reports }: ImagePush):
 
 export function describePush(result: PushResult): string {
   if (result.dry_run) return describeDryRun(result).join("\n");
-  if (result.kind === "registry") return describeImage(result).join("\n");
-  return result.spaces.flatMap((space) => describeSpace(space, space === result.spaces.at(-1))).join("\n");
+  const credentials = result.left_out.filter(({ by }) => by === AS_CREDENTIALS).map(({ path }) => oneLine(path));
+  return [
+    ...(credentials.length > 0 ? [`Left out as credentials: ${someOf(credentials, 5)}`] : []),
+    ...(result.kind === "registry"
+      ? describeImage(result)
+      : result.spaces.flatMap((space) => describeSpace(space, space === result.spaces.at(-1)))),
+  ].join("\n");
 }

@@ -1,8 +1,6 @@
-import { posix } from "node:path";
-import type { Finding, Place } from "../../support/finding.js";
-import { contextPath, hasWildcard, openBuildContext } from "../files/build-context.js";
-import type { Package } from "../package.js";
-import { type Dockerfile, flagOf, type Instruction, readDockerfile, type Stage } from "./dockerfile.js";
+import type { Place } from "../../support/finding.js";
+import { contextPath } from "../files/paths.js";
+import { type Dockerfile, flagOf, type Instruction, type Stage } from "./dockerfile.js";
 
 /** A path that the build takes from its context. */
 export interface CopySource {
@@ -74,47 +72,3 @@ export const copySources = (dockerfile: Dockerfile): CopySource[] =>
         .filter((source) => !source.includes("$"))
         .map((source) => ({ path: contextPath(source), instruction, at: placeOfWord(instruction, source) })),
     );
-
-/**
- * The sources that would stop a build: missing, or left out by the ignore file. A wildcard may match nothing.
- * `isShipped` tells whether a path of the package, file or folder, will be there where the image is built.
- * Throws `UnreadableFile`.
- */
-export function missingCopySources(
-  source: Package,
-  buildArgs?: Record<string, string>,
-  isShipped: (path: string) => boolean = () => true,
-): Finding[] {
-  const dockerfile = readDockerfile(source, buildArgs);
-  const context = openBuildContext(source);
-  if (!dockerfile || !context) return [];
-  const where = `the build context (${posix.normalize(context.folder) === "." ? "the package's folder" : context.folder})`;
-  return copySources(dockerfile).flatMap(({ path, instruction: { keyword }, at }): Finding | [] => {
-    if (hasWildcard(path) || path === ".") return [];
-    const needs = `${keyword} needs ${path}`;
-    if (!context.kindOf(path)) {
-      const tails = path.split("/").map((_, index, segments) => segments.slice(index + 1).join("/"));
-      const near = tails.find((tail) => tail && context.kindOf(tail));
-      const fix = near
-        ? `Sources are relative to the context: did you mean ${near}?`
-        : `Add ${path} there, or correct the path.`;
-      return { code: "layout.missing_source", at, message: `${needs}, which is not in ${where}`, fix };
-    }
-    if (context.isIgnored(path)) {
-      const fix = `Add the line \`!${path}\` to the end of ${context.ignoreFile}.`;
-      return {
-        code: "layout.missing_source",
-        at,
-        message: `${needs}, which ${context.ignoreFile} leaves out of ${where}`,
-        fix,
-      };
-    }
-    if (isShipped(context.inPackage(path))) return [];
-    return {
-      code: "layout.missing_source",
-      at,
-      message: `${needs}, which is not among the files to upload`,
-      fix: `Stop ignoring ${path}, or do not copy it.`,
-    };
-  });
-}

@@ -1,8 +1,10 @@
-import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { join, relative, sep } from "node:path";
-import { BY_DEFAULT, IgnoreRules, readIgnoreFile } from "./list-rules.js";
-import { isInside, UnreadableFile } from "./read.js";
-import { isSecretFileName } from "./secret-files.js";
+import { lstatSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import type { Finding } from "../../support/finding.js";
+import { byPath } from "./paths.js";
+import { isInside, kindOf, resolveInside, UnreadableFile } from "./read.js";
+import { type ShippingOptions, shippingRules } from "./shipping-rules.js";
+import { type Entry, type LeftOut, type Limits, leftOutAt, limitCounter, walk } from "./walk.js";
 
 export interface ListedFile {
   /** Relative to the package, with `/`. */
@@ -14,26 +16,24 @@ export interface ListedFile {
   mtimeMs: number;
 }
 
-export interface LeftOut {
-  /** A folder's path ends in `/`, and stands for all that it holds. */
-  path: string;
-  /** What leaves it out, such as `.gitignore:3`. */
-  by: string;
-}
-
 export interface FileList {
   files: ListedFile[];
   leftOut: LeftOut[];
+  /** Links that stand for no listed file. They are in no build, and stop a push. */
+  brokenLinks: Finding[];
+  /** Why git did not say which of the ignored files it tracks. */
+  gitFailure?: string | undefined;
 }
 
-export interface FileListOptions {
-  /** More rules, in the form of a `.gitignore`. They have the last word. */
-  exclude?: string | undefined;
+export interface FileListOptions extends ShippingOptions {
+  limits: Limits;
   /** Files that are listed whatever the rules say. */
   needed?: string[] | undefined;
+  /** What keeps a path from the build, if anything does. Such a link is just left out where it cannot be followed. */
+  hiddenFromBuild?: ((path: string) => string | undefined) | undefined;
 }
 
-const listed = (path: string, source: string, { size, mode, mtimeMs }: Stats): ListedFile => ({
+export const listedFile = (path: string, source: string, { size, mode, mtimeMs }: Stats): ListedFile => ({
   path,
   source,
   size,
@@ -41,77 +41,93 @@ const listed = (path: string, source: string, { size, mode, mtimeMs }: Stats): L
   mtimeMs,
 });
 
-export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
+export const regularFiles = (root: string, entries: Entry[]): ListedFile[] =>
+  entries.filter(({ kind }) => kind === "file").map(({ path, stats }) => listedFile(path, join(root, path), stats));
 
-/** What leaves a path out, be it through a folder above it. */
-export const reasonLeftOut = (leftOut: LeftOut[], path: string): string | undefined =>
-  leftOut.find((entry) => (entry.path.endsWith("/") ? `${path}/`.startsWith(entry.path) : entry.path === path))?.by;
+class BrokenLink extends UnreadableFile {
+  constructor(file: string, problem: string) {
+    const fix = "Replace the link with a copy, or add it to .gitignore.";
+    super({ code: "file.broken_link", at: { file }, message: `is a link ${problem}`, fix });
+  }
+}
 
-const badLink = (file: string, message: string): UnreadableFile =>
-  new UnreadableFile({ at: { file }, message, fix: "Replace the link with a copy, or add it to .gitignore." });
+/** Where a link leads, relative to the root, with `/`; undefined if nowhere. Throws if it leads out of the package. */
+function linkTarget(root: string, link: string): string | undefined {
+  const location = join(root, link);
+  let real: string | undefined;
+  try {
+    real = realpathSync.native(location);
+  } catch {}
+  if (isInside(root, real ?? resolve(dirname(location), readlinkSync(location))))
+    return real && relative(root, real).replaceAll(sep, "/");
+  throw new UnreadableFile({
+    code: "file.outside_link",
+    at: { file: link },
+    message: "is a link that leads out of the package",
+    fix: "Copy what it points to into the package. If nothing needs it, remove it or add it to .gitignore.",
+  });
+}
 
-/** Where a link leads, relative to the root, with `/`. */
-function targetOf(root: string, link: string): string {
-  if (!existsSync(join(root, link))) throw badLink(link, "is a link that leads nowhere");
-  const real = realpathSync.native(join(root, link));
-  if (!isInside(root, real)) throw badLink(link, "is a link that leads out of the package");
-  return relative(root, real).replaceAll(sep, "/");
+export function refuseLinksOut(root: string, entries: Entry[]): void {
+  for (const { path, kind } of entries) if (kind === "link") linkTarget(root, path);
 }
 
 /** A link stands for the listed files that it leads to, so it can bring back nothing that was left out. */
-function filesBehindLinks(root: string, links: string[], { files, leftOut }: FileList): ListedFile[] {
+function linkFollower(root: string, links: string[], files: ListedFile[], leftOut: LeftOut[]) {
   const filesByPath = new Map(files.map((file) => [file.path, file]));
-  const follow = (link: string, path: string, trail: string[]): ListedFile[] => {
-    if (trail.includes(link)) throw badLink(link, "is a link that leads in a circle");
-    const target = targetOf(root, link);
+  return function* follow(link: string, path = link, trail: string[] = []): Generator<ListedFile> {
+    if (trail.includes(link)) throw new BrokenLink(link, "that leads in a circle");
+    const target = linkTarget(root, link);
+    if (target === undefined) throw new BrokenLink(link, "that leads nowhere");
     const file = filesByPath.get(target);
-    if (file) return [{ ...file, path }];
-    const reason = reasonLeftOut(leftOut, target);
-    if (reason) throw badLink(link, `is a link to ${target}, which is left out by ${reason}`);
+    if (file) return yield { ...file, path };
+    const reason = leftOutAt(leftOut, target)?.by;
+    if (reason) throw new BrokenLink(link, `to ${target}, which is left out by ${reason}`);
     const folder = target && `${target}/`;
     const moved = (inner: string): string => `${path}/${inner.slice(folder.length)}`;
-    return [
-      ...links
-        .filter((inner) => inner.startsWith(folder))
-        .flatMap((inner) => follow(inner, moved(inner), [...trail, link])),
-      ...files.filter((inner) => inner.path.startsWith(folder)).map((inner) => ({ ...inner, path: moved(inner.path) })),
-    ];
+    for (const inner of links) if (inner.startsWith(folder)) yield* follow(inner, moved(inner), [...trail, link]);
+    for (const inner of files) if (inner.path.startsWith(folder)) yield { ...inner, path: moved(inner.path) };
   };
-  return links.flatMap((link) => follow(link, link, []));
 }
 
-const isPythonEnvironment = (folder: string): boolean =>
-  existsSync(join(folder, "pyvenv.cfg")) || existsSync(join(folder, "conda-meta"));
-
-/** The files that leave the author's machine when a package is published. `root` must be a real path. */
-export function listPackageFiles(root: string, { exclude, needed = [] }: FileListOptions = {}): FileList {
-  const files: ListedFile[] = [];
-  const leftOut: LeftOut[] = [];
-  const links: string[] = [];
-
-  const walk = (folder: string, inherited: IgnoreRules): void => {
-    const location = join(root, folder, sep);
-    const entries = readdirSync(location, { withFileTypes: true });
-    const hasRules = entries.some((entry) => entry.name === ".gitignore" && entry.isFile());
-    const rules = hasRules ? inherited.with(folder, readIgnoreFile(`${location}.gitignore`)) : inherited;
-    for (const entry of entries) {
-      const source = location + entry.name;
-      const path = folder + entry.name + (entry.isDirectory() ? "/" : "");
-      if (needed.includes(path)) continue;
-      const isPrivate = entry.isDirectory() ? isPythonEnvironment(source) : isSecretFileName(path);
-      const by = rules.reasonFor(path) ?? (isPrivate && !rules.isAskedFor(path) ? BY_DEFAULT : undefined);
-      if (by) leftOut.push({ path, by });
-      else if (entry.isDirectory()) walk(path, rules);
-      else if (entry.isSymbolicLink()) links.push(path);
-      else if (entry.isFile()) files.push(listed(path, source, lstatSync(source)));
-    }
-  };
-  walk("", IgnoreRules.around(root, exclude));
-
+/** The files of a served package that are built and published. `root` must be a real path. Throws `UnreadableFile`. */
+export function listShippedFiles(root: string, options: FileListOptions): FileList {
+  const { limits, needed = [], hiddenFromBuild } = options;
+  const { rules, gitFailure } = shippingRules(root, options);
+  const isOther = ({ path }: { path: string }): boolean => !needed.includes(path);
+  const walked = walk(root, { rules, limits });
+  const entries = walked.entries.filter(isOther);
+  const leftOut = walked.leftOut.filter(isOther);
+  const files = regularFiles(root, entries);
   for (const path of new Set(needed)) {
-    const stats = statSync(join(root, path), { throwIfNoEntry: false });
-    if (stats?.isFile()) files.push(listed(path, join(root, targetOf(root, path)), stats));
+    const source = kindOf(root, path) === "file" && resolveInside(root, path);
+    if (source) files.push(listedFile(path, source, lstatSync(source)));
   }
-  const linked = filesBehindLinks(root, links, { files, leftOut }).filter(({ path }) => !needed.includes(path));
-  return { files: [...files, ...linked].sort(byPath), leftOut: leftOut.sort(byPath) };
+
+  const links = entries.filter(({ kind }) => kind === "link").map(({ path }) => path);
+  const follow = linkFollower(root, links, files, leftOut);
+  const count = limitCounter(limits);
+  for (const { path, size } of files) count(path, size);
+  const brokenLinks: Finding[] = [];
+  const linked = links.flatMap((link) => {
+    try {
+      return Array.from(follow(link), (file) => {
+        count(file.path, file.size);
+        return file;
+      });
+    } catch (error) {
+      if (!(error instanceof UnreadableFile) || error.finding.code === "file.limit") throw error;
+      const by = hiddenFromBuild?.(link);
+      if (by) leftOut.push({ path: link, by });
+      else if (error instanceof BrokenLink) brokenLinks.push(error.finding);
+      else throw error;
+      return [];
+    }
+  });
+  return {
+    files: [...files, ...linked.filter(isOther)].sort(byPath),
+    leftOut: leftOut.sort(byPath),
+    brokenLinks,
+    gitFailure: gitFailure(),
+  };
 }

@@ -1,9 +1,16 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import ignore from "ignore";
-import { formatBytes } from "../../support/text.js";
-import { readText, resolveInside, UnreadableFile } from "../files/read.js";
+import { byPath } from "../files/paths.js";
+import { kindOf, readText, resolveInside } from "../files/read.js";
+import { type Limits, type Rules, walk } from "../files/walk.js";
 
-const FOLDER_LIMITS = { files: 10_000, bytes: 256 * 1024 * 1024, depth: 32 };
+/** These files are held in memory, and copied into each sandbox. */
+const FOLDER_LIMITS: Limits = {
+  files: 10_000,
+  bytes: 256 * 1024 * 1024,
+  fix: "Fetch bulky data when the image is built, or list it in .harborignore.",
+};
 
 const IGNORE_FILE = ".harborignore";
 
@@ -14,36 +21,30 @@ export interface TaskFile {
   mode: number;
 }
 
+/** Each `.harborignore` adds to those above it, and cannot take back what they leave out. */
+const harborRules = (root: string, reasonFor: Rules["reasonFor"]): Rules => ({
+  reasonFor,
+  inside(folder, names) {
+    if (!names.includes(IGNORE_FILE)) return this;
+    const file = folder + IGNORE_FILE;
+    const own = ignore({ ignorecase: false, allowRelativePaths: true }).add(readText(root, file)?.text ?? "");
+    const isIgnored = (path: string): boolean => path === file || own.ignores(path.slice(folder.length));
+    return harborRules(root, (path) => (isIgnored(path) ? file : reasonFor(path)));
+  },
+});
+
 /** The files of a folder that Harbor copies into a sandbox, such as `tests`. Throws `UnreadableFile` past a limit. */
 export function readTaskFolder(root: string, folder: string): TaskFile[] {
-  const files: TaskFile[] = [];
-  let [entries, bytes] = [0, 0];
-  const tooBig = (limit: string): never => {
-    const fix = "Fetch bulky data when the image is built.";
-    throw new UnreadableFile({ at: { file: folder }, message: `holds more than the limit of ${limit}`, fix });
-  };
-
-  function walk(path: string, depth: number, rules: ((path: string) => boolean)[]): void {
-    const real = resolveInside(root, `${folder}/${path}`);
-    const stats = real === undefined ? undefined : statSync(real);
-    if (!real || !stats || rules.some((ignores) => ignores(stats.isDirectory() ? `${path}/` : path))) return;
-    if (++entries > FOLDER_LIMITS.files) tooBig(`${FOLDER_LIMITS.files} files`);
-    if (depth > FOLDER_LIMITS.depth) tooBig(`${FOLDER_LIMITS.depth} levels of folders`);
-    if (stats.isFile()) {
-      bytes += stats.size;
-      if (bytes > FOLDER_LIMITS.bytes) tooBig(formatBytes(FOLDER_LIMITS.bytes));
-      const content = readFileSync(real);
+  if (resolveInside(root, folder) === undefined || kindOf(root, folder) !== "folder") return [];
+  const from = `${folder}/`;
+  const rules = harborRules(root, () => undefined);
+  return walk(root, { from, rules, limits: FOLDER_LIMITS, followLinks: true })
+    .entries.filter(({ kind }) => kind === "file")
+    .sort(byPath)
+    .map(({ path, stats }) => {
+      const content = readFileSync(join(root, path));
       // Windows keeps no mode, so a script is known by its first line too.
-      files.push({ path, content, mode: stats.mode & 0o100 || content.indexOf("#!") === 0 ? 0o755 : 0o644 });
-    }
-    if (!stats.isDirectory()) return;
-    const prefix = path && `${path}/`;
-    const patterns = readText(root, `${folder}/${prefix}${IGNORE_FILE}`)?.text;
-    const own =
-      patterns === undefined ? undefined : ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-    const inherited = own ? [...rules, (below: string) => own.ignores(below.slice(prefix.length))] : rules;
-    for (const name of readdirSync(real).sort()) if (name !== IGNORE_FILE) walk(prefix + name, depth + 1, inherited);
-  }
-  walk("", 0, []);
-  return files;
+      const isExecutable = stats.mode & 0o100 || content.toString("latin1", 0, 2) === "#!";
+      return { path: path.slice(from.length), content, mode: isExecutable ? 0o755 : 0o644 };
+    });
 }

@@ -18,6 +18,11 @@ export async function tagImage(engine: Engine, id: string, reference: string): P
   }
 }
 
+export async function platformOf(engine: Engine, id: string): Promise<string> {
+  const { Os, Architecture } = await engine.api.getImage(id).inspect();
+  return `${Os}/${Architecture}`;
+}
+
 /** The digests under which this engine has pushed or pulled an image. */
 async function knownDigests(engine: Engine, id: string): Promise<string[]> {
   const { RepoDigests } = await engine.api.getImage(id).inspect();

@@ -1,31 +1,30 @@
-import { withReferenceArgs } from "../../launch/reference-args.js";
-import type { Package } from "../../package/package.js";
+import { withPackageArgs } from "../../launch/build-args.js";
 import { openEngine } from "../../sandbox/docker/engine.js";
 import { DockerProvider } from "../../sandbox/docker/index.js";
 import type { BuildRequest } from "../../sandbox/provider.js";
 import { UsageError } from "../../support/errors.js";
 import { isValidReference, isValidTag } from "../../support/image-reference.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { judge, lookOver } from "../gate.js";
-import { checkPlatform, produceImage, refuseForPrebuilt } from "../image.js";
+import { validateRelease, warnOfStaticFailures } from "../gate.js";
+import { checkPlatform, localImageOf, refuseForPrebuilt } from "../local-image.js";
 import { imageNameFor, tagFor } from "../names.js";
 import type { PushOptions } from "../options.js";
 import { openRelease } from "../release.js";
 import { type ImagePush, shipment } from "../result.js";
-import { holdsAnother, pushTag } from "./docker.js";
+import { holdsAnother, platformOf, pushTag } from "./docker.js";
 import { attachReports } from "./reports.js";
-import { checkImageInput, stageImageInput } from "./stage.js";
+import { stageImage } from "./stage.js";
 import { tryImage } from "./trial.js";
 
-/** Hands validation the very image that will go, and the staged files when it asks for a second build. */
+const USUAL_PLATFORM = "linux/amd64";
+
+/** Hands validation the very image that will go, unless it asks for a second build. */
 class ReleaseProvider extends DockerProvider {
-  built: { source: Package; stagedRoot: string; id: string } | undefined;
+  built: string | undefined;
 
   override async build(request: BuildRequest, options?: WorkOptions): Promise<string> {
-    const { source, stagedRoot, id = "" } = this.built ?? {};
-    const isOwn = source?.imageSource.kind === "dockerfile" && request.dockerfile === source.imageSource.dockerfile;
-    if (!stagedRoot || !isOwn || request.root !== source.root) return super.build(request, options);
-    return request.noCache ? super.build({ ...request, root: stagedRoot }, options) : id;
+    const isRelease = request.recipe !== undefined && !request.noCache;
+    return (isRelease && this.built) || super.build(request, options);
   }
 }
 
@@ -64,32 +63,48 @@ export async function pushImage(folder: string, registry: string, options: PushO
   if (source.task && options.interface !== undefined) {
     throw new UsageError("A Harbor task has no page to turn on or off.", "Leave out --interface and --no-interface.");
   }
-  if (source.document?.variables) warn("The manifest's variables are set only on a Space, not in an image.");
+  if (source.task && options.exclude !== undefined) {
+    throw new UsageError(
+      "--exclude has no effect: a task is built as Harbor builds it.",
+      "Use environment/.dockerignore.",
+    );
+  }
+  if (source.document?.variables)
+    warn("The manifest's variables reach an image only as build arguments. Set them where it runs.");
 
   const { version } = source.manifest;
   const name = `${prefix}/${imageNameFor(source.manifest.name)}`;
   const tags = [...new Set(options.tags?.length ? options.tags : [tagFor(version || "latest"), "latest"])];
-  const build = withReferenceArgs(source, options.build);
-  const input = await checkImageInput(release, build, options);
+  const build = withPackageArgs(source, options.build);
+  const { files, staged } = await stageImage(release, build, options);
   const isJudged = level !== undefined || (options.attachReports && !options.dryRun);
-  if (!isJudged) await lookOver(release, { build, signal });
+  if (!isJudged) await warnOfStaticFailures(release, { build, signal });
   const result: ImagePush = {
     kind: "registry",
-    ...shipment(release, name, input.files, options.dryRun),
-    ...{ tags, image_id: null, digest: null, reference: null, reports: null },
+    ...shipment(release, name, files, options.dryRun),
+    ...{ tags, image_id: null, platform: null, digest: null, reference: null, reports: null },
   };
   if (options.dryRun && !isJudged) return result;
 
   const provider = new ReleaseProvider(await openEngine(work), build.network);
-  await using staged = await stageImageInput(source.root, input, signal);
-  const id = await produceImage(provider, { ...source, root: staged.path }, build, work);
-  provider.built = { source, stagedRoot: staged.path, id };
+  const stagedSource = { ...source, staged };
+  const id = await localImageOf(provider, stagedSource, build, work);
+  provider.built = id;
   const validation = isJudged
-    ? await judge(release, { ...work, level: level ?? "static", build, provider }, level !== undefined)
+    ? await validateRelease(
+        release,
+        { ...work, level: level ?? "static", build, provider, package: stagedSource },
+        level !== undefined,
+      )
     : undefined;
   if (options.dryRun) return result;
   if (!options.skipStart) await tryImage(provider, id, release, build, work);
 
+  const platform = await platformOf(provider.engine, id);
+  if (platform !== USUAL_PLATFORM && build.platform === undefined) {
+    const fix = staged ? ` To build for those, add --platform ${USUAL_PLATFORM}.` : "";
+    warn(`The image is for ${platform} only, and most servers and sandboxes need ${USUAL_PLATFORM}.${fix}`);
+  }
   for (const tag of tags.filter((tag) => /^v?\d/.test(tag))) {
     if (!(await holdsAnother(provider.engine, id, `${name}:${tag}`, work))) continue;
     warn(`${name}:${tag} is another image, and the tag will move to this one. Raise the version to keep both.`);
@@ -100,5 +115,5 @@ export async function pushImage(folder: string, registry: string, options: PushO
     validation && options.attachReports
       ? await attachReports(provider, validation, { name, digest }, warn, work)
       : null;
-  return { ...result, image_id: id, digest, reference: `${name}@${digest}`, reports };
+  return { ...result, image_id: id, platform, digest, reference: `${name}@${digest}`, reports };
 }

@@ -17,12 +17,12 @@ const OWN_ROUTE =
 /** The reference's `create_fastapi_app` has no page; these, and our own runtime, do. */
 const APP_WITH_PAGE = /(?<!def )\b(?:create_app|create_web_interface_app|defineEnvironment)\(/;
 
-/** Whether the code that goes shows that the server has a page at `/web`, once that is switched on. */
-export async function servesPage(files: ListedFile[]): Promise<boolean> {
+/** Whether the code that goes shows a page at `/web`: the author's own, or the built-in one if that is switched on. */
+export async function servesPage(files: ListedFile[], isSwitchedOn: boolean): Promise<boolean> {
   for (const file of files) {
     if (!SOURCE_FILE.test(file.path) || TEST_FILE.test(file.path) || file.size > MAX_SOURCE_BYTES) continue;
     const code = await new FileBlob(file).text();
-    if (OWN_ROUTE.test(code) || (code.includes("openenv") && APP_WITH_PAGE.test(code))) return true;
+    if (OWN_ROUTE.test(code) || (isSwitchedOn && code.includes("openenv") && APP_WITH_PAGE.test(code))) return true;
   }
   return false;
 }

@@ -1,19 +1,23 @@
 import { checkRepoId } from "../../hub/repo-id.js";
+import { readVariables } from "../../package/served/variables.js";
 import { UsageError } from "../../support/errors.js";
-import { judge, lookOver } from "../gate.js";
+import { stopOn } from "../../support/fault-text.js";
+import { validateRelease, warnOfStaticFailures } from "../gate.js";
 import { repoNameFor } from "../names.js";
 import type { PushOptions } from "../options.js";
 import { openRelease, type Release } from "../release.js";
 import { type SpacePush, shipment } from "../result.js";
 import { warnOfSolutions } from "../solutions.js";
-import { stageSpace } from "./stage.js";
-import { manifestVariables, readValues, type SpaceValues } from "./values.js";
+import { spaceBuild, stageSpace } from "./stage.js";
+import { readValues, type SpaceValues } from "./values.js";
 
 const numbered = (id: string, count = 1): string[] =>
   count === 1 ? [id] : Array.from({ length: count }, (_, index) => checkRepoId(`${id}-${index + 1}`, "The name"));
 
 function withManifestVariables(release: Release, given: SpaceValues, createPr: boolean | undefined): SpaceValues {
-  const declared = Object.entries(manifestVariables(release.source));
+  const { variables, problems } = readVariables(release.source);
+  stopOn(problems);
+  const declared = Object.entries(variables);
   if (createPr && declared.length > 0) release.warn("A pull request does not set the manifest's variables.");
   const defaults = declared.filter(([name]) => !createPr && !Object.hasOwn(given.secrets, name));
   return { ...given, variables: { ...Object.fromEntries(defaults), ...given.variables } };
@@ -35,7 +39,10 @@ export async function pushSpace(folder: string, options: PushOptions): Promise<S
     ? undefined
     : new (await import("../../hub/hub.js")).Hub(options, Object.values(values.secrets));
   const build = { ...options.build, buildArgs: values.variables };
-  await (level ? judge(release, { level, build, signal, onProgress }, true) : lookOver(release, { build, signal }));
+  if (level) {
+    const staged = { ...release.source, staged: await spaceBuild(release, files) };
+    await validateRelease(release, { level, build, signal, onProgress, package: staged }, true);
+  } else await warnOfStaticFailures(release, { build, signal });
 
   const onPublic = (): void =>
     warnOfSolutions(

@@ -1,26 +1,31 @@
 import { posix } from "node:path";
-import { allowedPlaces, findLeaks } from "../../hub/leaks.js";
-import { type OutgoingFile, textFile } from "../../hub/outgoing.js";
+import { FileBlob, type OutgoingFile, textFile } from "../../hub/outgoing.js";
+import { referenceArgs, withPackageArgs } from "../../launch/build-args.js";
 import { readCard } from "../../package/card/card.js";
 import { type Dockerfile, readDockerfile } from "../../package/dockerfile/dockerfile.js";
-import { openBuildContext } from "../../package/files/build-context.js";
-import { byPath } from "../../package/files/list.js";
+import type { ContextEntry, StagedBuild } from "../../package/files/context.js";
+import { contextOfFiles } from "../../package/files/context-selection.js";
+import { viewContext } from "../../package/files/context-view.js";
+import { dockerIgnoreText, parseDockerIgnore } from "../../package/files/docker-ignore.js";
+import { lfsPointers } from "../../package/files/findings.js";
+import { byPath } from "../../package/files/paths.js";
 import { isTask } from "../../package/manifest/manifest.js";
 import { findPort } from "../../package/port.js";
 import { UsageError } from "../../support/errors.js";
 import { stopOn } from "../../support/fault-text.js";
 import { formatFinding } from "../../support/finding.js";
 import type { PushOptions } from "../options.js";
+import { missingSources, secretsIn } from "../preflight.js";
 import type { Release } from "../release.js";
 import { INTERFACE_VARIABLE, isSwitchedOn, stagedDockerfile } from "../staged-dockerfile.js";
-import { unshippedSources } from "../unshipped.js";
 import { servesPage, stagedReadme, unacceptableValues } from "./card.js";
 import type { SpaceValues } from "./values.js";
 
 /** A commit through the Hub's API carries no file modes, so a script that is run by its name fails there. */
 function warnOfLostModes({ files, warn }: Release, { instructions, text }: Dockerfile): void {
   if (text.includes("chmod")) return;
-  const scripts = files.filter(({ mode }) => mode & 0o100).map(({ path }) => posix.basename(path));
+  // Windows has no modes to go by, and a file that is run by its name needs one in any case.
+  const scripts = files.map(({ path }) => posix.basename(path));
   for (const {
     keyword,
     words: [program = ""],
@@ -32,11 +37,19 @@ function warnOfLostModes({ files, warn }: Release, { instructions, text }: Docke
   }
 }
 
+/** The rules that our builds follow, in UTF-8, under each name that the builder of a root `Dockerfile` would read. */
+function ignoreFiles({ source, files }: Release, governing: string): OutgoingFile[] {
+  const text = dockerIgnoreText(source.root, governing);
+  const isNeeded = (name: string): boolean =>
+    files.some(({ path }) => path === name) || (name === ".dockerignore" && text !== undefined);
+  return [".dockerignore", "Dockerfile.dockerignore"].filter(isNeeded).map((name) => textFile(name, text ?? ""));
+}
+
 /** The files of the Space. Stops on all that would break its build or leak. */
 export async function stageSpace(release: Release, values: SpaceValues, options: PushOptions): Promise<OutgoingFile[]> {
   const { source } = release;
   const dockerfile = readDockerfile(source, values.variables);
-  const context = openBuildContext(source);
+  const context = viewContext(source);
   if (isTask(source.manifest) || !dockerfile || !context) {
     throw new UsageError("A Harbor task has no server to run as a Space.", "Push its image with --registry PREFIX.");
   }
@@ -50,23 +63,38 @@ export async function stageSpace(release: Release, values: SpaceValues, options:
   const authorsChoice = dockerfile.stages.at(-1)?.env.get(INTERFACE_VARIABLE);
   const page = options.interface ?? (authorsChoice === undefined || isSwitchedOn(authorsChoice));
   const isPageOn = isSwitchedOn(values.variables[INTERFACE_VARIABLE] ?? String(page));
-  const hasPage = isPageOn && (await servesPage(release.files));
+  const hasPage = await servesPage(release.files, isPageOn);
   const readme = textFile("README.md", stagedReadme(release, card, findPort(source, values.variables), hasPage));
-  const ignoreFile = release.files.find(({ path }) => path === context.ignoreFile);
 
   const staged = new Map<string, OutgoingFile>(release.files.map((file) => [file.path, file]));
   // The author's own files are searched, so that a line number is one that they can look up.
   const searched = staged.has(readme.path) ? release.files : [...release.files, readme];
-  const leakOptions = { allowed: allowedPlaces(options.allowSecrets), known: values.secrets, signal: options.signal };
+  const { buildArgs } = withPackageArgs(source, { buildArgs: values.variables });
   stopOn([
-    ...unshippedSources(release, values.variables),
+    ...missingSources(release, buildArgs),
+    ...lfsPointers(release.files),
     ...unacceptableValues(card),
-    ...(await findLeaks(searched, leakOptions)),
+    ...(await secretsIn(release, searched, options, values.secrets)),
   ]);
   warnOfLostModes(release, dockerfile);
 
-  staged.set(readme.path, readme);
-  staged.set("Dockerfile", textFile("Dockerfile", stagedDockerfile(dockerfile, options.baseImage, page)));
-  if (ignoreFile) staged.set(".dockerignore", { ...ignoreFile, path: ".dockerignore" });
+  const recipe = stagedDockerfile(dockerfile, {
+    baseImage: options.baseImage,
+    page,
+    argDefaults: referenceArgs(source),
+  });
+  for (const file of [readme, textFile("Dockerfile", recipe), ...ignoreFiles(release, context.ignoreFile)])
+    staged.set(file.path, file);
   return [...staged.values()].sort(byPath);
+}
+
+/** The build that the Hub makes of a Space's files, none of which is executable there. */
+export async function spaceBuild({ source }: Release, files: OutgoingFile[]): Promise<StagedBuild> {
+  const textOf = async (name: string): Promise<string> => {
+    const file = files.find(({ path }) => path === name);
+    return file ? new FileBlob(file).text() : "";
+  };
+  const { ignores } = parseDockerIgnore(await textOf(".dockerignore"), ".dockerignore");
+  const entries = files.map((file): ContextEntry => ({ ...file, type: "file", mode: 0o644 }));
+  return { recipe: await textOf("Dockerfile"), context: contextOfFiles(source.root, entries, ignores) };
 }

@@ -1,11 +1,6 @@
 import { readFileSync } from "node:fs";
-import { readText } from "../../package/files/read.js";
-import { parseYaml, YAML_LIMITS } from "../../package/manifest/yaml.js";
-import type { Package } from "../../package/package.js";
+import { VARIABLE_NAME, VARIABLE_NAME_RULE } from "../../package/served/variables.js";
 import { codeOf, messageOf, UsageError } from "../../support/errors.js";
-import { stopOn } from "../../support/fault-text.js";
-import type { Finding } from "../../support/finding.js";
-import { isObject } from "../../support/json.js";
 import { findSecrets } from "../../support/secrets.js";
 import { decodeText } from "../../support/text.js";
 import type { SpaceSettings } from "../options.js";
@@ -15,8 +10,6 @@ export interface SpaceValues {
   secrets: Record<string, string>;
 }
 
-const NAME = /^[A-Za-z]\w*$/;
-const NAME_RULE = "Start a name with a letter, and go on with letters, digits and _.";
 /** A blank line, a comment, or a name and a value: in double quotes, in single quotes or bare. */
 const ENTRY =
   /[ \t]*(?:(?:export[ \t]+)?([A-Za-z]\w*)[ \t]*=(?:[ \t]*"((?:[^"\\]|\\[\s\S])*)"[ \t]*(?:#.*)?|[ \t]*'([^']*)'[ \t]*(?:#.*)?|(?![ \t]*["'])([^\n]*))|#.*)?(?:\n|$)/y;
@@ -28,7 +21,7 @@ export function parseSecretsFile(text: string, file: string): Record<string, str
     ENTRY.lastIndex = position;
     const entry = ENTRY.exec(text);
     const place = (): string => `${file}:${text.slice(0, position).split("\n").length}`;
-    if (!entry) throw new UsageError(`${place()} is not KEY=VALUE, or leaves a quote open.`, NAME_RULE);
+    if (!entry) throw new UsageError(`${place()} is not KEY=VALUE, or leaves a quote open.`, VARIABLE_NAME_RULE);
     const [, name, doubleQuoted, singleQuoted, bare = ""] = entry;
     if (/^\s*[“”„‘’]/.test(bare)) {
       throw new UsageError(
@@ -57,11 +50,12 @@ function readSecretsFile(file: string): Record<string, string> {
 export function readValues({ variables = {}, secrets: given, secretsFile }: SpaceSettings): SpaceValues {
   const secrets = { ...(secretsFile === undefined ? {} : readSecretsFile(secretsFile)), ...given };
   // A secret's bad name may be its value, given in the wrong place.
-  if (!Object.keys(secrets).every((name) => NAME.test(name))) {
-    throw new UsageError("A secret has a name that the Hub does not accept.", NAME_RULE);
+  if (!Object.keys(secrets).every((name) => VARIABLE_NAME.test(name))) {
+    throw new UsageError("A secret has a name that the Hub does not accept.", VARIABLE_NAME_RULE);
   }
   for (const [name, value] of Object.entries(variables)) {
-    if (!NAME.test(name)) throw new UsageError(`The Hub does not accept the variable name ${name}.`, NAME_RULE);
+    if (!VARIABLE_NAME.test(name))
+      throw new UsageError(`The Hub does not accept the variable name ${name}.`, VARIABLE_NAME_RULE);
     if (Object.hasOwn(secrets, name)) throw new UsageError(`${name} is both a variable and a secret.`, "Keep one.");
     const [secret] = findSecrets(`${name}=${value}`);
     if (secret) {
@@ -69,22 +63,4 @@ export function readValues({ variables = {}, secrets: given, secretsFile }: Spac
     }
   }
   return { variables, secrets };
-}
-
-/** The manifest's `variables`, as text. Booleans are spelt as the reference sends them, which servers may compare. */
-export function manifestVariables({ root, signature, document }: Package): Record<string, string> {
-  if (signature !== "openenv.yaml" || document?.variables === undefined || document.variables === null) return {};
-  const yaml = parseYaml(signature, readText(root, signature, YAML_LIMITS.bytes)?.text ?? "");
-  const problem = (path: string[], message: string, fix: string): Finding[] => [
-    { at: yaml.placeOf(path), message: `${path.join(".")}: ${message}`, fix },
-  ];
-  if (!isObject(document.variables)) stopOn(problem(["variables"], "must be a mapping", "Write NAME: value lines."));
-  const entries = Object.entries(document.variables).map(([name, value]) => {
-    const path = ["variables", name];
-    if (!NAME.test(name)) stopOn(problem(path, "is not a name that the Hub accepts", NAME_RULE));
-    if (typeof value === "object") stopOn(problem(path, "must be a text, a number or a boolean", "Put it in quotes."));
-    if (typeof value === "boolean") return [name, value ? "True" : "False"];
-    return [name, typeof value === "number" ? (yaml.find(path)?.source ?? String(value)) : value];
-  });
-  return Object.fromEntries(entries);
 }

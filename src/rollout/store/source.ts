@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
+import { sourceDigest } from "../../package/files/digest.js";
 import { unlessUnreadable } from "../../package/files/read.js";
-import { sourceDigest, sourceFiles } from "../../package/files/tree.js";
 import { DROPPED, METADATA, RESULTS, RUN_FILES } from "../../play/stored-run/format.js";
 import { formatFinding } from "../../support/finding.js";
 import type { Settings } from "../settings.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { type Instruction, parseDockerfile } from "../../package/dockerfile/dockerfile.js";
-import { type ContextSource, withheldPart } from "../../package/files/context.js";
+import type { ContextSource } from "../../package/files/context-selection.js";
 import type { OpenEnvError } from "../../support/errors.js";
 import { BuildFailed, ProviderUnavailable } from "../../support/faults.js";
 import type { Place } from "../../support/finding.js";
@@ -92,11 +92,6 @@ function missingSource(path: string, step: string, { root, context }: FailedBuil
     };
   }
   const message = `The build copies ${path}, which is not in the build context (${where}).`;
-  const withheld = withheldPart(path);
-  if (withheld) {
-    const fix = `${withheld.part} is kept out of every build as ${withheld.reason}. Rename it, or make it during the build.`;
-    return { message, fix };
-  }
   if (existsSync(join(root, context, path))) return { message, fix: ".dockerignore leaves it out: remove that rule." };
   return { message, fix: `Add ${posix.join(context, path)}, or correct the path: it is relative to the context.` };
 }

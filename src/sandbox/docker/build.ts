@@ -1,10 +1,16 @@
 import { realpath } from "node:fs/promises";
-import { listContext } from "../../package/files/context.js";
 import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { codeOf, messageOf } from "../../support/errors.js";
 import { ProviderUnavailable } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { asBuildFailure, BUILD_TASK, DEFAULT_BUILD_TIMEOUT_MS, readRecipe, shownOutput } from "../building.js";
+import {
+  asBuildFailure,
+  BUILD_TASK,
+  DEFAULT_BUILD_TIMEOUT_MS,
+  filesToBuild,
+  readRecipe,
+  shownOutput,
+} from "../building.js";
 import type { BuildRequest } from "../provider.js";
 import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
 import { newBuildTag, removeEarlierBuilds, removeNames } from "./build-tags.js";
@@ -18,9 +24,9 @@ const SYNTAX_LINE = /^#\s*syntax\s*=\s*(?:docker\.io\/)?docker\/dockerfile\b.*$/
 async function build(engine: Engine, request: BuildRequest, signal: AbortSignal, { onProgress }: WorkOptions) {
   const { dockerfile = "Dockerfile", context: folder } = request;
   const root = await realpath(request.root);
-  const recipe = readRecipe(root, dockerfile);
+  const recipe = request.recipe ?? readRecipe(root, dockerfile);
   const source = { root, dockerfile, context: folder };
-  const context = await listContext(source, signal);
+  const context = filesToBuild(root, request);
   const onLine = (line: string): void => {
     const [, buildKitStep, classicStep] = STEP_LINE.exec(line) ?? [];
     const step = buildKitStep ?? classicStep;

@@ -1,11 +1,10 @@
 import { realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { parseDockerfile } from "../../package/dockerfile/dockerfile.js";
-import { listContext } from "../../package/files/context.js";
 import { BuildFailed, StartFailed, UnsupportedSpec } from "../../support/faults.js";
 import type { Place } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { readRecipe } from "../building.js";
+import { filesToSend, readRecipe } from "../building.js";
 import type { BuildRequest } from "../provider.js";
 import { buildAndPush, namedRegistry } from "../remote/registry-build.js";
 import { temporaryFolder } from "../temporary-folder.js";
@@ -41,7 +40,7 @@ async function buildFlattened(sdk: Sdk, request: BuildRequest, options: WorkOpti
   });
   const dockerfile = parseDockerfile(text, file, buildArgs, new Map(Object.entries(baseConfig.env)));
   const { steps, config } = flatten(dockerfile, baseConfig);
-  const context = await listContext({ root, dockerfile: file, context: request.context }, options.signal);
+  const context = filesToSend(root, request);
 
   await using archives = await temporaryFolder("novita");
   const template = startFromImage(sdk, base, archives.path);

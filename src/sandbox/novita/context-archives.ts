@@ -33,7 +33,7 @@ export function selectEntries({ entries }: BuildContext, sources: string[], at: 
   if (missing === undefined) return selected;
   throw new BuildFailed(`${at ? `${formatPlace(at)}: ` : ""}${missing} is not in the build context.`, {
     at,
-    fix: "Correct the path. Files in .dockerignore, local state and likely secrets are left out of a build.",
+    fix: "Correct the path, or remove the rule of .dockerignore that leaves it out.",
   });
 }
 

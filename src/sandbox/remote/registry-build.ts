@@ -1,7 +1,9 @@
+import { realpathSync } from "node:fs";
 import type { ImageInspectInfo } from "dockerode";
 import { ProviderUnavailable } from "../../support/faults.js";
 import { type WorkOptions, withProgress } from "../../support/progress.js";
 import { lastLines } from "../../support/text.js";
+import { filesToSend } from "../building.js";
 import type { BuildRequest } from "../provider.js";
 
 const REGISTRY_PREFIX = /^[\w.-]+(:\d+)?(\/[a-z\d][a-z\d._-]*)*$/;
@@ -28,7 +30,7 @@ export async function buildAndPush(
   options: WorkOptions = {},
 ): Promise<PushedImage> {
   const local = await (await import("../docker/index.js")).openDockerProvider(options);
-  const id = await local.build(request, options);
+  const id = await local.build({ ...request, files: () => filesToSend(realpathSync(request.root), request) }, options);
   const [repo, tag] = [`${registry}/openenv-sandbox`, id.replace("sha256:", "").slice(0, 16)];
   const image = local.engine.api.getImage(id);
   await image.tag({ repo, tag });

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { copySources } from "../../package/dockerfile/copy-sources.js";
 import { type Dockerfile, flagOf, imageInstructions } from "../../package/dockerfile/dockerfile.js";
-import { openBuildContext } from "../../package/files/build-context.js";
-import { readBytes } from "../../package/files/read.js";
-import { isSecretFileName } from "../../package/files/secret-files.js";
-import { filesOf } from "../../package/files/tree.js";
+import { viewContext } from "../../package/files/context-view.js";
+import { likelySecretsOf } from "../../package/files/package-files.js";
+import { readBytes, unlessUnreadable } from "../../package/files/read.js";
+import { secretIn } from "../../package/files/secret-files.js";
 import type { Package } from "../../package/package.js";
 import type { Finding, Place } from "../../support/finding.js";
 import { findSecrets } from "../../support/secrets.js";
@@ -13,7 +13,6 @@ import type { ImageContents } from "./contents.js";
 import type { ImageFile } from "./layer.js";
 import type { OwnStep } from "./own-layers.js";
 import { compilerAt, isInLibrary, isThirdParty, packageCacheAt, versionControlAt } from "./paths.js";
-import { secretIn } from "./secret-in-file.js";
 
 const MAX_SECRET_FILE_BYTES = 64 * 1024;
 /** Docker's recipe for apt leaves these to the base image to delete. Where one does not, a few are not worth a warning. */
@@ -99,25 +98,28 @@ export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Findin
     return secret ? { code: "hygiene.secret", at: withoutExcerpt(at), message, fix: SECRET_FIX } : [];
   });
 
-  // Our own builds hold these files back, so no layer shows them. Anyone else's build takes them.
-  const context = openBuildContext(source);
+  // Our own builds leave a served package's credential files out, so no layer shows them. Anyone else's takes them.
+  const context = viewContext(source);
   const copies = copySources(dockerfile).filter(
     ({ instruction }) => instruction.keyword !== "RUN" && instructions.includes(instruction),
   );
   if (!context || copies.length === 0) return findings;
-  for (const { path, size } of filesOf(source)) {
-    if (
-      size > MAX_SECRET_FILE_BYTES ||
-      !(isSecretFileName(path) || /\.(?:pem|key)$/.test(path)) ||
-      isThirdParty(`/package/${path}`)
-    )
-      continue;
+  for (const path of likelySecretsOf(source)) {
+    if (isThirdParty(`/package/${path}`)) continue;
     const inContext = posix.relative(context.folder, path);
     if (inContext.startsWith("..") || context.isIgnored(inContext)) continue;
     const copy = copies.find((each) =>
       context.match(each.path).some((taken) => !posix.relative(taken, inContext).startsWith("..")),
     );
-    const secret = copy && secretIn(path, readBytes(source.root, path) ?? Buffer.alloc(0));
+    const secret =
+      copy &&
+      secretIn(
+        path,
+        unlessUnreadable(
+          () => readBytes(source.root, path, MAX_SECRET_FILE_BYTES),
+          () => undefined,
+        ) ?? Buffer.alloc(0),
+      );
     if (!secret) continue;
     const message = `with \`docker build\`, ${copy.instruction.keyword} adds ${secret.kind} in ${path}, line ${secret.line}`;
     findings.push({ code: "hygiene.secret", at: copy.at, message, fix: `List ${inContext} in ${context.ignoreFile}.` });

@@ -1,11 +1,10 @@
 import { posix } from "node:path";
-import { isSecretFileName } from "../../package/files/secret-files.js";
+import { isSecretFileName, secretIn } from "../../package/files/secret-files.js";
 import { OpenEnvError } from "../../support/errors.js";
 import type { SecretSighting } from "../../support/secrets.js";
 import { fingerprint, fingerprintOf, holdsTimeStamps, withoutTimeStamps } from "./fingerprint.js";
 import { type InstalledPackage, pnpmPackageAt, recordReaderFor } from "./package-records.js";
 import { hasArchiveName, isInLibrary, isThirdParty } from "./paths.js";
-import { secretIn } from "./secret-in-file.js";
 import { collect, forEachEntry } from "./tar-entries.js";
 
 const MAX_ENTRIES = 1_000_000;

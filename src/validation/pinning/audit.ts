@@ -1,6 +1,7 @@
 import { builtStages } from "../../package/dockerfile/copy-sources.js";
 import type { Dockerfile } from "../../package/dockerfile/dockerfile.js";
-import { openBuildContext } from "../../package/files/build-context.js";
+import { viewContext } from "../../package/files/context-view.js";
+import { contextOf } from "../../package/files/package-files.js";
 import { UnreadableFile } from "../../package/files/read.js";
 import type { Package } from "../../package/package.js";
 import { judgeImage, outsideImages } from "./base-images.js";
@@ -19,8 +20,9 @@ export async function auditBuild(source: Package, dockerfile: Dockerfile): Promi
   for (const instruction of builtStages(dockerfile).flatMap((stage) => stage.instructions)) {
     if (instruction.keyword === "ADD") judgeAdd(ledger, instruction);
   }
-  const context = openBuildContext(source);
-  const steps = context ? buildSteps(dockerfile, contextFiles(source.root, context)) : [];
+  const context = viewContext(source);
+  const built = contextOf(source);
+  const steps = context && built ? buildSteps(dockerfile, contextFiles(source.root, context, built)) : [];
   const python = new PythonInstalls(ledger);
   const node = new NodeInstalls(ledger);
   for (const [index, step] of steps.entries()) {

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
-import { type BuildContext, contextPath, hasWildcard, matchesWildcard } from "../../package/files/build-context.js";
+import type { BuildContext } from "../../package/files/context.js";
+import type { ContextView } from "../../package/files/context-view.js";
+import { contextPath, hasWildcard, matchesWildcard } from "../../package/files/paths.js";
 import { readText } from "../../package/files/read.js";
 import { type Place, placeInText } from "../../support/finding.js";
 
@@ -21,12 +23,13 @@ export interface BuildFile {
 export type Lookup = (path: string) => BuildFile | undefined;
 
 /** The context as a build sees it, mounted at `/`. */
-export function contextFiles(root: string, context: BuildContext): Lookup {
+export function contextFiles(root: string, context: ContextView, built: BuildContext): Lookup {
+  const paths = new Set(built.entries.map(({ path }) => path));
   const found = new Map<string, BuildFile>();
   return (absolute) => {
     const path = contextPath(absolute);
     if (found.has(path)) return found.get(path);
-    if (context.kindOf(path) !== "file" || context.isIgnored(path)) return undefined;
+    if (context.kindOf(path) !== "file" || !paths.has(path)) return undefined;
     const name = context.inPackage(path);
     let text: string | undefined;
     const read = (): string => (text ??= readText(root, name, MAX_FILE_BYTES)?.text ?? "");

@@ -1,7 +1,7 @@
 import { readCard } from "../../../package/card/card.js";
 import { cardProblems } from "../../../package/card/problems.js";
-import { missingCopySources } from "../../../package/dockerfile/copy-sources.js";
 import { readDockerfile } from "../../../package/dockerfile/dockerfile.js";
+import { missingCopySources } from "../../../package/files/missing-sources.js";
 import { unlessUnreadable } from "../../../package/files/read.js";
 import { isServed } from "../../../package/manifest/manifest.js";
 import { findPort } from "../../../package/port.js";

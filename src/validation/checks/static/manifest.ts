@@ -1,3 +1,4 @@
+import { fileFindings } from "../../../package/files/findings.js";
 import type { Package } from "../../../package/package.js";
 import { findPort } from "../../../package/port.js";
 import type { Finding } from "../../../support/finding.js";
@@ -46,7 +47,8 @@ export const manifest = defineCheck({
         ? []
         : [...outOfBounds(source, policy.bounds), ...overCeiling([episodeLimit(source)], policy)]),
     ];
-    const findings = [...problems, ...(source.notes ?? [])];
+    const notes = [...(source.notes ?? []), ...fileFindings(source, context.build.buildArgs)];
+    const findings = [...problems, ...notes];
     if (source.declaration !== "valid") {
       const outcome = fail(findings, { schema_errors: source.problems.length, ...origins(context) });
       // No waiver makes a broken manifest usable.
@@ -64,6 +66,6 @@ export const manifest = defineCheck({
     };
     return problems.length > 0
       ? fail(findings, measured)
-      : pass("The manifest is valid and within the policy's bounds.", measured, source.notes);
+      : pass("The manifest is valid and within the policy's bounds.", measured, notes);
   },
 });

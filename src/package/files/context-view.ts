@@ -3,10 +3,11 @@ import { posix } from "node:path";
 import type { Package } from "../package.js";
 import { perPackage } from "../per-package.js";
 import { readDockerIgnore } from "./docker-ignore.js";
+import { contextPath, hasWildcard, matchesWildcard } from "./paths.js";
 import { kindOf, resolveInside } from "./read.js";
 
-/** The files that a build can copy. Paths are relative to the context's folder, with `/`. */
-export interface BuildContext {
+/** A build context as a plain `docker build` sees it, for look-ups. Paths are relative to its folder, with `/`. */
+export interface ContextView {
   /** The context's folder, relative to the package. */
   folder: string;
   /** The ignore file that governs it, relative to the package; it need not exist. */
@@ -21,39 +22,12 @@ export interface BuildContext {
   match(source: string): string[];
 }
 
-export const hasWildcard = (source: string): boolean => /[*?[]/.test(source);
-
-/** Docker takes `/a` and `../a` alike to mean the context's `a`. */
-export const contextPath = (source: string): string => posix.join("/", source).replace(/^\/|\/$/g, "") || ".";
-
-/** Matches one name against `*`, `?` and `[…]`, in time linear in each. */
-export function matchesWildcard(pattern: string, name: string): boolean {
-  let reached = [true, ...Array.from(name, () => false)];
-  const characters = [...name];
-  for (const [token] of pattern.matchAll(/\[[^\]]+\]|./gsu)) {
-    const first = reached.indexOf(true);
-    const fits = (character = ""): boolean =>
-      token.startsWith("[") && token.length > 2 ? inSet(token, character) : token === "?" || token === character;
-    const before = reached;
-    reached = before.map((_, index) =>
-      token === "*" ? first >= 0 && index >= first : Boolean(before[index - 1]) && fits(characters[index - 1]),
-    );
-  }
-  return Boolean(reached.at(-1));
-}
-
-function inSet(set: string, character: string): boolean {
-  const negated = set[1] === "^";
-  const ranges = [...set.slice(negated ? 2 : 1, -1).matchAll(/(.)(?:-(.))?/gsu)];
-  return negated !== ranges.some(([, low = "", high = low]) => low <= character && character <= high);
-}
-
 /** Undefined if the package has no Dockerfile. Throws `UnreadableFile`. */
-export const openBuildContext = perPackage(({ root, imageSource }: Package): BuildContext | undefined => {
+export const viewContext = perPackage(({ root, imageSource }: Package): ContextView | undefined => {
   if (imageSource.kind !== "dockerfile") return undefined;
   const folder = imageSource.context;
   const inPackage = (path: string): string => posix.join(folder, path);
-  const { file: ignoreFile, ignores, exceptions } = readDockerIgnore(root, imageSource.dockerfile, folder);
+  const { file: ignoreFile, ignores, ignoresAllOf } = readDockerIgnore(root, imageSource.dockerfile, folder);
 
   const kind = (path: string): "file" | "folder" | undefined => kindOf(root, inPackage(path));
   const entriesOf = (path: string): Dirent[] =>
@@ -61,7 +35,7 @@ export const openBuildContext = perPackage(({ root, imageSource }: Package): Bui
 
   function isIgnored(path: string, mayBeFolder = true): boolean {
     if (path === "." || !ignores(path)) return false;
-    if (exceptions.length === 0 || !mayBeFolder) return true;
+    if (!mayBeFolder || ignoresAllOf(path)) return true;
     return entriesOf(path).every((entry) => isIgnored(`${path}/${entry.name}`, entry.isDirectory()));
   }
 

@@ -13,17 +13,21 @@ interface Rule {
 export const BY_DEFAULT = "the defaults";
 
 /** What never belongs in a deployment. The Hub also refuses `.cache`, and keeps a `.gitattributes` of its own. */
-const DEFAULTS = `.git .hg .svn /.gitattributes node_modules .venv venv/ .env/ __pycache__ *.py[co] *.egg-info/
-  .cache/ .mypy_cache/ .pytest_cache/ .ruff_cache/ .tox/ .ipynb_checkpoints/ .idea/ .vscode/ .DS_Store Thumbs.db`;
+const DEFAULTS = `.git .hg .svn /.gitattributes /.worktrees/ /.validation/ node_modules .venv venv/ .env/ __pycache__
+  *.py[co] *.egg-info/ .cache/ .mypy_cache/ .pytest_cache/ .ruff_cache/ .tox/ .ipynb_checkpoints/ .idea/ .vscode/
+  .DS_Store Thumbs.db`;
 
-function rulesOf(text: string, folder: string, markOf: (line: number) => string): Rule[] {
+/** The folder for reports and rollouts. Unlike the defaults, this rule gives way to a file that git tracks. */
+const OUTPUTS = "/outputs/";
+
+function rulesOf(text: string, folder: string, markAt: (line: number) => string): Rule[] {
   const base = folder.replace(/[\\*?[\]]/g, "\\$&");
   return text.split("\n").flatMap((line, index) => {
     const [, negation, pattern = ""] = /^(!?)(.*)$/s.exec(line) ?? [];
     if (line.startsWith("#") || /^\/?\s*$/.test(pattern)) return [];
     const anchored = pattern.trimEnd().slice(0, -1).includes("/");
     const rooted = base ? `/${base}${anchored ? "" : "**/"}${pattern.replace(/^\//, "")}` : pattern;
-    return { pattern: negation + rooted, mark: markOf(index + 1) };
+    return { pattern: negation + rooted, mark: markAt(index + 1) };
   });
 }
 
@@ -42,10 +46,10 @@ const compile = (rules: Rule[]): Ignore =>
   rules.reduce((matcher, rule) => matcher.add(rule), ignore({ ignorecase: false, allowRelativePaths: true }));
 
 /** The rules of the git repository around a package, and the package's place in it, with a final `/`. */
-function enclosingRules(root: string): { prefix: string; rules: Rule[] } {
+function enclosingRules(root: string): { prefix: string; rules: Rule[] } | undefined {
   let top = root;
   while (!existsSync(join(top, ".git")) && dirname(top) !== top) top = dirname(top);
-  if (!existsSync(join(top, ".git"))) return { prefix: "", rules: [] };
+  if (!existsSync(join(top, ".git"))) return undefined;
   const rulesIn = (file: string, folder: string): Rule[] => {
     const name = relative(root, join(top, file)).replaceAll(sep, "/");
     return rulesOf(readIgnoreFile(join(top, file)), folder, (line) => `${name}:${line}`);
@@ -56,7 +60,7 @@ function enclosingRules(root: string): { prefix: string; rules: Rule[] } {
     rules.push(...rulesIn(`${prefix}.gitignore`, prefix));
     prefix += `${segment}/`;
   }
-  // A package that the repository ignores as a whole is no part of it.
+  // Rules that ignore a package as a whole say nothing about its files.
   return prefix && compile(rules).ignores(prefix) ? { prefix: "", rules: [] } : { prefix, rules };
 }
 
@@ -68,41 +72,49 @@ const widen = (exclude: string): string =>
     .map((line) => (line.startsWith("!") ? line : line.replace(/(?<=[^*])\/\*(?=[^*/]+$)/, "/**/*")))
     .join("\n");
 
+const markOf = ({ ignored, rule }: ReturnType<Ignore["test"]>): string | undefined =>
+  ignored ? (rule?.mark ?? "an ignore rule") : undefined;
+
 /** The ignore rules in force in one folder: git's, then the defaults, then `--exclude`. The last match decides. */
 export class IgnoreRules {
   private readonly matcher: Ignore;
 
   private constructor(
+    /** Whether the package lies in a git repository. */
+    readonly hasRepository: boolean,
     private readonly prefix: string,
     private readonly git: Ignore,
     private readonly overrides: Ignore,
   ) {
-    this.matcher = compile([]).add(git).add(overrides);
+    const outputs = compile(rulesOf(OUTPUTS, prefix, () => BY_DEFAULT));
+    this.matcher = compile([]).add(git).add(outputs).add(overrides);
   }
 
   static around(root: string, exclude = ""): IgnoreRules {
-    const { prefix, rules } = enclosingRules(root);
+    const repository = enclosingRules(root);
+    const { prefix = "", rules = [] } = repository ?? {};
     const overrides = [
       ...rulesOf(DEFAULTS.replace(/\s+/g, "\n"), prefix, () => BY_DEFAULT),
       ...rulesOf(widen(exclude), prefix, (line) => `line ${line} of the --exclude file`),
     ];
-    return new IgnoreRules(prefix, compile(rules), compile(overrides));
+    return new IgnoreRules(repository !== undefined, prefix, compile(rules), compile(overrides));
   }
 
   /** Adds the `.gitignore` of a folder, which is `""` or ends in `/`. */
   with(folder: string, gitignore: string): IgnoreRules {
     const rules = rulesOf(gitignore, this.prefix + folder, (line) => `${folder}.gitignore:${line}`);
-    return new IgnoreRules(this.prefix, compile([]).add(this.git).add(compile(rules)), this.overrides);
+    const git = compile([]).add(this.git).add(compile(rules));
+    return new IgnoreRules(this.hasRepository, this.prefix, git, this.overrides);
   }
 
   /** Where the rule that leaves a path out is written; undefined if none does. A folder's path ends in `/`. */
   reasonFor(path: string): string | undefined {
-    const { ignored, rule } = this.matcher.test(this.prefix + path);
-    return ignored ? (rule?.mark ?? "an ignore rule") : undefined;
+    return markOf(this.matcher.test(this.prefix + path));
   }
 
-  /** Whether `--exclude` asks for a path with a `!` line. */
-  isAskedFor(path: string): boolean {
-    return this.overrides.test(this.prefix + path).unignored;
+  /** What the defaults and `--exclude` alone say of a path: that a rule leaves it out, or that a `!` line asks for it. */
+  overrideFor(path: string): { by: string | undefined; isAskedFor: boolean } {
+    const result = this.overrides.test(this.prefix + path);
+    return { by: markOf(result), isAskedFor: result.unignored };
   }
 }

@@ -1,34 +1,28 @@
+import { imageOf } from "../launch/image.js";
 import type { Package } from "../package/package.js";
-import { BUILD_TASK } from "../sandbox/building.js";
 import type { DockerProvider } from "../sandbox/docker/index.js";
 import { ensureImage } from "../sandbox/docker/pull.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import { UsageError } from "../support/errors.js";
 import { withPlaceAndLog } from "../support/fault-text.js";
-import { BuildFailed } from "../support/faults.js";
-import { type WorkOptions, withProgress } from "../support/progress.js";
-
-/** Someone is watching a build that they asked for, so only a forgotten one is cut short. */
-const BUILD_TIMEOUT_MS = 6 * 60 * 60_000;
+import type { WorkOptions } from "../support/progress.js";
 
 export function checkPlatform(platform: string | undefined): void {
   if (platform === undefined || /^\w+(?:\/[\w.]+){0,2}$/.test(platform)) return;
   throw new UsageError(`--platform ${platform} is not one platform.`, "Name one, such as linux/amd64.");
 }
 
-/** Builds a package's image from `root`, its own folder or a staged copy, or pulls a prebuilt one. Returns its id. */
-export async function produceImage(
+/** Builds a package's image, or pulls a prebuilt one, and returns its id in the local engine. */
+export async function localImageOf(
   provider: DockerProvider,
-  { root, imageSource }: Pick<Package, "root" | "imageSource">,
+  source: Package,
   settings: BuildSettings,
   work: WorkOptions,
 ): Promise<string> {
-  if (imageSource.kind === "prebuilt") return (await ensureImage(provider.engine, imageSource.reference, work)).Id;
-  if (imageSource.kind === "missing") throw new BuildFailed(imageSource.finding.message, imageSource.finding);
-  const { dockerfile, context } = imageSource;
-  return withProgress(work, BUILD_TASK, () =>
-    provider.build({ ...settings, root, dockerfile, context, timeoutMs: BUILD_TIMEOUT_MS }, work),
-  ).catch((error) => Promise.reject(withPlaceAndLog(error)));
+  const image = await imageOf(provider, source, settings, work).catch((error) =>
+    Promise.reject(withPlaceAndLog(error)),
+  );
+  return source.imageSource.kind === "prebuilt" ? (await ensureImage(provider.engine, image, work)).Id : image;
 }
 
 /** Refuses build options for a task that names a ready image. */
