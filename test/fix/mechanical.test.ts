@@ -113,6 +113,7 @@ describe("ignore files", () => {
       "node_modules",
       "**/__pycache__",
       ".pytest_cache",
+      "outputs",
       "server/.env",
     ]);
     expect(read(".gitignore")).toBe("# Local state and secrets\nvenv/\nserver/.env\n");

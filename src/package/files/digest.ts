@@ -57,7 +57,7 @@ async function hashFiles(root: string, files: HashedFile[], signal: AbortSignal 
 }
 
 /** A large folder is read once. No write to a file leaves its change time as it was. */
-async function digestOf(root: string, files: HashedFile[], signal: AbortSignal | undefined): Promise<string> {
+export async function digestOf(root: string, files: HashedFile[], signal: AbortSignal | undefined): Promise<string> {
   const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);
   if (files.length < REMEMBER_FROM.files && bytes < REMEMBER_FROM.bytes) return hashFiles(root, files, signal);
   const key = JSON.stringify([root, files.map(({ path, stats }) => [path, stats.size, stats.mtimeMs, stats.ctimeMs])]);
@@ -68,13 +68,15 @@ async function digestOf(root: string, files: HashedFile[], signal: AbortSignal |
   return digest;
 }
 
-/** The reference's digest of a folder. Throws past our limits, and for a link that leads out. */
-export async function folderDigest(root: string, signal?: AbortSignal): Promise<string> {
+/** What the reference digests. Throws `UnreadableFile` past our limits, and for a link that leads out. */
+export function sourceFiles(root: string): HashedFile[] {
   const { entries } = walk(root, { rules: sourceRules(root), limits: WHOLE_FOLDER_LIMITS });
   refuseLinksOut(root, entries);
-  const files = entries.filter(({ kind }) => kind !== "folder");
-  return digestOf(root, files, signal);
+  return entries.filter(({ kind }) => kind !== "folder");
 }
+
+export const folderDigest = async (root: string, signal?: AbortSignal): Promise<string> =>
+  digestOf(root, sourceFiles(root), signal);
 
 /** The digest of the files that are used, as they are now. Throws `UnreadableFile`. */
 export async function usedFilesDigest(pkg: Package, signal?: AbortSignal): Promise<string> {

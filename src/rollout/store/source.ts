@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
-import { sourceDigest } from "../../package/files/digest.js";
+import { digestOf, sourceFiles } from "../../package/files/digest.js";
 import { unlessUnreadable } from "../../package/files/read.js";
 import { DROPPED, METADATA, RESULTS, RUN_FILES } from "../../play/stored-run/format.js";
 import { formatFinding } from "../../support/finding.js";
@@ -50,7 +50,7 @@ export async function sourceOf(
     ({ path }) => !/(^|\/)\./.test(path) && !notSource.some((other) => `${path}/`.startsWith(`${other}/`)),
   );
   return {
-    digest: await sourceDigest(root, signal, files),
+    digest: await digestOf(root, files, signal),
     modifiedAfter: (timeMs) =>
       files.map(({ path }) => path).filter((path) => lstatSync(join(root, path)).mtimeMs > timeMs),
   };
