@@ -9,12 +9,11 @@ import { ANNOUNCED_PORT } from "../runtime/server/settings.js";
 import { localCommand } from "../sandbox/process/local-command.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
-import { OpenEnvError, UsageError } from "../support/errors.js";
+import { messageOf, OpenEnvError, UsageError } from "../support/errors.js";
 import { formatFinding } from "../support/finding.js";
 import type { WorkOptions } from "../support/progress.js";
 import { type Address, freeAddress, ownPort } from "./address.js";
 import { startServer } from "./server-process.js";
-import { watchSources } from "./watch.js";
 
 export interface ServePackageOptions extends WorkOptions {
   /** Stops the server. */
@@ -68,7 +67,12 @@ async function runOnce(source: Package, address: Address, options: ServePackageO
 async function runWithReload(root: string, address: Address, options: ServePackageOptions): Promise<void> {
   const { signal, onProgress } = options;
   const changes = new EventEmitter();
-  using _watch = watchSources(root, (file) => changes.emit("change", file));
+  const { watchSources } = await import("./watch.js");
+  await using _watch = await watchSources(
+    root,
+    (file) => changes.emit("change", file),
+    (error) => onProgress?.({ kind: "warning", text: `Some changes will be missed: ${messageOf(error)}` }),
+  );
   while (!signal.aborted) {
     const round = new AbortController();
     const stop = AbortSignal.any([signal, round.signal]);

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LocalCommand } from "../sandbox/process/local-command.js";
@@ -26,6 +26,20 @@ function accepts({ reachableHost, port }: Address): Promise<boolean> {
   });
 }
 
+/**
+ * Ends a process group when we are killed outright, which closes this guard's input. Windows does that itself, for
+ * the processes that we start directly.
+ */
+function guardGroup(group: number): ChildProcess {
+  const script = `read -r _; kill -TERM -$0; n=${GRACE_MS / 1000}
+while kill -0 -$0; do [ $((n -= 1)) -lt 0 ] && { kill -KILL -$0; exit; }; sleep 1; done`;
+  const guard = spawn("/bin/sh", ["-c", script, String(group)], {
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  return guard.on("error", () => {});
+}
+
 /** Starts a server whose output goes to our standard error. Disposing of it ends all that it started. */
 export function startServer({ file, args, shell, cwd, env }: LocalCommand): ServerProcess {
   const child = spawn(file, args, {
@@ -36,6 +50,7 @@ export function startServer({ file, args, shell, cwd, env }: LocalCommand): Serv
     detached: !WINDOWS,
   });
   const leader = child.pid === undefined ? undefined : { pid: child.pid, started: startMark(child.pid) };
+  const guard = leader && !WINDOWS ? guardGroup(leader.pid) : undefined;
   let running = true;
   const ended = new Promise<string>((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`));
@@ -62,6 +77,7 @@ export function startServer({ file, args, shell, cwd, env }: LocalCommand): Serv
       }
       // Windows gives the id of a process that has ended to another at once.
       if (leader && (running || !WINDOWS)) await killTree(leader);
+      guard?.kill("SIGKILL");
       process.off("exit", abandon);
     },
   };

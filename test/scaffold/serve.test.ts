@@ -57,6 +57,14 @@ describe("openenv serve", () => {
     expect(isRunning(grandchild)).toBe(false);
   });
 
+  it.skipIf(process.platform === "win32")("leaves no server behind when it is killed outright", async () => {
+    const { running, url } = await serving([plainPackage({ "src/server.js": server("String(process.pid)") })]);
+    const pid = Number(await textAt(url));
+    running.kill("SIGKILL");
+    await vi.waitUntil(() => !isRunning(pid), PATIENCE);
+    await expect(fetch(url)).rejects.toThrow();
+  });
+
   it("says where the server is, once", async () => {
     const { running, url } = await serving(["echo"], { cwd: folderWith() });
     await textAt(`${url}/health`);
@@ -129,7 +137,7 @@ describe("openenv serve", () => {
 it("watches code, in new folders too, and neither data nor dependencies", async () => {
   const folder = folderWith({ "node_modules/a/index.js": "", "env/pyvenv.cfg": "", "env/site.py": "" });
   const changes = [];
-  using _watch = watchSources(folder, (file) => changes.push(file));
+  await using _watch = await watchSources(folder, (file) => changes.push(file), expect.unreachable);
   writeFiles(folder, { "new/deep/task.py": "1" });
   await vi.waitUntil(() => changes.length > 0, PATIENCE);
   // A burst is reported by its last file, so any of the later ones would show.
