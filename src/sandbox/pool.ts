@@ -1,7 +1,9 @@
 import { LONGEST_TIMER_MS } from "../runtime/values.js";
-import { delay, RateLimit, Slots } from "../support/async.js";
+import { RateLimit, Slots } from "../support/async.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
 import { RetryableError, StartFailed } from "../support/faults.js";
+import type { RetryOptions } from "../support/retry.js";
+import { retry } from "../support/retry.js";
 import { waitUntilHealthy } from "./health.js";
 import { lifetimeSeconds } from "./ownership.js";
 import {
@@ -170,30 +172,35 @@ export class SandboxPool implements AsyncDisposable {
     return lease;
   }
 
-  async #withRetries(spec: SandboxSpec, timings: AcquisitionTimings, signal: AbortSignal): Promise<Sandbox> {
-    for (;;) {
-      timings.attempts++;
-      let sandbox: Sandbox | undefined;
-      try {
-        sandbox = await this.#create(spec, timings, signal);
-        signal.throwIfAborted();
-        await timed(timings, "healthMs", this.#ready(sandbox, signal));
-        signal.throwIfAborted();
-        return sandbox;
-      } catch (error) {
-        if (sandbox) await this.#destroy(sandbox);
-        signal.throwIfAborted();
-        const mayPass = error instanceof RetryableError || error instanceof StartFailed;
-        if (!mayPass || timings.attempts >= this.#limits.attempts) throw error;
-        const asked = error instanceof RetryableError ? error.retryAfterMs : undefined;
-        await timed(timings, "queuedMs", delay((asked ?? 0) + this.#pause(timings.attempts), signal));
-      }
+  #withRetries(spec: SandboxSpec, timings: AcquisitionTimings, signal: AbortSignal): Promise<Sandbox> {
+    return retry(() => this.#attempt(spec, timings, signal), {
+      ...this.#pauses,
+      signal,
+      shouldRetry: (error, failures) =>
+        failures < this.#limits.attempts &&
+        (error instanceof RetryableError ? (error.retryAfterMs ?? true) : error instanceof StartFailed),
+      onPause(pauseMs) {
+        timings.queuedMs += pauseMs;
+      },
+    });
+  }
+
+  async #attempt(spec: SandboxSpec, timings: AcquisitionTimings, signal: AbortSignal): Promise<Sandbox> {
+    timings.attempts++;
+    const sandbox = await this.#create(spec, timings, signal);
+    try {
+      signal.throwIfAborted();
+      await timed(timings, "healthMs", this.#ready(sandbox, signal));
+      signal.throwIfAborted();
+      return sandbox;
+    } catch (error) {
+      await this.#destroy(sandbox);
+      throw error;
     }
   }
 
-  /** Jittered, so that those who failed together do not come back together. */
-  #pause(failures: number): number {
-    return Math.min(this.#limits.retryDelayMs * 2 ** (failures - 1), MAX_RETRY_DELAY_MS) * (0.5 + Math.random() / 2);
+  get #pauses(): Pick<RetryOptions, "firstPauseMs" | "longestPauseMs"> {
+    return { firstPauseMs: this.#limits.retryDelayMs, longestPauseMs: MAX_RETRY_DELAY_MS };
   }
 
   async #create(spec: SandboxSpec, timings: AcquisitionTimings, signal: AbortSignal): Promise<Sandbox> {
@@ -222,12 +229,11 @@ export class SandboxPool implements AsyncDisposable {
     else if (sandbox.url) await waitUntilHealthy(sandbox, { timeoutMs: this.#limits.healthTimeoutMs, signal });
   }
 
-  async #destroy(sandbox: Sandbox, attempt = 1): Promise<void> {
+  async #destroy(sandbox: Sandbox): Promise<void> {
     try {
-      await sandbox.stop();
+      await retry(() => sandbox.stop(), { ...this.#pauses, shouldRetry: (_, failures) => failures < STOP_ATTEMPTS });
       this.#stuck.delete(sandbox);
     } catch (error) {
-      if (attempt < STOP_ATTEMPTS) return delay(this.#pause(attempt)).then(() => this.#destroy(sandbox, attempt + 1));
       this.#stuck.add(sandbox);
       this.options.onProgress?.({ kind: "warning", text: `${sandbox.id} could not be removed: ${messageOf(error)}` });
     }
