@@ -13,7 +13,7 @@ export function localPath(root: string): string {
   return [...folders, dirname(process.execPath)].filter(Boolean).join(delimiter);
 }
 
-function isProgram(path: string): boolean {
+export function isProgram(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();

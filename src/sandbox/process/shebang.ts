@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { isAbsolute, posix } from "node:path";
-import { findProgram } from "./local-programs.js";
+import { findProgram, isProgram } from "./local-programs.js";
 
 function firstLine(file: string): string {
   const start = Buffer.alloc(512);
@@ -18,13 +18,14 @@ function firstLine(file: string): string {
 
 /**
  * Spells out the interpreter of a script. Windows does not read `#!` lines, and a path that suits the image, such as
- * /usr/local/bin/python, is often elsewhere on this machine.
+ * /usr/local/bin/python, is often elsewhere on this machine. One that exists is kept: it may be a virtual environment's.
  */
 export function withInterpreter([file = "", ...args]: string[], path: string): string[] {
   const words = isAbsolute(file) ? /^\uFEFF?#!\s*(.+)/.exec(firstLine(file))?.[1]?.trim().split(/\s+/) : undefined;
   if (!words) return [file, ...args];
   const viaEnv = posix.basename(words[0] ?? "") === "env";
   const [interpreter = "", ...options] = viaEnv ? words.slice(words[1] === "-S" ? 2 : 1) : words;
-  const found = findProgram(posix.basename(interpreter), path);
+  const found =
+    isAbsolute(interpreter) && isProgram(interpreter) ? interpreter : findProgram(posix.basename(interpreter), path);
   return [found ?? interpreter, ...options, file, ...args];
 }

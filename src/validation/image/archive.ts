@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { pipeline, Readable, type Transform } from "node:stream";
+import { text } from "node:stream/consumers";
 import zlib from "node:zlib";
 import { type Layer, readLayer, UnreadableImage } from "./layer.js";
-import { collect, forEachEntry } from "./tar-entries.js";
+import { forEachEntry } from "./tar-entries.js";
 
 const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
 const TAR_BLOCK = 512;
@@ -62,7 +63,7 @@ export async function readSavedImage(
     const [start, blob] = await peek(entry);
     const tar = asTar(start, blob);
     if (tar) layers.set(name, await readLayer(tar));
-    else if (size <= MAX_DOCUMENT_BYTES) documents.set(name, (await collect(blob)).toString());
+    else if (size <= MAX_DOCUMENT_BYTES) documents.set(name, await text(blob));
     else for await (const _ of blob);
   });
 

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { isSecretFileName, secretIn } from "../../package/files/secret-files.js";
 import { OpenEnvError } from "../../support/errors.js";
 import type { SecretSighting } from "../../support/secrets.js";
 import { fingerprint, fingerprintOf, holdsTimeStamps, withoutTimeStamps } from "./fingerprint.js";
 import { type InstalledPackage, pnpmPackageAt, recordReaderFor } from "./package-records.js";
 import { hasArchiveName, isInLibrary, isThirdParty } from "./paths.js";
-import { collect, forEachEntry } from "./tar-entries.js";
+import { forEachEntry } from "./tar-entries.js";
 
 const MAX_ENTRIES = 1_000_000;
 /** Larger files are only hashed as they stream by. */
@@ -49,7 +50,7 @@ async function examine(file: ImageFile, content: AsyncIterable<Buffer>): Promise
   const digest = fingerprint();
   let start: Buffer | undefined;
   if (held) {
-    start = await collect(content);
+    start = await buffer(content);
     digest.add(withoutTimeStamps(path, start));
     const secret = searched && secretIn(path, start);
     if (secret) file.secret = secret;

@@ -19,9 +19,3 @@ export async function forEachEntry(
   });
   await pipeline(source, entries);
 }
-
-export async function collect(source: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of source) chunks.push(chunk);
-  return Buffer.concat(chunks);
-}
