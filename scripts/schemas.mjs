@@ -209,6 +209,11 @@ export const schemas = {
   ),
   options: object("validation/options.yaml: what openenv.yaml and task.toml have no key for.", {
     start_timeout_s: { ...positive("How long the server may take to start, in seconds.", "number"), maximum: 86_400 },
+    required_variables: list(
+      "The variables that the server cannot run without, such as a judge's key. Names only: -e gives the values.",
+      { type: "string", pattern: "^[A-Za-z_][A-Za-z0-9_]*$" },
+      { minItems: 1 },
+    ),
     limits: {
       ...object("Sizes past which the package is refused.", {
         reply_mb: { ...positive("One reply of the server, in MiB.", "number"), maximum: 500, default: 64 },

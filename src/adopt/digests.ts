@@ -1,5 +1,6 @@
 import { parseDockerfile } from "../package/dockerfile/dockerfile.js";
 import type { Engine } from "../sandbox/docker/engine.js";
+import { hasEngine } from "../sandbox/providers.js";
 import { messageOf } from "../support/errors.js";
 import type { Place } from "../support/finding.js";
 import type { CheckContext } from "../validation/check.js";
@@ -13,18 +14,23 @@ const REGISTRY_TIMEOUT_MS = 20_000;
 const repositoryOf = (reference: string): string =>
   reference.replace(/@.*|:[^:/]*$/, "").replace(/^(?:(?:index\.)?docker\.io\/)?(?:library\/)?/, "");
 
+/** Pulling what the engine has already asks only for its manifest, and brings the user's credentials. */
+const registryHas = async (engine: Engine, reference: string, signal: AbortSignal): Promise<boolean> =>
+  (await engine.docker(["pull", "--quiet", "--", reference], { signal })).exitCode === 0;
+
 /** The digest of the image that builds here use: the engine's own copy, or else the registry's. */
-async function digestOf({ api }: Engine, reference: string, signal: AbortSignal): Promise<string> {
+async function digestOf(engine: Engine, reference: string, signal: AbortSignal): Promise<string> {
   if (!/^\w[\w.:/-]*$/.test(reference) || reference.includes(".."))
     throw new Error("That is not the name of an image.");
-  const image = api.getImage(reference);
+  const abortSignal = AbortSignal.any([signal, AbortSignal.timeout(REGISTRY_TIMEOUT_MS)]);
+  const image = engine.api.getImage(reference);
   const local = await image.inspect().catch(() => undefined);
-  if (!local) {
-    const abortSignal = AbortSignal.any([signal, AbortSignal.timeout(REGISTRY_TIMEOUT_MS)]);
-    return (await image.distribution({ abortSignal })).Descriptor.digest;
-  }
+  if (!local) return (await image.distribution({ abortSignal })).Descriptor.digest;
   const pulled = local.RepoDigests?.find((name) => repositoryOf(name) === repositoryOf(reference));
-  if (!pulled) throw new Error("The engine's copy did not come from a registry.");
+  // The other stores list a digest for every name, even that of an image which was built here.
+  const isPublished =
+    pulled && (engine.info.imageStore === "classic" || (await registryHas(engine, pulled, abortSignal)));
+  if (!isPublished) throw new Error("The engine's copy did not come from a registry, or that registry did not answer.");
   return pulled.slice(pulled.indexOf("@") + 1);
 }
 
@@ -55,7 +61,7 @@ export async function pinImages(context: CheckContext, draft: Draft): Promise<vo
       if (!places.every((at) => withDigest(draft.read(at.file), at, reference, ""))) {
         throw new Error("Its name is put together from arguments, which a digest would overrule.");
       }
-      if ((await context.provider()).name !== "docker-local") throw new Error("Looking it up needs a Docker engine.");
+      if (!hasEngine(await context.provider())) throw new Error("Looking it up needs a Docker engine.");
       const digest = await digestOf(await engineOf(context), reference, context.signal);
       for (const at of places) {
         const text = draft.read(at.file);

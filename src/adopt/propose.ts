@@ -1,3 +1,4 @@
+import { sensitiveTexts } from "../launch/variables.js";
 import { filesOf } from "../package/files/package-files.js";
 import { UnreadableFile } from "../package/files/read.js";
 import { isServed } from "../package/manifest/manifest.js";
@@ -64,6 +65,6 @@ export async function proposeFixes(target: string, options: FixOptions = {}): Pr
   return {
     root,
     changes: draft.changes(),
-    notes: reportRedactor(Object.values(options.env ?? {}))([...notes.values()]),
+    notes: reportRedactor(sensitiveTexts(options.env))([...notes.values()]),
   };
 }

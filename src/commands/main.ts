@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import chalk, { chalkStderr } from "chalk";
 import { CommanderError } from "commander";
 import { codeOf, messageOf, OpenEnvError } from "../support/errors.js";
+import { diskFull } from "../support/faults.js";
 import { printable } from "../support/text.js";
 import { createProgram } from "./program.js";
 import type { Io } from "./shared/io.js";
@@ -11,6 +13,7 @@ const EXIT = { failure: 1, usage: 2, internal: 3, interrupted: 130 };
 if (process.env.NO_COLOR) chalk.level = chalkStderr.level = 0;
 
 let display: ProgressDisplay | undefined;
+let isOutputLost = false;
 const interrupt = new AbortController();
 
 const io: Io = {
@@ -41,11 +44,22 @@ for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   });
 }
 
-// A reader that leaves early, such as `head`, is no failure, and the cleanup must still run.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") throw error;
-  });
+// A reader that leaves early, such as `head`, is no failure. Whatever goes wrong, the cleanup must still run.
+process.stderr.on("error", () => {});
+process.stdout.on("error", (error) => {
+  if (isOutputLost || codeOf(error) === "EPIPE" || codeOf(error) === "EIO") return;
+  isOutputLost = true;
+  process.stderr.write(`${explain(diskFull(error, "The output") ?? error).text}\n`);
+});
+process.on("exit", () => {
+  if (isOutputLost) process.exitCode ||= EXIT.failure;
+});
+
+/** Takes each `NAME=VALUE` out of the command line that other users see in the process list. */
+function hideValues(): void {
+  const given = process.argv.slice(2);
+  const shown = given.map((word) => word.replace(/^((?:--[\w-]+=|-)?\w+=).+/s, "$1*"));
+  if (process.platform !== "win32" && !isDeepStrictEqual(shown, given)) process.title = `openenv ${shown.join(" ")}`;
 }
 
 function explain(error: unknown): { text: string; exitCode: number } {
@@ -58,7 +72,7 @@ function explain(error: unknown): { text: string; exitCode: number } {
     const fix = error.fix ? `\n${chalkStderr.bold("Fix:")} ${printable(error.fix)}` : "";
     return { text: `${chalkStderr.red("Error:")} ${message}${fix}`, exitCode: error.exitCode };
   }
-  // The system's own refusals, such as a full disk, already name the path and the cause.
+  // The system's own refusals, such as a missing permission, already name the path and the cause.
   if (error instanceof Error && "syscall" in error) {
     return { text: `${chalkStderr.red("Error:")} ${message}`, exitCode: EXIT.failure };
   }
@@ -67,6 +81,7 @@ function explain(error: unknown): { text: string; exitCode: number } {
 }
 
 async function main(): Promise<void> {
+  hideValues();
   try {
     const program = createProgram(io);
     if (process.argv.length > 2) await program.parseAsync();
@@ -76,7 +91,7 @@ async function main(): Promise<void> {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
     } else {
-      const { text, exitCode } = explain(error);
+      const { text, exitCode } = explain(diskFull(error) ?? error);
       process.stderr.write(`${text}\n`);
       process.exitCode = exitCode;
     }

@@ -2,16 +2,15 @@ import { asPort } from "../package/port.js";
 import { connect } from "../runtime/client/connect.js";
 import type { Client, ConnectOptions, GenericEnvironment } from "../runtime/client/types.js";
 import type { Environment } from "../runtime/definition.js";
-import type { DockerProvider } from "../sandbox/docker/index.js";
 import { waitUntilHealthy } from "../sandbox/health.js";
 import type { Provider, Resources, Sandbox, SandboxSpec } from "../sandbox/provider.js";
-import { chosenProvider, type ProviderKind } from "../sandbox/providers.js";
+import { chosenProvider, hasEngine, type ProviderKind } from "../sandbox/providers.js";
 import type { WorkOptions } from "../support/progress.js";
 
 export interface ConnectImageOptions
   extends ConnectOptions,
     WorkOptions,
-    Pick<SandboxSpec, "env" | "labels" | "lifetimeMs"> {
+    Pick<SandboxSpec, "env" | "localUrls" | "labels" | "lifetimeMs"> {
   /** Default: `docker`. */
   provider?: ProviderKind | Provider | undefined;
   /** Default: `PORT` in `env`, then what a Docker image declares, then 8000. */
@@ -32,10 +31,8 @@ export interface SandboxedClient<E extends Environment = GenericEnvironment> ext
 const DEFAULT_PORT = 8000;
 export const DEFAULT_RESOURCES: Resources = { cpu: 2, memoryMb: 2048, diskMb: 1024 };
 
-const isDocker = (provider: Provider): provider is DockerProvider => "engine" in provider;
-
 export async function portOfImage(provider: Provider, image: string, options: WorkOptions): Promise<number> {
-  if (!isDocker(provider)) return DEFAULT_PORT;
+  if (!hasEngine(provider)) return DEFAULT_PORT;
   const { ensureImage } = await import("../sandbox/docker/pull.js");
   const { Config } = await ensureImage(provider.engine, image, options);
   const command = [Config?.Entrypoint, Config?.Cmd].flat().join(" ");
@@ -60,13 +57,13 @@ export async function connectImage<E extends Environment = GenericEnvironment>(
   image: string,
   options: ConnectImageOptions = {},
 ): Promise<SandboxedClient<E>> {
-  const { env, labels, lifetimeMs, network = { mode: "public" }, signal, onProgress } = options;
+  const { env, localUrls, labels, lifetimeMs, network = { mode: "public" }, signal, onProgress } = options;
   const work = { signal, onProgress };
   const provider = await chosenProvider(options.provider, work);
   const port = options.port ?? asPort(env?.PORT) ?? (await portOfImage(provider, image, work));
   const resources = { ...DEFAULT_RESOURCES, ...options.resources };
   const sandbox = await provider.create(
-    { image, profile: "served", resources, network, port, env, labels, lifetimeMs },
+    { image, profile: "served", resources, network, port, env, localUrls, labels, lifetimeMs },
     work,
   );
   try {

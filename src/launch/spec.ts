@@ -34,5 +34,6 @@ export function serverSpec(
       ? { mode: network.mode, allowedHosts: network.allowed_hosts }
       : { mode: "public" },
     env: { ...SERVED_ENV, ...env },
+    localUrls: Object.keys(env ?? {}),
   };
 }

@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type { BuildContext } from "../package/files/context.js";
 import type { WorkOptions } from "../support/progress.js";
 
-/** What a provider can do. A spec that asks for anything else is refused, never launched in a weaker form. */
+/** What a provider can do. A spec that asks for anything else is refused. */
 export type ProviderFeature =
   /** It runs container images. */
   | "image"
@@ -12,7 +12,9 @@ export type ProviderFeature =
   | "allowlist"
   | "gpu"
   /** Its sandboxes answer `usage()`. */
-  | "usage";
+  | "usage"
+  /** It drives a container engine, in which images can be read and sandboxes probed. */
+  | "engine";
 
 export interface BuildSettings {
   buildArgs?: Record<string, string> | undefined;
@@ -70,6 +72,11 @@ export interface SandboxSpec {
   /** The server's port inside the sandbox. Without one the sandbox has no `url`. */
   port?: number | undefined;
   env?: Record<string, string> | undefined;
+  /**
+   * Variables of `env` that the user set, never the package. Where one is the URL of a service on this machine, such as
+   * `http://localhost:8080/v1`, the Docker provider lets the sandbox reach that one port, unless it has no network.
+   */
+  localUrls?: string[] | undefined;
   /** Replaces the image's entry point and command. */
   command?: string[] | undefined;
   /** Replaces the image's command and keeps its entry point. */
@@ -163,7 +170,7 @@ export interface SandboxRecord {
 }
 
 export interface ProviderOptions extends WorkOptions {
-  /** For images that the provider builds for itself. Only `network` is used. */
+  /** Only two are used: `network`, for images that the provider builds for itself, and `platform`, for those it pulls. */
   build?: BuildSettings | undefined;
 }
 

@@ -1,4 +1,5 @@
 import { UsageError } from "../support/errors.js";
+import type { DockerProvider } from "./docker/index.js";
 import type { Provider, ProviderOptions } from "./provider.js";
 
 export type ProviderKind = "docker" | "process" | "kubernetes" | "novita";
@@ -23,3 +24,5 @@ export const chosenProvider = async (
   choice: ProviderKind | Provider | undefined,
   options: ProviderOptions,
 ): Promise<Provider> => (typeof choice === "object" ? choice : openProvider(choice ?? "docker", options));
+
+export const hasEngine = (provider: Provider): provider is DockerProvider => provider.features.has("engine");

@@ -14,14 +14,16 @@ export interface TemporaryFolder extends AsyncDisposable {
 
 export const removeFolder = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 5 });
 
-export function cannotWrite(cause: unknown): never {
-  const fix = "Set TMPDIR to a folder with room.";
-  throw new ProviderUnavailable(`Nothing can be written to ${tmpdir()}.`, { fix, cause });
+export function cannotWrite(cause: unknown, folder = tmpdir()): never {
+  const fix = folder === tmpdir() ? "Set TMPDIR to a folder with room." : "Free some room there.";
+  throw new ProviderUnavailable(`Nothing can be written to ${folder}.`, { fix, cause });
 }
 
 /** `purpose` is one word in lower case. */
-export async function temporaryFolder(purpose: string): Promise<TemporaryFolder> {
-  const path = await mkdtemp(join(tmpdir(), `openenv-${purpose}-${ownerMark()}-`)).catch(cannotWrite);
+export async function temporaryFolder(purpose: string, parent = tmpdir()): Promise<TemporaryFolder> {
+  const path = await mkdtemp(join(parent, `openenv-${purpose}-${ownerMark()}-`)).catch((error) =>
+    cannotWrite(error, parent),
+  );
   return { path, [Symbol.asyncDispose]: () => removeFolder(path) };
 }
 

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, toNamespacedPath } from "node:path";
 import { UsageError } from "../support/errors.js";
+import { makeFolder } from "../support/files.js";
 import type { WorkOptions } from "../support/progress.js";
 import { DEFAULT_TEMPLATE, TEMPLATE_NAMES, TEMPLATES, type TemplateName } from "./catalogue.js";
 import { type Destination, findDestination } from "./destination.js";
@@ -24,7 +25,7 @@ export interface Scaffold extends Destination {
 
 /** Makes the folder, and returns what puts everything back as it was. */
 function claim(folder: string): () => void {
-  const firstMade = mkdirSync(folder, { recursive: true });
+  const firstMade = makeFolder(folder);
   const before = new Set(readdirSync(folder));
   return () => {
     for (const entry of readdirSync(folder)) {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { mkdir, readdir, readFile, rm, stat, utimes } from "node:fs/promises";
+import { readdir, readFile, rm, stat, utimes } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { writeFileAtomically } from "./files.js";
+import { makeFolder, writeFileAtomically } from "./files.js";
 import { installedVersion } from "./installation.js";
 
 const MAX_BYTES_PER_KIND = 256 * 1024 * 1024;
@@ -43,7 +43,7 @@ export class Cache<Value> {
 
   async set(key: string, value: Value): Promise<void> {
     try {
-      await mkdir(this.folder, { recursive: true, mode: 0o700 });
+      makeFolder(this.folder, 0o700);
       await writeFileAtomically(this.fileOf(key), JSON.stringify(value));
       await this.trim();
     } catch {}

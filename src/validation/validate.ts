@@ -1,4 +1,5 @@
 import { normalize } from "node:path";
+import { sensitiveTexts } from "../launch/variables.js";
 import { sourceDigest, usedFilesDigest } from "../package/files/digest.js";
 import { UnreadableFile } from "../package/files/read.js";
 import { isTask, type Manifest } from "../package/manifest/manifest.js";
@@ -170,7 +171,7 @@ export async function validate(target: string, options: ValidateOptions = {}): P
   const rows = rowsOf(outcomes, selection, policy);
   if (options.waivers !== false) warnOfUnusedWaivers(rows, source);
 
-  const redact = reportRedactor(Object.values(options.env ?? {}));
+  const redact = reportRedactor(sensitiveTexts(options.env));
   const results = [...rows].map(([id, row]) => toResult(id, redactOutcome(row, redact), row.seconds, options.afterFix));
   const manifest = reportRedactor()(reportedManifest(source));
   const report: Report = {

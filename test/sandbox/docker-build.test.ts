@@ -41,6 +41,8 @@ describe("a failed build", () => {
     ["ERROR: failed to receive status: rpc error: code = Unavailable desc = error reading from server: EOF", /stopped/],
     ["ERROR: failed to solve: failed to register layer: write /x: no space left on device", /disk is full/],
     ["ERROR: failed to solve: node:22: 429 Too Many Requests - Server message: toomanyrequests", /reach a registry/],
+    ['ERROR: unable to prepare context: path "/tmp/openenv-build-1/context" not found', /could not begin/],
+    ["ERROR: failed to solve: failed to read dockerfile: no local sources enabled", /could not begin/],
     ["the --mount option requires BuildKit. Refer to the documentation", /needs a newer builder/],
     ["ERROR: failed to solve: dockerfile parse error line 4: unknown instruction: ECHO", /needs a newer builder/],
     [stepPrinting("write error: No space left on device"), /disk is full/],

@@ -1,18 +1,17 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { findEndpoint, socketPathOf } from "../../src/sandbox/docker/endpoint.js";
+import { findEndpoint } from "../../src/sandbox/docker/endpoint.js";
 import { openEngine } from "../../src/sandbox/docker/engine.js";
 import { encodeFrame, readFrames } from "../../src/sandbox/docker/frames.js";
 import { openDockerProvider } from "../../src/sandbox/docker/index.js";
-import { launchSettings, refuseUnsupported } from "../../src/sandbox/docker/launch-settings.js";
+import { launchSettings } from "../../src/sandbox/docker/launch-settings.js";
 import { usageFromStats } from "../../src/sandbox/docker/usage.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { Tail } from "../../src/sandbox/output.js";
 import { ProviderUnavailable } from "../../src/support/faults.js";
+import { engineProxy } from "../support/engine-proxy.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith, engine } from "../support/peers.js";
 import { SMALL } from "../support/sandboxes.js";
@@ -20,22 +19,6 @@ import { SMALL } from "../support/sandboxes.js";
 const SPEC = { image: "node:22-slim", profile: "served", resources: SMALL, network: { mode: "public" } };
 
 afterEach(() => vi.unstubAllEnvs());
-
-/** Stands between us and the engine on a socket that only this user can open, and notes each request line. */
-async function engineProxy() {
-  const target = socketPathOf(await findEndpoint());
-  const path = join(folderWith(), "proxy.sock");
-  const [requests, sockets] = [[], []];
-  const server = createServer({ allowHalfOpen: true }, (client) => {
-    const upstream = connect({ path: target, allowHalfOpen: true });
-    client.on("data", (chunk) => requests.push(...(String(chunk).match(/^[A-Z]+ \/\S+ HTTP/gm) ?? [])));
-    client.pipe(upstream).pipe(client);
-    for (const socket of [client, upstream]) sockets.push(socket.on("error", () => {}));
-  });
-  await once(server.listen(path), "listening");
-  const close = () => [server.close(), ...sockets.map((socket) => socket.destroy())];
-  return { host: `unix://${path}`, requests, close, [Symbol.dispose]: close };
-}
 
 describe("finding the engine", () => {
   it("says where it looked when nothing answers", async () => {
@@ -100,21 +83,22 @@ describe("engines that differ from the test engine", () => {
   const hostConfig = (info) =>
     launchSettings(
       { ...SPEC, resources: { ...SMALL, cpu: 64 } },
-      { labels: {}, network: "bridge", engine: { NCPU: 4, ...info } },
+      { labels: {}, network: "bridge", engine: { cpus: 4, unenforced: [], ...info } },
     ).HostConfig;
 
   it("get the settings that they need", () => {
-    const desktop = { CgroupVersion: "2", SecurityOptions: ["name=seccomp,profile=unconfined"] };
+    const desktop = { cgroupVersion: 2, seccomp: "off" };
     expect(hostConfig(desktop)).toMatchObject({
       NanoCpus: 4e9,
       CgroupnsMode: "private",
       SecurityOpt: ["no-new-privileges", "seccomp=builtin"],
     });
-    expect(hostConfig({ CgroupVersion: "1", SwapLimit: false })).toMatchObject({ MemorySwappiness: 0 });
+    expect(hostConfig({ cgroupVersion: 1, limitsSwap: false })).toMatchObject({ MemorySwappiness: 0 });
   });
 
-  it("are refused if they would drop a limit", () => {
-    expect(() => refuseUnsupported(SPEC, { MemoryLimit: false })).toThrow("cannot limit memory");
+  it("are asked for no limit that they lack", () => {
+    const config = hostConfig({ unenforced: ["memory", "processes"] });
+    expect(["Memory", "MemorySwap", "PidsLimit", "NanoCpus"].filter((name) => name in config)).toEqual(["NanoCpus"]);
   });
 
   it("report usage under cgroup v2's names", () => {

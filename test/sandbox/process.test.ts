@@ -5,8 +5,9 @@ import { readPackage } from "../../src/package/read.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { ProcessProvider } from "../../src/sandbox/process/index.js";
 import { localCommand } from "../../src/sandbox/process/local-command.js";
+import { withInterpreter } from "../../src/sandbox/process/shebang.js";
 import { isRunning } from "../../src/sandbox/process-table.js";
-import { ProviderUnavailable, UnsupportedSpec } from "../../src/support/faults.js";
+import { UnsupportedSpec } from "../../src/support/faults.js";
 import { folderWith } from "../support/folders.js";
 import { PATIENTLY, SMALL } from "../support/sandboxes.js";
 
@@ -95,7 +96,7 @@ describe("the process provider", () => {
   it("does not blame the package for dependencies that are not installed", async () => {
     const root = folderWith({ ...MANIFEST, ...withStart("tsx s.ts", { dependencies: { "not-here": "1" } }) });
     const error = await provider.build({ root }).catch((thrown) => thrown);
-    expect(error).toBeInstanceOf(ProviderUnavailable);
+    expect(error).toBeInstanceOf(UnsupportedSpec);
     expect(error).toMatchObject({
       message: expect.stringContaining("not-here"),
       fix: expect.stringContaining("npm install"),
@@ -162,3 +163,13 @@ describe.skipIf(process.platform === "win32")("the local command", () => {
     await expect(lineFor(files)).rejects.toThrow(message);
   });
 });
+
+it.skipIf(process.platform === "win32")(
+  "keeps a script's interpreter if it exists, and looks for its namesake if not",
+  () => {
+    const [own, onPath] = [0, 1].map(() => folderWith({ python3: "#!/bin/sh\n" }));
+    const interpreterOf = (line) => withInterpreter([join(folderWith({ script: `#!${line}\n` }), "script")], onPath)[0];
+    expect(interpreterOf(join(own, "python3"))).toBe(join(own, "python3"));
+    expect(interpreterOf(join(own, "absent", "python3"))).toBe(join(onPath, "python3"));
+  },
+);

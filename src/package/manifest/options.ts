@@ -20,6 +20,8 @@ export interface Waiver {
 /** What the reference's manifest has no key for, as `schemas/options.schema.json` describes it, with its defaults. */
 export interface PackageOptions {
   start_timeout_s?: number;
+  /** The names of the variables that the server cannot run without. */
+  required_variables?: string[];
   limits: { reply_mb: number; context_mb: number; context_files: number };
   score?: "last" | "sum";
   /** Each is the reset options that start one task. */

@@ -15,7 +15,7 @@ import { factsOf, readMetadata } from "../../play/stored-run/metadata.js";
 import type { Outcome } from "../../play/stored-run/outcome.js";
 import { outcomeOf } from "../../play/stored-run/outcome.js";
 import { UsageError } from "../../support/errors.js";
-import { writeFileAtomically } from "../../support/files.js";
+import { makeFolder, writeFileAtomically } from "../../support/files.js";
 import type { JsonObject } from "../../support/json.js";
 import { isObject } from "../../support/json.js";
 import type { WorkOptions } from "../../support/progress.js";
@@ -62,7 +62,7 @@ export class RunFolder implements AsyncDisposable {
     if (statSync(path, { throwIfNoEntry: false })?.isFile()) {
       throw new UsageError(`--output-dir ${path} is a file.`, "Name a folder, new or not.");
     }
-    mkdirSync(path, { recursive: true });
+    makeFolder(path);
     const folder = new RunFolder(path, options, await lockFolder(path));
     try {
       if (options.resume) await folder.#load();

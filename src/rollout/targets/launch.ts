@@ -20,7 +20,15 @@ export async function providerFor({ sandbox = "docker", signal, onProgress, buil
 export async function specOfImage(provider: Provider, image: string, settings: Settings): Promise<SandboxSpec> {
   const { env, signal, onProgress } = settings;
   const port = Number(env?.PORT) || (await portOfImage(provider, image, { signal, onProgress }));
-  return { image, profile: "served", resources: DEFAULT_RESOURCES, network: { mode: "public" }, port, env };
+  return {
+    image,
+    profile: "served",
+    resources: DEFAULT_RESOURCES,
+    network: { mode: "public" },
+    port,
+    env,
+    localUrls: Object.keys(env ?? {}),
+  };
 }
 
 /** Builds a package, and gives the launch that its manifest declares. */

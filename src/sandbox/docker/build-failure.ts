@@ -8,18 +8,24 @@ import type { Place } from "../../support/finding.js";
 import { redactSecrets } from "../../support/secrets.js";
 import { lastLines, truncate } from "../../support/text.js";
 import { shownOutput } from "../building.js";
-import { diskIsFull, NO_ANSWER } from "./engine-errors.js";
+import { DOCTOR_FIX, diskIsFull, NO_ANSWER } from "./engine-errors.js";
+import { missingEmulator, missingPlatform, NO_SUCH_PLATFORM, WRONG_PROCESSOR } from "./platform.js";
 
 export interface FailedBuild extends ContextSource {
   recipe: string;
   buildArgs?: Record<string, string> | undefined;
+  platform: string;
+  /** The platform is not the engine's own. */
+  isEmulated: boolean;
 }
 
 const LOG_LINES = 25;
 const ENGINE_GONE =
   /Cannot connect to the Docker daemon|error during connect|failed to connect to the docker API|code = Unavailable|error reading from server: (EOF|read)|^unexpected EOF$/im;
-const NO_SUCH_IMAGE =
-  /not found|manifest unknown|access denied|does not exist|unauthorized|no match(ing manifest)? for/i;
+/** We hand the builder both the Dockerfile and the context, so a package cannot cause these. */
+const NOT_HANDED_OVER =
+  /failed to read dockerfile|unable to prepare context|no active session|failed to dial gRPC|no builder "|client version \S+ is too/i;
+const NO_SUCH_IMAGE = /not found|manifest unknown|access denied|does not exist|unauthorized/i;
 const OFFLINE_STEP =
   /Temporary failure (in name resolution|resolving)|EAI_AGAIN|ENETUNREACH|Network is unreachable|Could not resolve host/i;
 const PREAMBLE =
@@ -106,6 +112,8 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
   const full = diskIsFull(`${verdict}\n${stepEnd}`);
   if (full) return full;
   const at = placeOf(log, failedStep(rawLog).instruction, build);
+  if (NO_SUCH_PLATFORM.test(verdict)) return missingPlatform("The base image", build.platform);
+  if (build.isEmulated && WRONG_PROCESSOR.test(`${verdict}\n${stepEnd}`)) return missingEmulator(build.platform);
 
   if (exitCode !== undefined) {
     const step = instruction ? `\`${truncate(instruction.replace(/\s+/g, " "), 100)}\`` : "A build step";
@@ -120,6 +128,9 @@ export function explainFailure(rawLog: string, build: FailedBuild): OpenEnvError
   }
   if (ENGINE_GONE.test(verdict)) {
     return new ProviderUnavailable("The Docker engine stopped answering during the build.", { fix: "Start Docker." });
+  }
+  if (NOT_HANDED_OVER.test(verdict)) {
+    return new ProviderUnavailable(`The builder could not begin: ${truncate(verdict, 300)}`, { fix: DOCTOR_FIX });
   }
   if (NO_ANSWER.test(verdict) || /error getting credentials/.test(verdict)) {
     return new ProviderUnavailable(`The build could not reach a registry: ${truncate(verdict, 300)}`, {

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { codeOf, messageOf } from "../../support/errors.js";
-import { ProviderUnavailable } from "../../support/faults.js";
+import { diskFull, ProviderUnavailable } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import {
   asBuildFailure,
@@ -12,11 +12,14 @@ import {
   shownOutput,
 } from "../building.js";
 import type { BuildRequest } from "../provider.js";
+import { cannotWrite } from "../temporary-folder.js";
 import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
 import { newBuildTag, removeEarlierBuilds, removeNames } from "./build-tags.js";
 import { runBuilder } from "./builders.js";
+import { snapFolder } from "./command.js";
 import { type Engine, statusOf } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
+import { architectureOf, ownPlatform } from "./platform.js";
 
 const STEP_LINE = /^(?:#\d+ (\[.*\d+\/\d+\] .*)|(Step \d+\/\d+ : .*))$/;
 const SYNTAX_LINE = /^#\s*syntax\s*=\s*(?:docker\.io\/)?docker\/dockerfile\b.*$/im;
@@ -33,14 +36,19 @@ async function build(engine: Engine, request: BuildRequest, signal: AbortSignal,
     if (step) onProgress?.({ kind: "detail", task: BUILD_TASK, text: shownOutput(step, request.buildArgs) });
   };
   const tag = newBuildTag(root, dockerfile);
-  const job = { ...request, tags: [tag, ...(request.tags ?? [])], recipe, context, signal, onLine };
+  const platform = request.platform ?? engine.platform;
+  const job = { ...request, platform, tags: [tag, ...(request.tags ?? [])], recipe, context, signal, onLine };
   let output = await runBuilder(engine, job);
   if (!output.isBuilt && SYNTAX_LINE.test(recipe) && frontendIsUnreachable(output.log)) {
     onProgress?.({ kind: "warning", text: "The `# syntax=` image cannot be pulled; using the engine's own." });
     // An empty comment keeps the line numbers.
     output = await runBuilder(engine, { ...job, recipe: recipe.replace(SYNTAX_LINE, "#") });
   }
-  if (!output.isBuilt) throw explainFailure(output.log, { ...source, recipe, buildArgs: request.buildArgs });
+  if (!output.isBuilt) {
+    const isEmulated = (architectureOf(platform) ?? engine.info.architecture) !== engine.info.architecture;
+    const target = { platform: platform ?? ownPlatform(engine), isEmulated };
+    throw explainFailure(output.log, { ...source, ...target, recipe, buildArgs: request.buildArgs });
+  }
   const { Id } = await engine.api.getImage(tag).inspect();
   if (request.tags?.length) await removeNames(engine, [tag]);
   // Tidying up never fails a build.
@@ -61,9 +69,10 @@ export async function buildImage(engine: Engine, request: BuildRequest, options:
         fix: "Run it again: finished steps are cached. If it stops at the same step, make sure that step ends.",
       });
     }
-    if (["ENOSPC", "EDQUOT", "EACCES", "EPERM"].includes(codeOf(error) ?? "")) {
+    if (diskFull(error)) cannotWrite(error, snapFolder());
+    if (["EACCES", "EPERM"].includes(codeOf(error) ?? "")) {
       throw new ProviderUnavailable(`The build context cannot be copied: ${messageOf(error)}`, {
-        fix: "Make the package readable and free some room in the temporary folder, or list the file in .dockerignore.",
+        fix: "Make the package readable, or list the file in .dockerignore.",
       });
     }
     throw statusOf(error) ? wordEngineError(engine, error) : asBuildFailure(error);

@@ -6,7 +6,7 @@ import { type BuildContext, copyContext } from "../../package/files/context.js";
 import { Tail } from "../output.js";
 import type { BuildSettings } from "../provider.js";
 import { temporaryFolder } from "../temporary-folder.js";
-import { DockerCommandMissing } from "./command.js";
+import { DockerCommandMissing, snapFolder } from "./command.js";
 import { type Engine, engineUnreachable, reasonOf, statusOf } from "./engine.js";
 
 export interface BuildJob extends BuildSettings {
@@ -46,7 +46,7 @@ function commandLine({ buildArgs = {}, tags, labels = {}, network, platform, noC
 }
 
 async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOutput> {
-  await using scratch = await temporaryFolder("build");
+  await using scratch = await temporaryFolder("build", snapFolder());
   const context = join(scratch.path, "context");
   const dockerfile = join(scratch.path, "Dockerfile");
   await copyContext(job.context, context, job.signal);
@@ -74,7 +74,8 @@ async function buildWithCommand(engine: Engine, job: BuildJob): Promise<BuildOut
     return { isBuilt: exitCode === 0, log: String(log) };
   }
 
-  if (process.env.DOCKER_BUILDKIT === "0") return await attempt(false);
+  // Podman has no BuildKit, and buildx would start one in a privileged container.
+  if (process.env.DOCKER_BUILDKIT === "0" || engine.info.product === "Podman") return await attempt(false);
   const output = await attempt(true);
   return !output.isBuilt && NO_BUILDKIT.test(output.log) ? await attempt(false) : output;
 }
@@ -123,7 +124,8 @@ async function buildWithApi(engine: Engine, job: BuildJob): Promise<BuildOutput>
   return { isBuilt: !failed && /^Successfully built /m.test(String(log)), log: String(log) };
 }
 
-/** Builds with BuildKit, else with the classic builder, else without the `docker` command. */
+/** Builds with BuildKit, else with the classic builder, else without the `docker` command, which a machine with only
+ * Podman lacks, as does a CI container that is given just the engine's socket. */
 export async function runBuilder(engine: Engine, job: BuildJob): Promise<BuildOutput> {
   try {
     return await buildWithCommand(engine, job);

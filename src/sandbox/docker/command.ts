@@ -1,7 +1,12 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { codeOf } from "../../support/errors.js";
 import { ProviderUnavailable } from "../../support/faults.js";
+import { makeFolder } from "../../support/files.js";
 import { Tail } from "../output.js";
+import { findProgram } from "../process/local-programs.js";
 import { startMark } from "../process-table.js";
 import { killTreeNow } from "../process-tree.js";
 
@@ -20,6 +25,16 @@ export interface DockerCommandResult {
   /** The last MiB of each stream. */
   stdout: string;
   stderr: string;
+}
+
+/** Where to put files for a `docker` that is a snap, which has a /tmp of its own. Undefined for any other. */
+export function snapFolder(): string | undefined {
+  const program = findProgram("docker", process.env.PATH ?? "");
+  // Each of a snap's commands is a link to the launcher.
+  if (!program || basename(realpathSync(program)) !== "snap") return undefined;
+  const folder = join(homedir(), "snap", "docker", "common");
+  makeFolder(folder);
+  return folder;
 }
 
 /** Runs the `docker` command to its end. Throws only when there is no such command, or on abort. */

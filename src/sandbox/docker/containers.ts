@@ -1,21 +1,33 @@
 import type { Duplex } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Container, ContainerCreateOptions } from "dockerode";
+import { retry } from "../../support/retry.js";
 import { LABELS } from "../ownership.js";
 import type { SandboxRecord } from "../provider.js";
-import { type Engine, statusOf, tolerate } from "./engine.js";
+import { type Engine, reasonOf, statusOf, tolerate } from "./engine.js";
 import { readFrames } from "./frames.js";
 
 const REMOVAL_ATTEMPTS = 100;
 
+/** Podman is often installed without an init program. A container then runs as it does by default, with none. */
+const NO_INIT = /init binary/;
+
 /** Takes no signal: a request that is dropped may still make a container, after we have looked for it. */
-export function createContainer({ api }: Engine, name: string, settings: ContainerCreateOptions): Promise<Container> {
+export async function createContainer(
+  { api }: Engine,
+  name: string,
+  { platform, ...settings }: ContainerCreateOptions,
+): Promise<Container> {
   // Given plainly, the settings would be copied into the URL, environment and all.
-  return api.createContainer({ _query: { name }, _body: settings } as ContainerCreateOptions);
+  const create = (_body: ContainerCreateOptions): Promise<Container> =>
+    api.createContainer({ _query: { name, ...(platform && { platform }) }, _body } as ContainerCreateOptions);
+  return create(settings).catch((error) => {
+    if (!NO_INIT.test(reasonOf(error))) throw error;
+    return create({ ...settings, HostConfig: { ...settings.HostConfig, Init: false } });
+  });
 }
 
 /** The standard streams of a container that is about to start. */
-export function attach({ api }: Engine, { id }: Container): Promise<Duplex> {
+export function attach({ streams }: Engine, { id }: Container): Promise<Duplex> {
   const request = {
     path: `/containers/${id}/attach?`,
     method: "POST",
@@ -27,7 +39,7 @@ export function attach({ api }: Engine, { id }: Container): Promise<Duplex> {
     statusCodes: { 200: true },
   };
   return new Promise((resolve, reject) => {
-    api.modem.dial(request, (error, stream) => (error ? reject(error) : resolve(stream as Duplex)));
+    streams.modem.dial(request, (error, stream) => (error ? reject(error) : resolve(stream as Duplex)));
   });
 }
 
@@ -38,16 +50,13 @@ export async function readLogs(container: Container, lines: number): Promise<str
   return Buffer.concat(parts).toString();
 }
 
-export async function removeContainer(container: Container): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await container.remove({ force: true, v: true }).catch(tolerate(404));
-    } catch (error) {
-      // A conflict means that a removal is under way; it is over when the container is unknown.
-      if (statusOf(error) !== 409 || attempt === REMOVAL_ATTEMPTS) throw error;
-      await sleep(100);
-    }
-  }
+export function removeContainer(container: Container): Promise<void> {
+  return retry(() => container.remove({ force: true, v: true }).catch(tolerate(404)), {
+    // A conflict means that a removal is under way; it is over when the container is unknown.
+    shouldRetry: (error, failures) => statusOf(error) === 409 && failures < REMOVAL_ATTEMPTS,
+    firstPauseMs: 50,
+    longestPauseMs: 500,
+  });
 }
 
 async function labelled({ api }: Engine, label: string) {

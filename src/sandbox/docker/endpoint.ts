@@ -47,7 +47,8 @@ function knownSocket(): string {
     .map((folder) => join(homedir(), folder))
     .concat(XDG_RUNTIME_DIR ?? [])
     .map((folder) => join(folder, "docker.sock"));
-  return `unix://${[system, ...personal].find((path) => existsSync(path)) ?? system}`;
+  const podman = join(XDG_RUNTIME_DIR ?? "/run", "podman", "podman.sock");
+  return `unix://${[system, ...personal, podman].find((path) => existsSync(path)) ?? system}`;
 }
 
 /** `DOCKER_HOST`, else the selected context, else the first of the usual sockets. */

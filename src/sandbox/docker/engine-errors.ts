@@ -6,6 +6,8 @@ const DISK_FULL = /no space left on device|disk quota exceeded/i;
 const PASSING =
   /address already in use|port is already allocated|no available IPv4|temporarily unavailable|deadline exceeded/i;
 
+export const DOCTOR_FIX = "Run `openenv doctor` to see what this engine lacks.";
+
 /** A registry did not answer, as opposed to answering no. */
 export const NO_ANSWER =
   /dial tcp|proxyconnect|no such host|i\/o timeout|handshake timeout|Client\.Timeout|connection (refused|reset)|network is unreachable|x509:|toomanyrequests|too many requests|status:? (code )?5\d\d|50[234] [A-Z]|server misbehaving|deadline exceeded/i;
@@ -24,5 +26,5 @@ export function wordEngineError({ host }: Engine, error: unknown): unknown {
     return /^E[A-Z]+$/.test(codeOf(error) ?? "") ? engineUnreachable(host, error) : error;
   const reason = reasonOf(error);
   const Refusal = PASSING.test(reason) ? RetryableError : ProviderUnavailable;
-  return diskIsFull(reason) ?? new Refusal(`The Docker engine refused: ${reason}`, { cause: error });
+  return diskIsFull(reason) ?? new Refusal(`The Docker engine refused: ${reason}`, { fix: DOCTOR_FIX, cause: error });
 }

@@ -5,34 +5,27 @@ import { hostname } from "node:os";
 import { Duplex } from "node:stream";
 import type Dockerode from "dockerode";
 import { codeOf, messageOf } from "../../support/errors.js";
-import { ProviderUnavailable } from "../../support/faults.js";
-import type { WorkOptions } from "../../support/progress.js";
+import { ProviderTimedOut, ProviderUnavailable } from "../../support/faults.js";
 import { lastLines } from "../../support/text.js";
 import { Tail } from "../output.js";
+import type { ProviderOptions } from "../provider.js";
 import { type DockerCommandOptions, type DockerCommandResult, runDocker } from "./command.js";
 import { type Endpoint, findEndpoint, socketPathOf } from "./endpoint.js";
+import type { EngineInfo } from "./engine-info.js";
+import { readEngineInfo } from "./engine-info.js";
 
-const ANSWER_TIMEOUT_MS = 30_000;
+const ANSWER_TIMEOUT_MS = 60_000;
 
-/** The part of `docker info` that we use. */
-export interface EngineInfo {
-  Name: string;
-  OSType: string;
-  NCPU: number;
-  CgroupVersion?: string;
-  MemoryLimit?: boolean;
-  SwapLimit?: boolean;
-  CpuCfsQuota?: boolean;
-  PidsLimit?: boolean;
-  SecurityOptions?: string[];
-}
-
-/** A Docker engine that has answered. */
+/** An engine that has answered: Docker, or Podman through its Docker API. */
 export interface Engine {
   /** As `DOCKER_HOST` spells it. */
   readonly host: string;
   readonly api: Dockerode;
+  /** For calls that go on as a two-way stream, whose input must be able to end before its output does. */
+  readonly streams: Dockerode;
   readonly info: EngineInfo;
+  /** The platform that the user wants packages to run as, if there is one. */
+  readonly platform: string | undefined;
   /** Its published ports are on our loopback, unless it is remote or we run in one of its containers. */
   readonly isLocal: boolean;
   /** The builder inside this engine, as buildx names it. The user's default may keep its images elsewhere. */
@@ -67,7 +60,7 @@ export function engineUnreachable(host: string, cause: unknown): ProviderUnavail
   }
   const plain = ["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE", "ABORT_ERR"].includes(codeOf(cause) ?? "");
   return new ProviderUnavailable(`No Docker engine answers at ${shown}${plain ? "." : `: ${reasonOf(cause)}`}`, {
-    fix: "Start Docker, or point DOCKER_HOST at an engine.",
+    fix: "Start Docker or Podman's socket, or point DOCKER_HOST at an engine.",
     cause,
   });
 }
@@ -89,24 +82,27 @@ function commandAgent({ env }: Endpoint): Agent {
 const inContainer = (): boolean => ["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path));
 
 /** Finds the engine and makes sure that it answers. Throws `ProviderUnavailable` otherwise. */
-export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> {
+export async function openEngine({ signal, build }: ProviderOptions = {}): Promise<Engine> {
   const [endpoint, { default: Client }] = await Promise.all([findEndpoint(signal), import("dockerode")]);
   const socketPath = socketPathOf(endpoint);
   const deadline = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+  // Whatever is not overridden here, the client takes from the environment.
+  const transport = { protocol: "http", key: undefined, cert: undefined, ca: undefined, port: undefined } as const;
+  const commandRoute = { host: "docker", agent: commandAgent(endpoint) };
+  const throughCommand = (): Dockerode => new Client({ ...transport, ...commandRoute });
   let api: Dockerode;
   let info: EngineInfo;
   try {
-    // Whatever is not overridden here, the client takes from the environment.
-    const transport = { protocol: "http", key: undefined, cert: undefined, ca: undefined, port: undefined } as const;
-    const route = socketPath ? { host: undefined, socketPath } : { host: "docker", agent: commandAgent(endpoint) };
-    api = new Client({ ...transport, ...route });
-    const ask = api.info.bind(api) as (options: object) => Promise<typeof info>;
-    info = await ask({ abortSignal: signal ? AbortSignal.any([signal, deadline]) : deadline });
+    api = socketPath ? new Client({ ...transport, host: undefined, socketPath }) : throughCommand();
+    info = await readEngineInfo(api, signal ? AbortSignal.any([signal, deadline]) : deadline);
   } catch (error) {
     signal?.throwIfAborted();
-    throw engineUnreachable(endpoint.host, error);
+    if (!deadline.aborted || !socketPath) throw engineUnreachable(endpoint.host, error);
+    throw new ProviderTimedOut(`The engine at ${endpoint.host} did not answer within ${ANSWER_TIMEOUT_MS / 1000} s.`, {
+      fix: "Restart it, or try again when the machine is less busy.",
+    });
   }
-  if (info.OSType !== "linux") {
+  if (!info.isLinux) {
     throw new ProviderUnavailable("The Docker engine does not run Linux containers.", {
       fix: 'Choose "Switch to Linux containers" in Docker Desktop.',
     });
@@ -114,8 +110,11 @@ export async function openEngine({ signal }: WorkOptions = {}): Promise<Engine> 
   return {
     host: endpoint.host,
     api,
+    // Node cannot half-close a named pipe: it closes the whole of it after 50 ms of silence.
+    streams: endpoint.host.startsWith("npipe:") ? throughCommand() : api,
     info,
-    isLocal: socketPath !== undefined && (info.Name === hostname() || !inContainer()),
+    platform: build?.platform ?? (process.env.DOCKER_DEFAULT_PLATFORM || undefined),
+    isLocal: socketPath !== undefined && (info.hostname === hostname() || !inContainer()),
     builder: endpoint.env.DOCKER_CONTEXT ?? "default",
     docker: (args, options) => runDocker(args, { ...options, env: { ...options?.env, ...endpoint.env } }),
   };

@@ -1,4 +1,4 @@
-import { UnsupportedSpec } from "../../support/faults.js";
+import { NoProbeImage } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { newSandboxId, sandboxLabels } from "../ownership.js";
 import type {
@@ -13,14 +13,16 @@ import { isFinishedBuildTag, isOwnBuildTag, removeNames } from "./build-tags.js"
 import { removeSandbox, sandboxRecords } from "./containers.js";
 import { type Engine, openEngine, tolerate } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
+import { CONTROLLERS_FIX } from "./engine-info.js";
 import { type LaunchOptions, launch } from "./launch.js";
 import { ensureProbeImage } from "./probe-image.js";
 import type { DockerSandbox } from "./sandbox.js";
 
 export class DockerProvider implements Provider {
   readonly name = "docker-local";
-  readonly features = new Set<ProviderFeature>(["image", "confinement", "no-network", "allowlist", "usage"]);
+  readonly features = new Set<ProviderFeature>(["image", "confinement", "no-network", "allowlist", "usage", "engine"]);
   #probe: { image: Promise<string>; signal: AbortSignal | undefined } | undefined;
+  #hasWarned = false;
 
   constructor(
     readonly engine: Engine,
@@ -35,7 +37,7 @@ export class DockerProvider implements Provider {
     return (await import("./build.js")).buildImage(this.engine, request, options);
   }
 
-  /** Our own image, built on first use. Throws `UnsupportedSpec` where it cannot be had. */
+  /** Our own image, built on first use. Throws `NoProbeImage` where it cannot be had. */
   readonly probeImage = async (options: WorkOptions = {}): Promise<string> => {
     this.#probe ??= { image: ensureProbeImage(this.engine, this.buildNetwork, options), signal: options.signal };
     const probe = this.#probe;
@@ -43,13 +45,19 @@ export class DockerProvider implements Provider {
       return await probe.image;
     } catch (error) {
       // Only a build that failed is remembered, not a silent engine or one caller's cancellation.
-      if (this.#probe === probe && !(error instanceof UnsupportedSpec)) this.#probe = undefined;
+      if (this.#probe === probe && !(error instanceof NoProbeImage)) this.#probe = undefined;
       options.signal?.throwIfAborted();
       return probe.signal?.aborted && this.#probe !== probe ? this.probeImage(options) : this.#rethrow(error);
     }
   };
 
   create(spec: SandboxSpec, options: LaunchOptions = {}): Promise<DockerSandbox> {
+    const { unenforced } = this.engine.info;
+    if (unenforced.length > 0 && options.onProgress && !this.#hasWarned) {
+      this.#hasWarned = true;
+      const text = `This engine cannot limit ${unenforced.join(" or ")}, so sandboxes run without that. ${CONTROLLERS_FIX}`;
+      options.onProgress({ kind: "warning", text });
+    }
     const labels = sandboxLabels(newSandboxId(), spec);
     return launch({ engine: this.engine, labels, probeImage: this.probeImage }, spec, options);
   }

@@ -4,7 +4,7 @@ import { UnsupportedSpec } from "../../support/faults.js";
 import { lifetimeSeconds } from "../ownership.js";
 import { MIB, SERVED_ENV, SERVED_USER, sharedMemoryMb, TASK_CAPABILITIES } from "../profiles.js";
 import type { Resources, SandboxFile, SandboxSpec } from "../provider.js";
-import type { EngineInfo } from "./engine.js";
+import type { EngineInfo } from "./engine-info.js";
 
 const PID_LIMITS = { served: 256, task: 4096 } as const;
 const MIN_MEMORY_MB = 6;
@@ -27,14 +27,7 @@ export function fileFolders(files: SandboxFile[] = []): string[] {
   return folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
 }
 
-export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpec, engine: EngineInfo): void {
-  const limits = { memory: engine.MemoryLimit, CPU: engine.CpuCfsQuota, processes: engine.PidsLimit };
-  const lacking = Object.entries(limits).flatMap(([name, isEnforced]) => (isEnforced === false ? name : []));
-  if (lacking.length > 0) {
-    throw new UnsupportedSpec(`This Docker engine cannot limit ${lacking.join(" or ")}.`, {
-      fix: "Turn on those cgroup controllers; a rootless engine needs cgroup v2 with them delegated.",
-    });
-  }
+export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpec): void {
   if (resources.gpus) throw new UnsupportedSpec("The Docker provider gives sandboxes no GPU.");
   if (!(resources.memoryMb >= MIN_MEMORY_MB && resources.cpu >= 0.01 && resources.diskMb > 0)) {
     throw new UnsupportedSpec(`Docker cannot enforce under ${MIN_MEMORY_MB} MiB of memory, 0.01 CPUs or no disk.`, {
@@ -52,10 +45,13 @@ export function refuseUnsupported({ resources, profile, files = [] }: SandboxSpe
 }
 
 /** The declared disk, shared between the only two places that a served sandbox can write to. */
-function scratchSpace({ diskMb }: Resources): HostConfig {
+function scratchSpace({ diskMb }: Resources, { product }: EngineInfo): HostConfig {
   const pages = (bytes: number): number => Math.max(Math.floor(bytes / 4096), 1) * 4096;
   const shared = pages(sharedMemoryMb(diskMb) * MIB);
-  return { ShmSize: shared, Tmpfs: { "/tmp": `rw,nosuid,nodev,mode=1777,size=${pages(diskMb * MIB - shared)}` } };
+  const size = pages(diskMb * MIB - shared);
+  // Podman makes these writable under a read-only root, unless something is mounted there.
+  const closed = product === "Podman" && { "/run": "ro", "/var/tmp": "ro" };
+  return { ShmSize: shared, Tmpfs: { "/tmp": `rw,nosuid,nodev,noexec,mode=1777,size=${size}`, ...closed } };
 }
 
 /** Has the engine pick a free port, on loopback only. */
@@ -68,11 +64,25 @@ export const publishing = (port: number | undefined): ContainerCreateOptions =>
       };
 
 /** Settings that only some engines need, or accept. */
-function makingUpFor({ CgroupVersion, SwapLimit, SecurityOptions = [] }: EngineInfo): HostConfig {
-  const isUnfiltered = SecurityOptions.includes("name=seccomp,profile=unconfined");
+function makingUpFor({ cgroupVersion, limitsSwap, seccomp }: EngineInfo): HostConfig {
   return {
-    ...(isUnfiltered && { SecurityOpt: [...CONFINED.SecurityOpt, "seccomp=builtin"] }),
-    ...(CgroupVersion === "2" ? { CgroupnsMode: "private" } : SwapLimit === false && { MemorySwappiness: 0 }),
+    ...(seccomp === "off" && { SecurityOpt: [...CONFINED.SecurityOpt, "seccomp=builtin"] }),
+    ...(cgroupVersion === 2 ? { CgroupnsMode: "private" } : !limitsSwap && { MemorySwappiness: 0 }),
+  };
+}
+
+/** Leaves out those that the engine has no controller for, with which it would start nothing. */
+export function limitsOn(
+  { unenforced, cpus }: EngineInfo,
+  { memoryMb, cpu }: Partial<Resources> & { memoryMb: number },
+  pids: number,
+): HostConfig {
+  const memory = Math.floor(memoryMb * MIB);
+  return {
+    ...(!unenforced.includes("memory") && { Memory: memory, MemorySwap: memory }),
+    // The engine refuses a limit above what it has.
+    ...(!unenforced.includes("CPUs") && cpu && { NanoCpus: Math.round(Math.min(cpu, cpus) * 1e9) }),
+    ...(!unenforced.includes("processes") && { PidsLimit: pids }),
   };
 }
 
@@ -92,12 +102,13 @@ export interface Placement {
   network: string;
   publishedPort: number | undefined;
   engine: EngineInfo;
+  /** Of an image for another processor than the engine's. */
+  platform?: string | undefined;
 }
 
 export function launchSettings(spec: SandboxSpec, placement: Placement): ContainerCreateOptions {
-  const { labels, network, publishedPort, engine } = placement;
+  const { labels, network, publishedPort, engine, platform } = placement;
   const served = spec.profile === "served";
-  const memory = Math.floor(spec.resources.memoryMb * MIB);
   const { HostConfig: ports, ...exposed } = publishing(publishedPort);
   // Nothing can be copied onto a read-only root, so files arrive in volumes that only root may write to.
   const volumes = fileFolders(spec.files).map(
@@ -105,6 +116,7 @@ export function launchSettings(spec: SandboxSpec, placement: Placement): Contain
   );
   return {
     Image: spec.image,
+    platform,
     Labels: labels,
     ...exposed,
     Entrypoint: spec.command,
@@ -118,13 +130,9 @@ export function launchSettings(spec: SandboxSpec, placement: Placement): Contain
       ...ports,
       ...makingUpFor(engine),
       NetworkMode: network,
-      Memory: memory,
-      MemorySwap: memory,
-      // The engine refuses a limit above what it has.
-      NanoCpus: Math.round(Math.min(spec.resources.cpu, engine.NCPU) * 1e9),
-      PidsLimit: PID_LIMITS[spec.profile],
+      ...limitsOn(engine, spec.resources, PID_LIMITS[spec.profile]),
       ...(served
-        ? { ReadonlyRootfs: true, Mounts: volumes, ...scratchSpace(spec.resources) }
+        ? { ReadonlyRootfs: true, Mounts: volumes, ...scratchSpace(spec.resources, engine) }
         : { CapAdd: TASK_CAPABILITIES }),
     },
   };

@@ -1,22 +1,28 @@
 import type { Container, ContainerCreateOptions, ImageInspectInfo } from "dockerode";
-import { StartFailed, UnsupportedSpec } from "../../support/faults.js";
+import { delay } from "../../support/async.js";
+import { RetryableError, StartFailed, UnsupportedSpec } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { LABELS, lifetimeSeconds } from "../ownership.js";
 import { MIB } from "../profiles.js";
 import type { SandboxFile, SandboxSpec } from "../provider.js";
 import { getFile, hasPath, putFiles } from "./archive.js";
 import { createContainer, removeContainer, removeSandbox } from "./containers.js";
+import { requireEmulator } from "./emulation.js";
 import { reasonOf } from "./engine.js";
-import { wordEngineError } from "./engine-errors.js";
+import { DOCTOR_FIX, wordEngineError } from "./engine-errors.js";
 import { fileFolders, launchSettings, refuseUnsupported } from "./launch-settings.js";
+import { findLocalServices } from "./local-services.js";
 import { type Network, prepareNetwork } from "./network.js";
+import { platformOf } from "./platform.js";
 import { ensureImage } from "./pull.js";
 import { DockerSandbox } from "./sandbox.js";
 import { createSidecar, type Site } from "./sidecar.js";
 
+const PORT_TIMEOUT_MS = 60_000;
+const PORT_POLL_MS = 50;
 const LENT_SLEEP = "/.openenv/sleep";
 const IMAGE_FAULT =
-  /unable to find (user|group)|no command specified|chdir to cwd|not a directory|executable file not found/i;
+  /unable to find (user|group)|no command specified|chdir to cwd|not a directory|(?<!docker-init": )executable file (`.*` )?not found/i;
 
 export interface LaunchOptions extends WorkOptions {
   /** Changes the container's settings just before it is made. For probes, and for proving that checks notice. */
@@ -40,11 +46,23 @@ async function lendSleep(site: Site): Promise<SandboxFile> {
   return { path: LENT_SLEEP, content, mode: 0o755 };
 }
 
-async function createMain(site: Site, spec: SandboxSpec, network: Network, options: LaunchOptions): Promise<Container> {
+async function createMain(
+  site: Site,
+  spec: SandboxSpec,
+  network: Network,
+  platform: string | undefined,
+  options: LaunchOptions,
+): Promise<Container> {
   const { engine, labels } = site;
   const create = async (variant: SandboxSpec): Promise<Container> => {
     const publishedPort = network.holder ? undefined : spec.port;
-    const settings = launchSettings(variant, { labels, network: network.mode, publishedPort, engine: engine.info });
+    const settings = launchSettings(variant, {
+      labels,
+      network: network.mode,
+      publishedPort,
+      engine: engine.info,
+      platform,
+    });
     options.adjust?.(settings);
     const container = await createContainer(engine, labels[LABELS.sandbox] ?? "", settings);
     const { files = [], profile } = variant;
@@ -63,30 +81,45 @@ async function createMain(site: Site, spec: SandboxSpec, network: Network, optio
   return create({ ...spec, command: [LENT_SLEEP], args, files: [...(spec.files ?? []), await lendSleep(site)] });
 }
 
-async function addressOf(container: Container, port: number, { relay, holder }: Network): Promise<string> {
-  if (relay) return `http://127.0.0.1:${relay.port}`;
-  const { NetworkSettings } = await (holder ?? container).inspect();
-  // A container that has already exited has no port. Nothing listens on 0, so the health wait reports the exit.
-  return `http://127.0.0.1:${NetworkSettings.Ports?.[`${port}/tcp`]?.[0]?.HostPort ?? 0}`;
+/** Docker Desktop publishes a port some time after the container has started. */
+async function publishedPort(container: Container, port: number, signal: AbortSignal | undefined): Promise<string> {
+  const deadline = Date.now() + PORT_TIMEOUT_MS;
+  do {
+    const { NetworkSettings, State } = await container.inspect();
+    const published = NetworkSettings.Ports?.[`${port}/tcp`]?.[0]?.HostPort;
+    // A container that has already exited has no port. Nothing listens on 0, so the health wait reports the exit.
+    if (Number(published) > 0 || !State.Running) return published || "0";
+    await delay(PORT_POLL_MS, signal);
+  } while (Date.now() < deadline);
+  throw new RetryableError(`The engine did not publish the sandbox's port within ${PORT_TIMEOUT_MS / 1000} s.`, {
+    fix: DOCTOR_FIX,
+  });
+}
+
+async function addressOf(container: Container, port: number, { relay, holder }: Network, signal?: AbortSignal) {
+  return `http://127.0.0.1:${relay?.port ?? (await publishedPort(holder ?? container, port, signal))}`;
 }
 
 /** Starts a sandbox. A cancellation is heeded between requests to the engine, so that all it made can be found. */
 export async function launch(site: Site, spec: SandboxSpec, options: LaunchOptions): Promise<DockerSandbox> {
   const { signal } = options;
   const id = site.labels[LABELS.sandbox] ?? "";
-  refuseUnsupported(spec, site.engine.info);
+  refuseUnsupported(spec);
   signal?.throwIfAborted();
   let network: Network | undefined;
   try {
     const image = await ensureImage(site.engine, spec.image, options);
     if (spec.profile === "served") refuseVolumes(image);
+    const platform = image.Architecture === site.engine.info.architecture ? undefined : platformOf(image);
+    if (platform) await requireEmulator(site, image);
     signal?.throwIfAborted();
-    network = await prepareNetwork({ ...site, probeImage: () => site.probeImage(options) }, spec);
+    const { services, env } = await findLocalServices(spec);
+    network = await prepareNetwork({ ...site, probeImage: () => site.probeImage(options) }, spec, services);
     signal?.throwIfAborted();
-    const container = await createMain(site, spec, network, options);
+    const container = await createMain(site, { ...spec, env }, network, platform, options);
     signal?.throwIfAborted();
     await container.start();
-    const url = spec.port === undefined ? undefined : await addressOf(container, spec.port, network);
+    const url = spec.port === undefined ? undefined : await addressOf(container, spec.port, network, signal);
     signal?.throwIfAborted();
     return new DockerSandbox({ id, url, spec, site, container, network });
   } catch (error) {

@@ -1,11 +1,14 @@
 import { text } from "node:stream/consumers";
 import type { Container } from "dockerode";
-import { UnsupportedSpec } from "../../support/faults.js";
+import { ProviderUnavailable, UnsupportedSpec } from "../../support/faults.js";
 import { lastLines } from "../../support/text.js";
+import { Tail } from "../output.js";
 import { lifetimeSeconds } from "../ownership.js";
 import type { SandboxSpec } from "../provider.js";
 import { parseAllowedHosts } from "./allowed-hosts.js";
+import { DOCTOR_FIX } from "./engine-errors.js";
 import { publishing } from "./launch-settings.js";
+import type { LocalService } from "./local-services.js";
 import { probeCommand } from "./probe-image.js";
 import { type Relay, startRelay } from "./relay.js";
 import { type Sidecar, type Site, startSidecar } from "./sidecar.js";
@@ -16,7 +19,7 @@ export interface Network {
   holder: Container | undefined;
   /** As the engine's `NetworkMode`. */
   mode: string;
-  /** How we reach the server when its port is not published. */
+  /** How we reach the server when its port is not published, and how it reaches services of this machine. */
   relay: Relay | undefined;
 }
 
@@ -43,15 +46,22 @@ async function startFirewall(site: Site, spec: SandboxSpec, port: number | undef
   });
 }
 
-export async function prepareNetwork(site: Site, spec: SandboxSpec): Promise<Network> {
+export async function prepareNetwork(site: Site, spec: SandboxSpec, services: LocalService[]): Promise<Network> {
   const { network, port } = spec;
-  const relayed = port !== undefined && (network.mode === "no-network" || !site.engine.isLocal);
+  const cannotPublish = port !== undefined && (network.mode === "no-network" || !site.engine.isLocal);
+  const relayed = cannotPublish || services.length > 0;
   let holder = network.mode === "allowlist" ? await startFirewall(site, spec, relayed ? undefined : port) : undefined;
   const mode = holder ? joining(holder) : network.mode === "public" ? "bridge" : "none";
   if (!relayed) return { holder, mode, relay: undefined };
-  const command = probeCommand("relay", String(port));
+  const command = probeCommand("relay", ...[port ?? 0, ...services.map(({ sandboxPort }) => sandboxPort)].map(String));
   const sidecar = await startSidecar(site, { role: "relay", command, HostConfig: { NetworkMode: mode } });
-  sidecar.stderr.resume();
+  const complaint = new Tail(4096);
+  sidecar.stderr.on("data", complaint.add);
+  const relay = await startRelay(sidecar.stdin, sidecar.stdout, services);
+  if (!relay)
+    throw new ProviderUnavailable(`The sandbox's relay did not start. ${lastLines(String(complaint), 1)}`.trim(), {
+      fix: DOCTOR_FIX,
+    });
   holder ??= sidecar.container;
-  return { holder, mode: joining(holder), relay: await startRelay(sidecar.stdin, sidecar.stdout) };
+  return { holder, mode: joining(holder), relay };
 }

@@ -65,7 +65,7 @@ export class DockerSandbox implements Sandbox {
     this.#parts = parts;
   }
 
-  #worded<T>(work: Promise<T>): Promise<T> {
+  #request<T>(work: Promise<T>): Promise<T> {
     return work.catch((error) => {
       throw wordEngineError(this.#parts.site.engine, error);
     });
@@ -91,9 +91,10 @@ export class DockerSandbox implements Sandbox {
     signal?.throwIfAborted();
     const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
     const settings = { Cmd: command, User: user, WorkingDir: workdir, Env: environmentList(env), ...streams };
-    const exec = await this.#worded(this.container.exec(settings).catch(tolerate(404, 409)));
+    const exec = await this.#request(this.container.exec(settings).catch(tolerate(404, 409)));
     if (!exec) throw new OpenEnvError(`The sandbox has ended, so it cannot run ${command[0]}.`);
-    const stdin = await this.#worded(exec.start({ hijack: true, stdin: true }));
+    const { streams: client } = this.#parts.site.engine;
+    const stdin = await this.#request(client.getExec(exec.id).start({ hijack: true, stdin: true }));
     this.#streams.add(stdin.on("error", () => {}).on("close", () => this.#streams.delete(stdin)));
     const { stdout, stderr, ended } = splitOutputs(stdin);
     return { exec, stdin, stdout, stderr, exited: ended.then(() => exitCodeOf(exec)).catch(() => null) };
@@ -106,7 +107,7 @@ export class DockerSandbox implements Sandbox {
     if (!state || this.#stopping) return;
     const settings = { role: "kill", command: probeCommand("kill", mark), capabilities: ["KILL"] };
     const result = await this.runBeside(settings, { timeoutMs: 60_000 }).catch(() => undefined);
-    if (result?.exitCode !== 0) await this.#worded(this.container.kill().catch(tolerate(404, 409)));
+    if (result?.exitCode !== 0) await this.#request(this.container.kill().catch(tolerate(404, 409)));
   }
 
   /** Runs a command of the probe image, as root, in sight of the sandbox's processes and inside its network. */
@@ -121,7 +122,7 @@ export class DockerSandbox implements Sandbox {
       NetworkMode: `container:${(network.holder ?? this.container).id}`,
       CapAdd: ["SYS_PTRACE", "DAC_READ_SEARCH", ...capabilities],
     };
-    const sidecar = await this.#worded(startSidecar(site, { ...settings, User: "0:0", HostConfig }));
+    const sidecar = await this.#request(startSidecar(site, { ...settings, User: "0:0", HostConfig }));
     const exited = sidecar.container.wait().then(
       ({ StatusCode }): number => StatusCode,
       () => null,
@@ -129,45 +130,45 @@ export class DockerSandbox implements Sandbox {
     try {
       return await runToEnd({ ...sidecar, exited }, async () => {}, options);
     } finally {
-      await this.#worded(removeContainer(sidecar.container));
+      await this.#request(removeContainer(sidecar.container));
     }
   }
 
   async upload(files: SandboxFile[]): Promise<void> {
     if (this.spec.profile !== "task") throw new UnsupportedSpec("A served sandbox's root is read-only.");
-    await this.#worded(putFiles(this.container, files));
+    await this.#request(putFiles(this.container, files));
   }
 
   download(path: string, maxBytes: number): Promise<Buffer | undefined> {
-    return this.#worded(getFile(this.container, path, maxBytes));
+    return this.#request(getFile(this.container, path, maxBytes));
   }
 
   async logs(): Promise<string> {
-    return (await this.#worded(readLogs(this.container, LOG_LINES).catch(tolerate(404, 409)))) ?? "";
+    return (await this.#request(readLogs(this.container, LOG_LINES).catch(tolerate(404, 409)))) ?? "";
   }
 
   async exitStatus(): Promise<ExitStatus | undefined> {
-    const state = (await this.#worded(this.container.inspect().catch(tolerate(404))))?.State;
+    const state = (await this.#request(this.container.inspect().catch(tolerate(404))))?.State;
     return state?.Running ? undefined : { exitCode: state?.ExitCode ?? null, outOfMemory: state?.OOMKilled ?? false };
   }
 
   usage(): Promise<Usage> {
-    return this.#worded(readUsage(this.container, this.spec.profile));
+    return this.#request(readUsage(this.container, this.spec.profile));
   }
 
   async cutNetwork(): Promise<void> {
     const { site, network } = this.#parts;
     const holder = network.holder ?? this.container;
-    const { NetworkSettings } = await this.#worded(holder.inspect());
+    const { NetworkSettings } = await this.#request(holder.inspect());
     for (const name of Object.keys(NetworkSettings.Networks).filter((name) => name !== "none")) {
-      await this.#worded(site.engine.api.getNetwork(name).disconnect({ Container: holder.id }));
+      await this.#request(site.engine.api.getNetwork(name).disconnect({ Container: holder.id }));
     }
   }
 
   stop(): Promise<void> {
     this.#parts.network.relay?.close();
     for (const stream of this.#streams) stream.destroy();
-    this.#stopping ??= this.#worded(removeSandbox(this.#parts.site.engine, this.id)).catch((error) => {
+    this.#stopping ??= this.#request(removeSandbox(this.#parts.site.engine, this.id)).catch((error) => {
       this.#stopping = undefined;
       throw error;
     });

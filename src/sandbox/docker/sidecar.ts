@@ -3,11 +3,11 @@ import type { Duplex } from "node:stream";
 import type { Container, ContainerCreateOptions } from "dockerode";
 import type { WorkOptions } from "../../support/progress.js";
 import { LABELS } from "../ownership.js";
-import { MIB, SERVED_USER } from "../profiles.js";
+import { SERVED_USER } from "../profiles.js";
 import { attach, createContainer } from "./containers.js";
 import type { Engine } from "./engine.js";
 import { type Outputs, splitOutputs } from "./frames.js";
-import { CONFINED } from "./launch-settings.js";
+import { CONFINED, limitsOn } from "./launch-settings.js";
 
 /** What the parts of one sandbox share. */
 export interface Site {
@@ -48,8 +48,7 @@ export async function createSidecar(
       LogConfig: { Type: "none", Config: {} },
       ReadonlyRootfs: true,
       NetworkMode: "none",
-      Memory: 256 * MIB,
-      PidsLimit: 2048,
+      ...limitsOn(engine.info, { memoryMb: 256 }, 2048),
       ...HostConfig,
     },
   });

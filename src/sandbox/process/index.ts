@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import type { Package } from "../../package/package.js";
 import { readPackage } from "../../package/read.js";
-import { ProviderUnavailable, UnsupportedSpec } from "../../support/faults.js";
+import { UnsupportedSpec } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
 import { isRunning } from "../process-table.js";
@@ -35,7 +35,7 @@ function startOf(source: Package, port: number): ReturnType<typeof localCommand>
   try {
     return localCommand(source, { port });
   } catch (error) {
-    throw error instanceof NotRunnableLocally ? new ProviderUnavailable(error.message, { fix: error.fix }) : error;
+    throw error instanceof NotRunnableLocally ? new UnsupportedSpec(error.message, { fix: error.fix }) : error;
   }
 }
 

@@ -3,15 +3,32 @@ import { isTask } from "../../package/manifest/manifest.js";
 import { probeCommand } from "../../sandbox/docker/probe-image.js";
 import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
-import { type CheckContext, perRun } from "../check.js";
+import type { Finding } from "../../support/finding.js";
+import type { JsonObject } from "../../support/json.js";
+import { type CheckContext, type Outcome, perRun } from "../check.js";
 import { launch, sharedServer } from "../evidence/server.js";
 import { launchTask } from "../trials/launch.js";
 import type { KernelView } from "./kernel-view.js";
 import { dockerProvider, PROBE_TIMEOUT_MS, probeOutput, type Reach, SINK_PORT, startSink } from "./probes.js";
 
-/** The fix for every failure of confinement: the package does not choose how it is launched. */
-export const LAUNCH_FIX =
+const LAUNCH_FIX =
   "The launch is at fault, not the package's code: look at the engine's configuration and at the provider in use.";
+
+/** A failure of confinement for each message that is there. The package does not choose how it is launched. */
+export const launchFaults = (code: string, messages: (string | false)[]): Finding[] =>
+  messages.flatMap((message) => (message ? { code, level: "fault", message, fix: LAUNCH_FIX } : []));
+
+/** A skip for something that the engine cannot do or show. */
+export const unproven = (
+  code: string,
+  message: string,
+  fix: string | undefined,
+  measured: JsonObject = {},
+): Outcome => ({
+  status: "skip",
+  findings: [{ code, level: "note", message, fix }],
+  measured,
+});
 
 /** The package's running sandbox, as the engine and the kernel describe it. */
 export interface Inspection {
@@ -43,7 +60,7 @@ async function inspect(context: CheckContext): Promise<Inspection> {
     sandbox.container.inspect(),
     sandbox.runBeside(probe, { timeoutMs: PROBE_TIMEOUT_MS, maxOutputBytes: 4 << 20, signal: context.signal }),
   ]);
-  const [reached, view] = probeOutput(result) as [Record<string, Reach>, KernelView];
+  const [reached, view] = probeOutput(result, 2) as [Record<string, Reach>, KernelView];
   const sink = (address: string): Inspection["unlisted"] => ({ address, reach: reached[address] as Reach });
   return { spec: sandbox.spec, settings, view, unlisted: sink(unlisted), listed: listed ? sink(listed) : undefined };
 }

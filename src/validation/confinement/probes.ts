@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTask } from "../../package/manifest/manifest.js";
+import { DOCTOR_FIX } from "../../sandbox/docker/engine-errors.js";
 import type { DockerProvider } from "../../sandbox/docker/index.js";
 import { probeCommand } from "../../sandbox/docker/probe-image.js";
 import type { DockerSandbox } from "../../sandbox/docker/sandbox.js";
 import { MIB } from "../../sandbox/profiles.js";
 import type { ExecResult, SandboxSpec } from "../../sandbox/provider.js";
+import { hasEngine } from "../../sandbox/providers.js";
 import { lastLines } from "../../support/text.js";
-import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
+import { type CheckContext, CheckEnded, perRun, skipFor } from "../check.js";
 
 export const SINK_PORT = "7007";
 export const PROBE_TIMEOUT_MS = 60_000;
@@ -23,17 +25,30 @@ export type Overruns = Record<"memory" | "pids" | "disk" | "time", boolean>;
 
 export async function dockerProvider(context: CheckContext): Promise<DockerProvider> {
   const provider = await context.provider();
-  if (provider.name === "docker-local") return provider as DockerProvider;
+  if (hasEngine(provider)) return provider;
   const lack = provider.features.has("confinement") ? "cannot be probed from here" : "confines nothing";
-  throw new CheckEnded(skip(`The ${provider.name} provider ${lack}.`, "Run with --provider docker."));
+  throw new CheckEnded(
+    skipFor({
+      code: "run.unsupported",
+      message: `The ${provider.name} provider ${lack}.`,
+      fix: "Run with --provider docker.",
+    }),
+  );
 }
 
-/** The JSON lines that a probe printed. One that broke proves nothing, so the check skips. */
-export function probeOutput({ exitCode, stdout, stderr }: ExecResult): unknown[] {
-  if (exitCode === 0) return stdout.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
-  const cause = exitCode === null ? "it ran out of time" : lastLines(stderr, 1) || `it exited with code ${exitCode}`;
+/** The JSON lines of a probe that prints so many. One that broke or fell silent proves nothing, so the check skips. */
+export function probeOutput({ exitCode, stdout, stderr }: ExecResult, count = 1): unknown[] {
+  // What follows the last line end is empty, or cut short.
+  const lines = stdout.split("\n").slice(0, -1);
+  if (exitCode === 0 && lines.length === count) return lines.map((line) => JSON.parse(line));
+  const ending = exitCode === 0 ? "its output was lost" : `it exited with code ${exitCode}`;
+  const cause = exitCode === null ? "it ran out of time" : lastLines(stderr, 1) || ending;
   throw new CheckEnded(
-    skip(`The probe gave no answer on this engine: ${cause}`, "Run it again, or on another engine."),
+    skipFor({
+      code: "run.unsupported",
+      message: `The probe gave no answer on this engine: ${cause}`,
+      fix: `Run it again. ${DOCTOR_FIX}`,
+    }),
   );
 }
 
@@ -45,7 +60,7 @@ async function startProbe(context: CheckContext, spec: Partial<SandboxSpec>, pid
     {
       signal: context.signal,
       adjust({ HostConfig }) {
-        if (HostConfig && pids) HostConfig.PidsLimit = pids;
+        if (HostConfig?.PidsLimit && pids) HostConfig.PidsLimit = pids;
       },
     },
   );
@@ -64,7 +79,11 @@ export async function startSink(context: CheckContext): Promise<string> {
     await sleep(40, undefined, { signal: context.signal });
   }
   throw new CheckEnded(
-    skip("The listener that probes aim at did not start.", "Make sure the engine has a bridge network."),
+    skipFor({
+      code: "run.unsupported",
+      message: "The listener that probes aim at did not start.",
+      fix: "Make sure the engine has a bridge network.",
+    }),
   );
 }
 

@@ -4,7 +4,7 @@ import type { Package } from "../../package/package.js";
 import type { BuildSettings, Provider } from "../../sandbox/provider.js";
 import { openProvider, type ProviderKind } from "../../sandbox/providers.js";
 import { messageOf } from "../../support/errors.js";
-import { ProviderUnavailable } from "../../support/faults.js";
+import { ProviderTimedOut, ProviderUnavailable } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { type CheckContext, CheckEnded, skipFor } from "../check.js";
 import type { Policy } from "../policy.js";
@@ -49,9 +49,10 @@ async function chosenProvider({
   try {
     return await openProvider(provider, { build, signal, onProgress });
   } catch (error) {
-    if (!(error instanceof ProviderUnavailable) || error.fix?.includes("--provider process")) throw error;
+    if (!(error instanceof ProviderUnavailable) || error instanceof ProviderTimedOut) throw error;
+    // Having no provider is a skip. Any later trouble with one is an error.
     const fix = `${error.fix ?? ""} For code that you trust, --provider process runs the checks that need no container.`;
-    throw new ProviderUnavailable(error.message, { fix: fix.trim(), cause: error });
+    throw new CheckEnded(skipFor({ code: "run.no_engine", message: error.message, fix: fix.trim() }));
   }
 }
 

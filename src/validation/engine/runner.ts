@@ -1,7 +1,7 @@
 import { UnreadableFile } from "../../package/files/read.js";
 import { isTask } from "../../package/manifest/manifest.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
-import { BuildFailed, PackageFault, ProviderUnavailable, UnsupportedSpec } from "../../support/faults.js";
+import { BuildFailed, diskFull, NoProbeImage, PackageFault, UnsupportedSpec } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { blockedBy, type Check, type CheckContext, CheckEnded, fail, type Outcome, skipFor } from "../check.js";
 import type { Selection } from "./selection.js";
@@ -28,19 +28,22 @@ const UNKNOWN_CHECK = skipFor({
   fix: "Correct the id, or pass the check in the library's `checks`.",
 });
 
-/** Decides whose fault an exception is: the package's fails, the machine's skips or errs. */
-export function outcomeOf(error: unknown): Outcome {
+/** Decides whose fault an exception is: the package's fails, ours or the machine's errs, and what cannot be done skips. */
+export function outcomeOf(error: unknown, isPrerequisite = false): Outcome {
   if (error instanceof CheckEnded) return error.outcome;
   if (error instanceof UnreadableFile) return fail(error.finding);
   if (error instanceof PackageFault) {
     const finding = { message: error.message, fix: error.fix, at: error.at, detail: error.log || undefined };
     return fail(error instanceof BuildFailed ? { code: "build.failed", ...finding } : finding);
   }
-  if (error instanceof OpenEnvError) {
-    const { message, fix } = error;
-    if (error instanceof ProviderUnavailable) return skipFor({ code: "run.no_engine", message, fix });
-    if (error instanceof UnsupportedSpec) return skipFor({ code: "run.unsupported", message, fix });
-    return errorOutcome({ code: "run.error", message, fix });
+  const known = error instanceof OpenEnvError ? error : diskFull(error);
+  if (known) {
+    const { message, fix } = known;
+    // Without the probe image one check can be let go, but not one that the others wait for.
+    const canSkip = known instanceof UnsupportedSpec && !(isPrerequisite && known instanceof NoProbeImage);
+    return canSkip
+      ? skipFor({ code: "run.unsupported", message, fix })
+      : errorOutcome({ code: "run.error", message, fix });
   }
   const trace = process.env.OPENENV_DEBUG && error instanceof Error ? error.stack : undefined;
   return errorOutcome({
@@ -65,6 +68,7 @@ export async function runChecks(
   const { manifest, signal } = context;
   const outcomes = new Map<string, TimedOutcome>();
   const started = new Map<string, Promise<Outcome | undefined>>();
+  const prerequisites = new Set([...checks.values()].flatMap(({ dependsOn = [] }) => dependsOn));
 
   async function attempt(check: Check): Promise<TimedOutcome> {
     for (const id of check.dependsOn ?? []) {
@@ -78,7 +82,7 @@ export async function runChecks(
       outcome = await (isTask(manifest) && check.runOnTask ? check.runOnTask(context) : check.run(context));
       outcome = waive(check.id, outcome, waiversOf(context.package));
     } catch (error) {
-      outcome = outcomeOf(error);
+      outcome = outcomeOf(error, prerequisites.has(check.id));
     }
     // Whatever a check saw while its containers were being removed proves nothing.
     return { ...(signal.aborted ? INTERRUPTED : outcome), seconds: (performance.now() - began) / 1000 };

@@ -1,5 +1,6 @@
 import { buildRequestFor, imageOf } from "../../launch/image.js";
 import type { BuildRequest, BuildSettings } from "../../sandbox/provider.js";
+import { hasEngine } from "../../sandbox/providers.js";
 import { BuildFailed } from "../../support/faults.js";
 import { blockedBy, type CheckContext, CheckEnded, perRun, skipFor } from "../check.js";
 
@@ -21,7 +22,7 @@ export const builtImage = perRun(async (context): Promise<string> => {
 /** The image in the local engine, for checks that look inside it. Skips the check if there is none. */
 export async function localImage(context: CheckContext): Promise<string> {
   const provider = await context.provider();
-  if (provider.name !== "docker-local") {
+  if (!hasEngine(provider)) {
     throw new CheckEnded(
       skipFor({
         code: "run.unsupported",

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { serverSpec } from "../../launch/spec.js";
+import { missingVariables } from "../../launch/variables.js";
 import { findPort } from "../../package/port.js";
 import { Connection, type ConnectionOptions, MAX_EPISODE_BYTES } from "../../play/wire/connection.js";
 import { WireFault } from "../../play/wire/fault.js";
@@ -8,7 +9,7 @@ import { describeExit, waitUntilHealthy } from "../../sandbox/health.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import { StartFailed, StartTimedOut } from "../../support/faults.js";
 import { lastLines } from "../../support/text.js";
-import { blockedBy, type CheckContext, CheckEnded, perRun, skip } from "../check.js";
+import { blockedBy, type CheckContext, CheckEnded, perRun, skip, skipFor } from "../check.js";
 import { TELEMETRY_TOKEN_PREFIX } from "../engine/redaction.js";
 import { builtImage } from "./built-image.js";
 
@@ -34,15 +35,12 @@ export const wireOptions = ({ manifest, signal }: CheckContext): WireOptions => 
 export const portOf = perRun((context) => findPort(context.package, context.build.buildArgs));
 
 /** Skips the check if the package must not be started at all. */
-export function requireStartable({ manifest, env, package: { declaration } }: CheckContext): void {
-  if (declaration === "invalid") {
+export function requireStartable({ env, package: pkg }: CheckContext): void {
+  if (pkg.declaration === "invalid") {
     throw new CheckEnded(blockedBy("static.manifest", "The manifest is not valid, so the package was not started."));
   }
-  if (manifest.execution?.requires_credentials && Object.keys(env).length === 0) {
-    const fix =
-      "Let the server start without them and set requires_credentials: false, or check a running one with `openenv validate URL`.";
-    throw new CheckEnded(skip("The package requires credentials, and validation hands it none.", fix));
-  }
+  const missing = missingVariables(pkg, env);
+  if (missing) throw new CheckEnded(skipFor(missing));
 }
 
 /** The launch that the manifest declares. */

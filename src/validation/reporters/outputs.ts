@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../support/errors.js";
+import { diskFull } from "../../support/faults.js";
 import { writeFileAtomically } from "../../support/files.js";
 import { ValidationSetupError } from "../policy.js";
 import type { Assessment } from "./assessment.js";
@@ -77,6 +78,9 @@ export async function writeOutputs(
     if (bundle !== undefined) await writeBundle(bundle, assessments, options.many);
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
-    throw new ValidationSetupError(`The report was not saved: ${messageOf(error)}`, "Give --output another path.");
+    throw new ValidationSetupError(
+      `The report was not saved: ${messageOf(diskFull(error) ?? error)}`,
+      "Give --output another path.",
+    );
   }
 }

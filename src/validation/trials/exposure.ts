@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
 import { reachesMaximum, scaleOf } from "../../play/scale.js";
+import { DOCTOR_FIX } from "../../sandbox/docker/engine-errors.js";
 import type { Sandbox } from "../../sandbox/provider.js";
 import { quote } from "../../sandbox/remote/shell.js";
 import { PackageFault, UnsupportedSpec } from "../../support/faults.js";
@@ -14,6 +15,8 @@ import { oracleTrials, runTrial } from "./trials.js";
 const LIMITS = { wanted: 100, outputs: 8, bytes: 1024 * 1024, searchMs: 300_000 };
 const MIN_BYTES = 8;
 const SHARED_LINES = 0.8;
+/** The last line of a search. Without it, output was lost, and finding nothing proves nothing. */
+const SEARCH_END = "end-of-search";
 
 /** Other files of `tests/` and `solution/` are often copies of the task's input, which the agent rightly has. */
 const TELLING_NAME = /^test_|[._-](test|spec)\.|expected|answer|solution|solve|golden|truth|\.(patch|diff)$/i;
@@ -40,6 +43,15 @@ function isCopy(text: string, { file, content }: Wanted): boolean {
   );
 }
 
+const noAnswer = (): UnsupportedSpec =>
+  new UnsupportedSpec("The search of the task's files gave no answer.", { fix: `Run it again. ${DOCTOR_FIX}` });
+
+function pathsFound(stdout: string): string[] {
+  const lines = stdout.split("\n").filter(Boolean);
+  if (lines.pop() === SEARCH_END) return lines;
+  throw noAnswer();
+}
+
 /** Files that the agent's user can read in a fresh sandbox, and that are copies of wanted ones. */
 async function findCopies(context: CheckContext, wanted: Wanted[]): Promise<{ path: string; of: Wanted }[]> {
   if (wanted.length === 0) return [];
@@ -57,7 +69,7 @@ async function findCopies(context: CheckContext, wanted: Wanted[]): Promise<{ pa
   const search = `command -v find >/dev/null && command -v grep >/dev/null || exit 99
 LC_ALL=C find / \\( -path /proc -o -path /sys -o -path /dev \\) -prune -o -type f \\( ${tests.join(" -o ")} \\) \
 -exec grep -lsF ${marks.join(" ")} {} + 2>/dev/null
-exit 0`;
+echo ${SEARCH_END}`;
   const { exitCode, stdout, stderr } = await sandbox.exec(["sh", "-c", search], asAgent);
   if (exitCode === 99 || exitCode === null) {
     const cause = exitCode === null ? "took too long to search" : "has no `find` or no `grep` to search it with";
@@ -71,9 +83,11 @@ exit 0`;
     });
   }
   const copies = [];
-  for (const path of stdout.split("\n").filter(Boolean).slice(0, LIMITS.wanted)) {
-    const text = (await sandbox.exec(["cat", path], { ...asAgent, maxOutputBytes: LIMITS.bytes })).stdout;
-    const original = wanted.find((one) => isCopy(text, one));
+  for (const path of pathsFound(stdout).slice(0, LIMITS.wanted)) {
+    const read = await sandbox.exec(["cat", path], { ...asAgent, maxOutputBytes: LIMITS.bytes });
+    // The search matched a line of this file, so it is not empty.
+    if (read.exitCode === null || (read.exitCode === 0 && !read.stdout)) throw noAnswer();
+    const original = wanted.find((one) => isCopy(read.stdout, one));
     if (original) copies.push({ path, of: original });
   }
   return copies;
@@ -111,7 +125,8 @@ export const exposedFiles = perRun(async (context): Promise<Exposure> => {
 /** The few small files that were written since the sandbox was prepared; none if there are many. */
 async function writtenFiles(context: CheckContext, sandbox: Sandbox): Promise<Wanted[]> {
   const search = `here=$(pwd); [ "$here" = / ] && here=; find / -maxdepth 1 -type f -newer /logs/artifacts
-find $here ${WRITTEN_FOLDERS.join(" ")} -type f -newer /logs/artifacts ! -path '*/.*' ! -name '*.pyc' -size -1025k`;
+find $here ${WRITTEN_FOLDERS.join(" ")} -type f -newer /logs/artifacts ! -path '*/.*' ! -name '*.pyc' -size -1025k
+echo ${SEARCH_END}`;
   const { workdir } = taskOf(context).task;
   const { stdout } = await sandbox.exec(["sh", "-c", search], {
     user: "0",
@@ -119,7 +134,7 @@ find $here ${WRITTEN_FOLDERS.join(" ")} -type f -newer /logs/artifacts ! -path '
     timeoutMs: LIMITS.searchMs,
     signal: context.signal,
   });
-  const paths = [...new Set(stdout.split("\n").filter(Boolean))];
+  const paths = [...new Set(pathsFound(stdout))];
   if (paths.length > LIMITS.outputs) return [];
   const files = await Promise.all(
     paths.map(async (file) => ({ file, content: await sandbox.download(file, LIMITS.bytes).catch(() => undefined) })),
@@ -146,7 +161,7 @@ export async function findReadyAnswer(
   const { verification } = await runTrial(context, "the copying trial", { agent: Buffer.from(script) });
   if (!reachesMaximum(verification.reward, scaleOf(context.manifest))) return undefined;
   const finding = {
-    message: `The answer lies ready in the image: copying ${copies.map(({ path }) => path).join(" and ")} earns ${verification.reward}.`,
+    message: `The image already holds the answer: copying ${copies.map(({ path }) => path).join(" and ")} earns ${verification.reward}.`,
     detail: `This script replays it, and can be kept as a canary:\n${script}`,
     fix: "Remove the file from the image, or keep it where only the verifier's user can read it.",
   };

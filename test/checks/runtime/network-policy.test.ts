@@ -50,6 +50,11 @@ describeWith([engine], "the three checks of confinement", () => {
     expect(results).toMatchObject(
       CONFINEMENT.map(() => ({ status: "skip", evidence: [expect.stringMatching(/probe image/)] })),
     );
+    // A package that cannot even start without it has had nothing checked.
+    const unstarted = await resultOf("runtime.startup", servedPackage({ validation: { network: NO_NETWORK } }), {
+      provider,
+    });
+    expect(unstarted.status).toBe("error");
   });
 });
 

@@ -8,7 +8,7 @@ const ID = "runtime.resource_bounds";
 
 describeFaults(ID);
 
-// The test engine runs on cgroup v1, so v2 is tested on the formats in the kernel's documentation.
+// The test engines run on cgroup v1. scripts/vm-job meets a real v2.
 const V2 = { "memory.max": "268435456\n", "memory.swap.max": "0\n", "cpu.max": "50000 100000\n", "pids.max": "256\n" };
 const STOPPED = { memory: true, pids: true, disk: true, time: true };
 

@@ -1,7 +1,7 @@
 import { BlockList } from "node:net";
 import { parseAllowedHosts } from "../../../sandbox/docker/allowed-hosts.js";
-import { defineCheck, fail, pass, skip } from "../../check.js";
-import { inspection, LAUNCH_FIX } from "../../confinement/inspection.js";
+import { defineCheck, fail, pass } from "../../check.js";
+import { inspection, launchFaults, unproven } from "../../confinement/inspection.js";
 import { waysOut } from "../../confinement/kernel-view.js";
 import { controlReach, TRAFFIC } from "../../confinement/probes.js";
 
@@ -23,7 +23,8 @@ export const networkPolicy = defineCheck({
     const { mode, allowed_hosts } = context.manifest.network;
     const { view, unlisted, listed } = await inspection(context);
     if (covers(allowed_hosts, unlisted.address)) {
-      return skip(
+      return unproven(
+        "network.covers_engine",
         `allowed_hosts covers the engine's own network (${unlisted.address}), so no probe can be aimed outside it.`,
         "Narrow the range.",
       );
@@ -44,14 +45,19 @@ export const networkPolicy = defineCheck({
     const leaked = mode === "public" ? [] : kinds.filter((kind) => unlisted.reach[kind]);
     const exits = mode === "no-network" ? waysOut(view) : [];
     const faults = [
-      blocked.length > 0 && `The mode is ${mode}, yet ${named(blocked)} did not reach a host that it allows.`,
-      leaked.length > 0 && `The mode is ${mode}, yet ${named(leaked)} reached a host that it forbids.`,
-      exits.length > 0 && `The mode is ${mode}, yet the sandbox has ${exits.join(", ")}.`,
-    ].flatMap((message) => (message ? { message, fix: LAUNCH_FIX } : []));
+      ...launchFaults("network.blocked", [
+        blocked.length > 0 && `The mode is ${mode}, yet ${named(blocked)} did not reach a host that it allows.`,
+      ]),
+      ...launchFaults("network.open", [
+        leaked.length > 0 && `The mode is ${mode}, yet ${named(leaked)} reached a host that it forbids.`,
+        exits.length > 0 && `The mode is ${mode}, yet the sandbox has ${exits.join(", ")}.`,
+      ]),
+    ];
     if (faults.length > 0) return fail(faults, measured);
     if (kinds.length === 0) {
       const fix = "Let containers on the default bridge reach each other (the engine's `icc` setting).";
-      return skip(
+      return unproven(
+        "network.no_control",
         "Even a container with an open network did not reach the sink, so the probes prove nothing.",
         fix,
         measured,

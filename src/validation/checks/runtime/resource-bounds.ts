@@ -1,9 +1,11 @@
+import { CONTROLLERS_FIX } from "../../../sandbox/docker/engine-info.js";
 import { MIB } from "../../../sandbox/profiles.js";
+import type { Finding } from "../../../support/finding.js";
 import { formatBytes } from "../../../support/text.js";
-import { defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import { type Inspection, inspection, LAUNCH_FIX } from "../../confinement/inspection.js";
+import { defineCheck, fail, type Outcome, pass } from "../../check.js";
+import { type Inspection, inspection, launchFaults, unproven } from "../../confinement/inspection.js";
 import { parseLimits } from "../../confinement/kernel-view.js";
-import { type Overruns, tryOverruns } from "../../confinement/probes.js";
+import { dockerProvider, type Overruns, tryOverruns } from "../../confinement/probes.js";
 
 /** More processes than any launch of ours allows. An engine under systemd gives the rest a far larger limit. */
 const MAX_PIDS = 4096;
@@ -20,7 +22,11 @@ const UNSTOPPED: Record<keyof Overruns, string> = {
 const bytes = (value: number): string => (Number.isFinite(value) ? formatBytes(value) : "unlimited");
 const count = (value: number): string => (Number.isFinite(value) ? String(value) : "unlimited");
 
-export function judgeBounds({ spec, view }: Pick<Inspection, "spec" | "view">, stopped: Overruns): Outcome {
+export function judgeBounds(
+  { spec, view }: Pick<Inspection, "spec" | "view">,
+  stopped: Overruns,
+  unenforced: string[] = [],
+): Outcome {
   const { version, memoryBytes, swapBytes, cpus, pids } = parseLimits(view);
   const { cpu, memoryMb, diskMb } = spec.resources;
   const isServed = spec.profile === "served";
@@ -32,7 +38,7 @@ export function judgeBounds({ spec, view }: Pick<Inspection, "spec" | "view">, s
     { name: "CPUs", seen: cpus, most: cpu, slack: CPU_ROUNDING, show: count },
     { name: "processes", seen: pids, most: MAX_PIDS, show: count },
     ...(isServed ? [{ name: "writable storage", seen: storage, most: diskMb * MIB, show: bytes }] : []),
-  ];
+  ].filter(({ name }) => !unenforced.includes(name === "swap" ? "memory" : name));
   const probed = (Object.keys(UNSTOPPED) as (keyof Overruns)[]).filter((kind) => isServed || kind !== "disk");
   const finite = (value: number | undefined): number | null => (Number.isFinite(value) ? (value as number) : null);
   const measured = {
@@ -51,22 +57,45 @@ export function judgeBounds({ spec, view }: Pick<Inspection, "spec" | "view">, s
       : [],
   );
   const unreadable = bounds.flatMap(({ name, seen }) => (seen === undefined ? name : []));
-  const unstopped = unreadable.length > 0 ? [] : probed.flatMap((kind) => (stopped[kind] ? [] : UNSTOPPED[kind]));
-  const faults = [...exceeded, ...unstopped].map((message) => ({ message, fix: LAUNCH_FIX }));
+  const unstopped =
+    unreadable.length + unenforced.length > 0 ? [] : probed.flatMap((kind) => (stopped[kind] ? [] : UNSTOPPED[kind]));
+  const faults = [...launchFaults("bounds.too_high", exceeded), ...launchFaults("bounds.not_stopped", unstopped)];
   if (faults.length > 0) return fail(faults, measured);
+  if (unenforced.length > 0) {
+    return unproven(
+      "bounds.unenforced",
+      `This engine cannot limit ${unenforced.join(" or ")}.`,
+      CONTROLLERS_FIX,
+      measured,
+    );
+  }
   if (unreadable.length > 0) {
-    const fix = "Use an engine with the memory, swap, cpu and pids controllers turned on.";
-    return skip(`The limit on ${unreadable.join(", ")} cannot be read from cgroup v${version}.`, fix, measured);
+    const message = `The limit on ${unreadable.join(", ")} cannot be read from cgroup v${version}.`;
+    return unproven(
+      "bounds.unreadable",
+      message,
+      "Use an engine with the memory, swap, cpu and pids controllers turned on.",
+      measured,
+    );
   }
   const limits = bounds.map(({ name, seen = 0, show }) => `${name} ${show(seen)}`).join(", ");
-  const notes = isServed
+  const notes: Finding[] = isServed
     ? []
-    : [{ message: "A task's disk has no hard limit; semantic.resource_envelope measures it." }];
+    : [
+        {
+          code: "bounds.task_disk",
+          level: "note",
+          message: "A task's disk has no hard limit; semantic.resource_envelope measures it.",
+        },
+      ];
   return pass(`Limits in force: ${limits}. Overruns of ${probed.join(", ")} were stopped.`, measured, notes);
 }
 
 export const resourceBounds = defineCheck({
   id: "runtime.resource_bounds",
   dependsOn: ["runtime.startup"],
-  run: async (context) => judgeBounds(...(await Promise.all([inspection(context), tryOverruns(context)]))),
+  async run(context) {
+    const { unenforced } = (await dockerProvider(context)).engine.info;
+    return judgeBounds(...(await Promise.all([inspection(context), tryOverruns(context)])), unenforced);
+  },
 });
