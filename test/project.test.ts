@@ -53,7 +53,7 @@ const LAYERS = [
   ["play"],
   ["probes"],
   ["validation", "rollout", "scaffold", "serve"],
-  ["publish", "adopt"],
+  ["publish", "adopt", "doctor"],
   ["commands"],
 ];
 const below = (folder) =>

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { installedVersion } from "../support/installation.js";
 import { collectCommand } from "./collect/command.js";
 import { completionCommand } from "./completion/command.js";
+import { doctorCommand } from "./doctor.js";
 import { explainCommand } from "./explain.js";
 import { initCommand } from "./init.js";
 import { buildCommand } from "./publish/build.js";
@@ -23,6 +24,7 @@ const COMMANDS = [
   serveCommand,
   collectCommand,
   sandboxCommand,
+  doctorCommand,
   completionCommand,
 ];
 
