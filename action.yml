@@ -1,5 +1,5 @@
 name: OpenEnv validate
-description: Prove an OpenEnv environment sound in a container, with annotations and a job summary
+description: Look for faults in an OpenEnv environment in a container, with annotations and a job summary
 branding:
   icon: check-circle
   color: green

@@ -25,8 +25,8 @@ function renderPage({ markdown, severity, area }: CheckPage): string {
 const renderCode = ({ code, check, level, cause, fix }: CodeDocumentation): string =>
   [
     `${chalk.bold(code)} (${level})`,
-    `${chalk.bold("Cause:")} ${cause}`,
-    `${chalk.bold("Fix:")} ${fix}`,
+    `${chalk.bold("Cause:")} ${cause}.`,
+    `${chalk.bold("Fix:")} ${fix}.`,
     ...(check ? [chalk.dim(`\`openenv explain ${check}\` says why it matters, and how it is checked.`)] : []),
   ].join("\n");
 

@@ -4,6 +4,7 @@ import { CommanderError } from "commander";
 import { codeOf, messageOf, OpenEnvError } from "../support/errors.js";
 import { diskFull } from "../support/faults.js";
 import { printable } from "../support/text.js";
+import { withoutWorkflowCommands } from "../support/workflow-commands.js";
 import { createProgram } from "./program.js";
 import type { Io } from "./shared/io.js";
 import { type ProgressDisplay, progressDisplay } from "./shared/progress-display.js";
@@ -92,7 +93,7 @@ async function main(): Promise<void> {
       process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
     } else {
       const { text, exitCode } = explain(diskFull(error) ?? error);
-      process.stderr.write(`${text}\n`);
+      process.stderr.write(`${withoutWorkflowCommands(text)}\n`);
       process.exitCode = exitCode;
     }
   }

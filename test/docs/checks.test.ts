@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { resultOf, validateFiles } from "../catalogue/run.js";
-import { servedPackage } from "../catalogue/served-package.js";
+import { dockerfile, servedPackage } from "../catalogue/served-package.js";
+import { folderWith } from "../support/folders.js";
 import { describeWith, engine } from "../support/peers.js";
 import { block } from "./blocks.js";
 import { reader } from "./reader.js";
@@ -9,6 +11,24 @@ import { reader } from "./reader.js";
 it("the example of a check of one's own runs", async () => {
   const example = block("docs/checks.md", "defineCheck");
   expect(await reader({ myEnv: servedPackage() }).run(example)).toBe("It fits our workers.");
+});
+
+it("the examples of a waiver and a policy do what they say", async () => {
+  const files = servedPackage({
+    validation: { resources: { episode_timeout_s: 7200 } },
+    files: {
+      Dockerfile: dockerfile({ steps: "RUN pip install pandas" }),
+      "validation/options.yaml": block("docs/checks.md", "waivers:"),
+    },
+  });
+  const policy = join(folderWith({ "house.yaml": block("docs/checks.md", "extends:") }), "house.yaml");
+  const verdict = async (options) =>
+    (await validateFiles(files, { only: ["manifest", "dependency_pinning"], ...options })).report.verdict;
+  expect(await Promise.all([{ policy }, { policy, waivers: false }, {}].map(verdict))).toEqual([
+    "pass",
+    "fail",
+    "fail",
+  ]);
 });
 
 it("the example of an allowlist is read as written", async () => {

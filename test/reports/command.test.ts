@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, vi } from "vitest";
 import { servedPackage } from "../catalogue/served-package.js";
+import { taskPackage } from "../catalogue/task-package.js";
 import { openenv, REPOSITORY } from "../support/cli.js";
 import { folderWith, writeFiles } from "../support/folders.js";
 import { describeWith, reference, referenceBin } from "../support/peers.js";
@@ -39,6 +40,9 @@ describe("refusals", () => {
     ...REFUSALS,
     [["http://127.0.0.1:1", "--cleanup-images"], 1, "--cleanup-images"],
     [["sums", "--json", "--format", "sarif"], 2, "--json and --format"],
+    [["http://127.0.0.1:1", "--skip", "reward"], 1, "--skip"],
+    [["sums", "--usable", "empty"], 3, "does not name a file"],
+    [["sums", "--policy", "empty"], 3, "empty: is not a regular file"],
     [["empty", "--recursive"], 2, "No package"],
     [["sums", "--output", "empty"], 3, "does not name a file"],
     [["sums", "old", "--only", "static.manifets"], 3, "Did you mean static.manifest"],
@@ -88,6 +92,50 @@ describe("one package", () => {
       "static.manifest",
       "static.timeout_ceiling",
     ]);
+  });
+
+  it.each([
+    [["--only", "packaging", "--skip", "static.*_*", "sbom", "layout", "sums"]],
+    [["--skip", "sbom", "layout", "--only", "static.sbom", "manifest", "layout", "sums"]],
+  ])("gives each name to the flag before it in %j", async (args) => {
+    const { target, results } = JSON.parse((await validate("--json", ...QUICK, ...args)).stdout);
+    expect([target, ...results.map(({ check_id }) => check_id)]).toEqual(["sums", "static.manifest"]);
+  });
+
+  it("says in its last line that nothing was run without an engine, and still exits 0", async () => {
+    const env = { DOCKER_HOST: `unix://${join(folderWith(), "none.sock")}` };
+    const { exitCode, stdout } = await openenv(["validate", "sums"], { cwd, env });
+    expect([exitCode, stdout.split("\n").at(-1)]).toEqual([
+      0,
+      expect.stringMatching(/^Verdict: WARN \(nothing was run/),
+    ]);
+  });
+
+  it("passes --strict with a warning and a waiver, and fails it with --no-waivers", async () => {
+    const files = servedPackage({
+      validation: { colour: "blue", resources: { episode_timeout_s: 7200 } },
+      files: { "validation/options.yaml": "waivers: [{code: timeout.too_long, reason: It compiles a kernel.}]" },
+    });
+    const args = [folderWith(files), "--only", "manifest", "timeout_ceiling", "--strict"];
+    const [waived, plain] = await Promise.all([validate(...args), validate(...args, "--no-waivers")]);
+    expect([waived.exitCode, plain.exitCode]).toEqual([0, 1]);
+    expect(waived.stdout).toMatch(/warning: .*manifest.ignored_key.*reason: It compiles a kernel.*Verdict: PASS$/s);
+  });
+
+  it("reports a task's time limit once, under its own key", async () => {
+    const task = folderWith(taskPackage({ files: { "task.toml": "[agent]\ntimeout_sec = 7200\n" } }));
+    const { exitCode, stdout } = await validate(task, ...QUICK);
+    expect([exitCode, stdout.match(/fault: .*/g)]).toEqual([
+      1,
+      [expect.stringContaining("agent.timeout_sec is 7200 s")],
+    ]);
+  });
+
+  it("advises --fix, but not once --fix has given up", async () => {
+    const [before, after] = await Promise.all([validate("old", ...QUICK), validate("old", ...QUICK, "--fix", "-y")]);
+    expect(before.stdout).toContain("`openenv validate --fix`");
+    expect(after.stdout).toContain("has no `validation:` block");
+    expect(after.stdout).not.toContain("validate --fix");
   });
 
   it.skipIf(process.platform === "win32")("still reports when it is interrupted, and exits 1", async () => {
@@ -158,6 +206,12 @@ describe("many packages", () => {
     expect(readdirSync(join(cwd, "all.artifacts"))).toEqual(["1-old", "3-sums", "SHA256SUMS"]);
   });
 
+  it("saves the list of those that are usable", async () => {
+    const { read, validate } = workspace();
+    const { stdout } = await validate("old", "empty", "sums", ...QUICK, "--usable", "ok.txt");
+    expect([read("ok.txt"), stdout]).toEqual(["sums\n", expect.stringContaining("Usable: 1 of 3 targets")]);
+  });
+
   it("shows no password of an address that it refuses", async () => {
     const { stdout, stderr } = await workspace().validate("sums", "http://me:hunter2@:1", ...QUICK);
     expect(stdout).toContain("Invalid runtime URL");
@@ -182,7 +236,7 @@ it("the manual's commands work", async () => {
   const commands = readFileSync(join(REPOSITORY, "docs", "ci.md"), "utf8").match(/(?<=^openenv ).*/gm);
   expect(commands).toHaveLength(2);
   for (const command of commands) expect((await openenv(command.split(" "), { cwd })).exitCode).toBe(0);
-  expect(readdirSync(cwd)).toEqual(["envs", "report.artifacts", "report.html", "report.json"]);
+  expect(readdirSync(cwd)).toEqual(["envs", "report.artifacts", "report.html", "report.json", "usable.txt"]);
 });
 
 it.each(["2m", "0", "-5", "Infinity", "1,5"])("refuses OPENENV_START_TIMEOUT=%s", async (value) => {

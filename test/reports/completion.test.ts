@@ -11,7 +11,7 @@ import { toolPath, tools } from "./samples.js";
 it.each([
   ["val", ["validate"]],
   ["help val", ["validate"]],
-  ["validate --sk", ["--skip-build"]],
+  ["validate --sk", ["--skip", "--skip-build"]],
   ["validate --level ", ["static", "runtime", "semantic"]],
   ["validate --format=j", ["--format=json", "--format=junit"]],
   ["validate --format = j", ["json", "junit"]],

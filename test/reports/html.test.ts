@@ -6,14 +6,18 @@ import { render } from "../../src/validation/reporters/formats.js";
 import { browser, launchBrowser } from "../support/browser.js";
 import { folderWith } from "../support/folders.js";
 import { describeWith } from "../support/peers.js";
-import { BASE, hostileText, mixed, saturatedWith, sound } from "./samples.js";
+import { BASE, hostileText, mixed, played, saturatedWith, sound } from "./samples.js";
+
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 const artifacts = {
   "scores.json": {
     range: [0, 1],
+    margin: 0.3,
     players: [
       { name: "blank answer", role: "floor", scores: [0, 0, 0.25, 0] },
       { name: "wrong-sum.json", role: "canary", scores: [-0.25] },
+      { name: "a list of every number that the question could mean", role: "exploit", scores: [1, 0.8] },
       { name: "validation/oracle.mjs", role: "oracle", scores: [1, 1, 1] },
     ],
   },
@@ -23,6 +27,14 @@ const artifacts = {
     turns: [
       { observation: { question: "What is 17 + 25?" }, reward: null, done: false },
       { action: { answer: "42" }, observation: { question: "" }, reward: 1, done: true },
+    ],
+  },
+  "transcripts/reward.hedge.json": {
+    player: "a list of numbers",
+    seed: 7,
+    turns: [
+      { observation: { board: { rows: "C R A N E\nX G Y X X" }, screen: PIXEL }, reward: null, done: false },
+      { action: { answer: "1 2 3" }, observation: [{ url: `data:image/png;base64,${PIXEL}` }], reward: 1, done: true },
     ],
   },
 };
@@ -50,7 +62,7 @@ describeWith([browser], "the HTML report in Chromium", () => {
     expect(await page.locator("mark:visible").allTextContents()).toEqual(["netwrok"]);
     const question = page.getByText("What is 17 + 25?");
     expect(await question.isVisible()).toBe(false);
-    await page.locator(".episode summary").click();
+    await page.locator(".episode summary").first().click();
     expect(await question.isVisible()).toBe(true);
     await page.getByText("static.timeout_ceiling").click();
     await page.locator(".check.pass").getByText("Measured").click();
@@ -60,19 +72,54 @@ describeWith([browser], "the HTML report in Chromium", () => {
 
   it("plots each player at its score, even outside the range", async () => {
     const { page } = await open([mixed({ artifacts })]);
-    const xs = (selector) =>
-      page.locator(selector).evaluateAll((marks) => marks.map((mark) => mark.getBoundingClientRect().x));
-    const [low, high] = await xs("line.limit");
-    const scores = (await xs("line.mean")).map((x) => (x - low) / (high - low));
-    expect(scores).toEqual([1, -0.25, 0.0625].map((score) => expect.closeTo(score, 2)));
-    expect(await page.locator("circle").count()).toBe(8);
+    const xs = (selector) => page.locator(selector).evaluateAll((marks) => marks.map((mark) => mark.offsetLeft));
+    const [low, high] = await xs(".oracle .limit");
+    const scores = (await xs(".mean")).map((x) => (x - low) / (high - low));
+    expect(scores).toEqual([1, 0.9, -0.25, 0.0625].map((score) => expect.closeTo(score, 2)));
+    expect(((await xs(".exploit .margin"))[0] - low) / (high - low)).toBeCloseTo(0.7, 2);
+    expect(await page.locator(".who b").allTextContents()).toEqual(["oracle", "exploit", "canary", "baseline"]);
+  });
+
+  it("keeps every mark and score of the plot in view on a phone", async () => {
+    const { page } = await open([played({ artifacts })], { viewport: { width: 390, height: 700 } });
+    const edges = await page
+      .locator(".dot, .mean, .who, .score, .axis span, .turn, img")
+      .evaluateAll((marks) =>
+        marks.map((mark) => mark.getBoundingClientRect()).flatMap(({ left, right }) => [left, right]),
+      );
+    expect(edges.length).toBeGreaterThan(30);
+    expect(edges.filter((x) => x < 0 || x > 390)).toEqual([]);
+  });
+
+  it("puts an exploit's episode under its finding, with its line breaks and images", async () => {
+    const { page, complaints } = await open([played({ artifacts })]);
+    const finding = page.locator(".finding", { hasText: "A list of numbers earns 1." });
+    await finding.getByRole("link").click();
+    expect(await finding.locator(":target").innerText()).toContain("C R A N E\nX G Y X X");
+    expect(await finding.locator("img").evaluateAll((all) => all.map((one) => one.naturalWidth))).toEqual([1, 1]);
+    expect([await page.locator(".episode").count(), complaints]).toEqual([2, []]);
+  });
+
+  it("lists the bad ones of 100,000 tasks first, and says what it leaves out", async () => {
+    const lines = Array.from({ length: 100_000 }, (_, index) => {
+      const isBad = index % 100 === 99;
+      const found = { status: isBad ? "bad" : "ok", reasons: isBad ? ["oracle.loses"] : [], oracle: Number(!isBad) };
+      return JSON.stringify({ task: { index }, name: `train/${index}`, ...found, baseline: null });
+    });
+    const { page } = await open([played({ artifacts: { "tasks.jsonl": `${lines.join("\n")}\n{"cut` } })]);
+    const rows = page.locator(".tasks tbody tr");
+    expect(await rows.count()).toBe(520);
+    expect(await rows.first().innerText()).toMatch(/^BAD\s+train\/99 oracle.loses\s+0\s+–$/);
+    expect(await page.getByText("100,000 tasks").innerText()).toContain(
+      "1,000 bad, 99,000 ok. Left out of this table: 500 bad, 98,980 ok, 1 line that could not be read.",
+    );
   });
 
   it("links the overview to each target, and fits a phone", async () => {
     const { page } = await open([sound({ target: "a" }), mixed({ artifacts })], {
       viewport: { width: 380, height: 700 },
     });
-    await page.getByRole("link", { name: "envs/sums" }).click();
+    await page.getByRole("link", { name: "envs/sums", exact: true }).click();
     expect(await page.locator(":target h1").innerText()).toContain("envs/sums");
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(380);
   });

@@ -91,7 +91,7 @@ describe("a sound server", () => {
     const args = ["validate", server.url, "--timeout", "60"];
     const without = await openenv(args);
     expect([without.exitCode, without.stdout]).toEqual([1, expect.stringContaining("--token-env NAME")]);
-    const { exitCode, stdout } = await openenv([...args, "--token-env", "MINE"], { env: { MINE: TOKEN } });
+    const { exitCode, stdout } = await openenv([...args, "--token-env", "MINE", "-v"], { env: { MINE: TOKEN } });
     expect([exitCode, stdout.match(/^ {2}PASS /gm).length, stdout.split("\n").at(-1)]).toEqual([0, 7, "Verdict: PASS"]);
   });
 });

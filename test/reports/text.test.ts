@@ -2,75 +2,93 @@ import { stripVTControlCharacters } from "node:util";
 import { Chalk } from "chalk";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { fail, skip } from "../../src/validation/check.js";
+import { blockedBy, fail, skip } from "../../src/validation/check.js";
 import { renderText } from "../../src/validation/reporters/text.js";
-import { assessed, BASE, hostileText, MISSPELT, mixed, saturatedWith, sound } from "./samples.js";
+import { assessed, BASE, hostileText, MISSPELT, mixed, played, saturatedWith, sound } from "./samples.js";
 
 const text = (assessments, options = {}, level = 0) =>
   renderText([assessments].flat(), { base: BASE, ...options }, new Chalk({ level }));
 
-it("leads with what to do, points at the source, and ends with the verdict", () => {
+it("leads with the faults, points at the source, and ends with the areas and the verdict", () => {
   expect(text(mixed())).toBe(`Validation report for envs/sums (signature: openenv.yaml)
   policy v2 · levels run: static, runtime
   port 7860: EXPOSE (Dockerfile:4)
 
+  FAIL  static.manifest (0.25s) · packaging
+        fault: envs/sums/openenv.yaml:12:3: validation.netwrok is not a known key [manifest.unknown_key]
+          12 │   netwrok: {mode: no-network}
+             │   ^^^^^^^
+        fix: Write \`network\`.
+
+  FAIL  static.layout (0.25s) · packaging · the policy only warns
+        fault: envs/sums/Dockerfile:9: An archive is left.
+            /a.tgz
+
+  SKIP  runtime.startup, runtime.seed_control
+        No Docker engine answers. [run.no_engine]
+        fix: Start Docker, or use \`--provider process\`.
+
 What to do next
   1. Write \`network\`.
      static.manifest at openenv.yaml:12
-  2. An archive is left.
+  2. Dockerfile:9: An archive is left.
      static.layout at Dockerfile:9
   3. Start Docker, or use \`--provider process\`.
      lets 2 skipped checks run
 
-  PASS  static.timeout_ceiling (0.25s)  The time limit is within the bound.
+\`openenv explain manifest.unknown_key\` says more. --verbose shows every check.
 
-  FAIL  static.manifest (0.25s)
-        error: validation.netwrok is not a known key
-           ┌─ envs/sums/openenv.yaml:12:3
-        12 │   netwrok: {mode: no-network}
-           │   ^^^^^^^
-        fix: Write \`network\`.
+  reward     NOT CHECKED  1 skipped
+  protocol   NOT CHECKED  1 skipped
+  packaging  FAIL         1 passed, 1 failed, 1 warned
 
-  FAIL  static.layout (0.25s) · only a warning
-        warning: An archive is left.
-          ┌─ envs/sums/Dockerfile:9
-            /a.tgz
+Verdict: FAIL (nothing was run: there is no container engine, so only files were checked)`);
+});
 
-  SKIP  runtime.startup, runtime.seed_control
-        No Docker engine answers.
-        fix: Start Docker, or use \`--provider process\`.
+it("shows faults, then warnings, then what is waived, and folds the passes", () => {
+  expect(text(played()).split("\n").slice(3).join("\n")).toBe(`  FAIL  semantic.floor_gap (0.25s) · reward
+        fault: A list of numbers earns 1. [reward.hedge]
+        fix: Compare exactly.
+        warning: A guess earns 0.4. [reward.close]
+        note: The range was assumed. [reward.assumed]
 
-For more about a check, run \`openenv explain static.manifest\`.
-1 passed, 1 failed, 1 warned, 2 skipped
+  PASS  runtime.seed_control (0.25s) · reward
+        warning: Every seed gives one task. [seed.one_task]
+        fix: Use the seed.
+
+  PASS  static.oci_labels (0.25s) · packaging
+        waived: No labels. [labels.missing]
+        reason: Never shipped.
+
+  NOTE  Seed 42 was assumed. [seed.assumed]
+
+\`openenv explain reward.hedge\` says more. --verbose shows every check.
+
+  reward     FAIL  1 passed, 1 failed, 2 warnings · 2,400 episodes on 24 of 300 tasks (floor_gap)
+  protocol   PASS  1 passed
+  packaging  PASS  1 passed, 1 finding waived
+
 Verdict: FAIL`);
+  expect(text(played(), { verbose: true })).toContain("PASS  runtime.startup (0.25s) · protocol\n        It starts.");
 });
 
 it("shows a finding that two checks share once", () => {
   const report = text(assessed({ "static.manifest": fail([MISSPELT, MISSPELT]), "runtime.startup": fail(MISSPELT) }));
   expect(report.split(MISSPELT.message)).toHaveLength(2);
-  expect(report).toMatch(/FAIL {2}runtime.startup.*\n +See what static.manifest found/);
+  expect(report).toMatch(/FAIL {2}static.manifest.* also fails runtime.startup\n/);
 });
 
-it("counts the skips that wait for a failed check under that check's step", () => {
-  const waiting = skip("It needs runtime.startup to pass.");
+it("counts the skips that wait for a failed check under that check's step, whatever their words", () => {
   const report = text(
     assessed({
+      "static.manifest": fail(MISSPELT),
       "runtime.startup": fail({ message: "The server exited.", fix: "Keep it running." }),
-      "runtime.seed_control": waiting,
-      "runtime.state_contract": waiting,
+      "runtime.seed_control": blockedBy("runtime.startup", "Nothing to play."),
+      "runtime.state_contract": blockedBy("runtime.startup"),
+      "semantic.floor_gap": skip("Unlike runtime.startup, this needs a key.", "Give it one."),
     }),
   );
-  expect(report).toContain("1. Keep it running.\n     runtime.startup; lets 2 skipped checks run\n\n");
-});
-
-it("names a command once, however many checks ask for it", () => {
-  const report = text(
-    assessed({
-      "static.manifest": fail({ message: "No block.", fix: "Run `openenv validate --fix`, or write it." }),
-      "static.timeout_ceiling": skip("No block to check.", "Run `openenv validate --fix` first."),
-    }),
-  );
-  expect(report).toContain("or write it.\n     static.manifest; lets 1 skipped check run\n\n");
+  expect(report).toContain("2. Keep it running.\n     runtime.startup; lets 2 skipped checks run\n  3. Give it one.");
 });
 
 it.each([
@@ -86,13 +104,14 @@ it.each([
 ])("keeps the caret in place after %s", (_, place, carets) => {
   const finding = { message: "Bad.", at: { file: "f", line: 1, ...place } };
   const lines = text(assessed({ "static.manifest": fail(finding) })).split("\n");
-  expect(lines).toContain(`          │ ${carets}`);
+  expect(lines).toContain(`            │ ${carets}`);
   expect(Math.max(...lines.map((line) => line.length))).toBeLessThan(130);
 });
 
 it("wraps to a narrow terminal, and keeps a command in one piece", () => {
   const lines = text(mixed(), { columns: 50 }).split("\n");
-  expect(lines.filter((line) => line.length >= 50)).toEqual([lines[0]]);
+  const paragraphs = lines.filter((line) => /fault|fix|Docker|archive|netwrok is/.test(line));
+  expect(paragraphs.filter((line) => line.length >= 50)).toEqual([]);
   expect(lines.filter((line) => line.includes("`--provider process`"))).toHaveLength(2);
 });
 
@@ -102,12 +121,29 @@ it("adds colour and nothing else", () => {
   expect(stripVTControlCharacters(coloured)).toBe(text(mixed(), { columns: 80 }));
 });
 
-it("sums up many targets, with details only for those that have findings", () => {
-  const report = text([sound({ target: "a" }), mixed({ target: "bb" }), mixed({ target: "c" })], { many: true });
-  expect(report).not.toContain("report for a ");
+it("sums up many targets by cause, in a length that does not grow with them", () => {
+  const targets = (count) => [
+    sound({ target: "a" }),
+    played({ target: "b" }),
+    ...Array.from({ length: count }, (_, index) => mixed({ target: `t${index}` })),
+  ];
+  const report = text(targets(105), { many: true });
+  expect(report).toContain(`By cause
+
+  FAIL  manifest.unknown_key: 105 targets · packaging
+        A key is misspelt or misplaced.
+        - t0/openenv.yaml:12:3: validation.netwrok is not a known key
+        - t1/openenv.yaml:12:3: validation.netwrok is not a known key
+        - t2/openenv.yaml:12:3: validation.netwrok is not a known key
+          and 102 more findings
+        fix: Write \`network\`.
+`);
+  expect(report).toContain("reason: Never shipped.");
   expect(report.split("No Docker engine answers.")).toHaveLength(2);
-  expect(report).toContain("Summary\n  PASS  a   1 passed\n  FAIL  bb  1 passed, 1 failed, 1 warned, 2 skipped\n");
-  expect(report.split("\n").slice(-2)).toEqual(["3 targets: 1 passed, 2 failed", "Verdict: FAIL"]);
+  expect(report).toContain("packaging  FAIL     2 targets passed, 105 targets failed");
+  expect(report.split("\n")).toHaveLength(text(targets(30), { many: true }).split("\n").length);
+  expect(text(targets(1), { many: true })).toContain("By target\n  PASS  a   1 passed\n");
+  expect(text(targets(30), { many: true, verbose: true })).toContain("Validation report for t29 ");
 });
 
 it("lets no text control the terminal or forge a verdict", () => {

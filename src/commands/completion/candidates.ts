@@ -1,5 +1,7 @@
 import type { Argument, Command, Option } from "commander";
-import { loadPolicy, localEntries } from "../../validation/policy.js";
+import { AREAS } from "../../validation/areas.js";
+import { documentedCodes } from "../../validation/documentation.js";
+import { builtInIds } from "../../validation/policy.js";
 
 export interface Candidate {
   value: string;
@@ -8,17 +10,21 @@ export interface Candidate {
 
 const bare = (values: readonly string[]): Candidate[] => values.map((value) => ({ value, description: "" }));
 
-const checkIds = (): string[] => localEntries(loadPolicy("v2")).map(({ check_id }) => check_id);
+const checkNames = (): string[] => [...AREAS, ...builtInIds()];
+
+const explainedNames = (): string[] => [...checkNames(), ...documentedCodes().map(({ code }) => code)];
 
 function valuesOf(option: Option): readonly string[] {
-  if (option.long === "--only") return checkIds();
-  // A flag that words its own refusal lists its values in its placeholder: `<v1|v2>`.
+  if (option.long === "--only") return checkNames();
+  if (option.long === "--skip") return explainedNames();
+  if (option.long === "--policy") return ["v1", "v2"];
+  // A flag that words its own refusal lists its values in its placeholder: `<static|runtime|semantic>`.
   return option.argChoices ?? /[<[](\w+(?:\|\w+)+)[>\]]/.exec(option.flags)?.[1]?.split("|") ?? [];
 }
 
 function argumentValues(command: Command, argument: Argument | undefined): readonly string[] {
   if (!argument) return [];
-  return command.name() === "explain" ? checkIds() : (argument.argChoices ?? []);
+  return command.name() === "explain" ? explainedNames() : (argument.argChoices ?? []);
 }
 
 const optionNamed = (command: Command, flag: string): Option | undefined =>

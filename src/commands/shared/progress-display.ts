@@ -1,6 +1,7 @@
 import { chalkStderr as colour } from "chalk";
 import type { ProgressEvent } from "../../support/progress.js";
 import { formatBytes, printable, truncate } from "../../support/text.js";
+import { withoutWorkflowCommands } from "../../support/workflow-commands.js";
 
 export interface ProgressDisplay {
   show(event: ProgressEvent): void;
@@ -11,13 +12,15 @@ export interface ProgressDisplay {
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const BAR_WIDTH = 20;
 
+const inert = (text: string): string => withoutWorkflowCommands(printable(text));
+
 function describeAmount({ done, total, unit }: Extract<ProgressEvent, { kind: "amount" }>): string {
   const format = unit === "bytes" ? formatBytes : String;
   return `${format(done)} of ${format(total)}`;
 }
 
 function lastingLine(event: Extract<ProgressEvent, { kind: "note" | "warning" }>): string {
-  return `${event.kind === "warning" ? colour.yellow("Warning: ") : ""}${printable(event.text)}\n`;
+  return `${event.kind === "warning" ? colour.yellow("Warning: ") : ""}${inert(event.text)}\n`;
 }
 
 /** One line that names the newest running task and rewrites itself. */
@@ -62,13 +65,13 @@ function plainDisplay(stream: NodeJS.WriteStream): ProgressDisplay {
   return {
     clear() {},
     show(event) {
-      if (event.kind === "start") stream.write(`${printable(event.task)}...\n`);
+      if (event.kind === "start") stream.write(`${inert(event.task)}...\n`);
       else if (event.kind === "end") tenths.delete(event.task);
       else if (event.kind === "amount") {
         const tenth = Math.floor((event.done / (event.total || 1)) * 10);
         if (tenth <= (tenths.get(event.task) ?? 0)) return;
         tenths.set(event.task, tenth);
-        stream.write(`${printable(event.task)}: ${describeAmount(event)}\n`);
+        stream.write(`${inert(event.task)}: ${describeAmount(event)}\n`);
       } else if (event.kind !== "detail") stream.write(lastingLine(event));
     },
   };

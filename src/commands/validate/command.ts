@@ -17,6 +17,8 @@ export interface ValidateFlags extends BuildFlags {
   /** As typed: an unknown one is refused with the reference's exit code, not as bad usage. */
   level: Level;
   only?: string[];
+  skip?: string[];
+  waivers: boolean;
   policy?: string;
   strict?: boolean;
   provider?: ProviderKind;
@@ -33,6 +35,8 @@ export interface ValidateFlags extends BuildFlags {
   format: Format;
   json?: boolean;
   output?: string[];
+  usable?: string;
+  verbose?: boolean;
   url?: string;
   timeout: number;
   tokenEnv?: string;
@@ -43,39 +47,45 @@ Exit codes:
   0  the verdict is pass, or warn without --strict
   1  the verdict is fail, or the run was interrupted
   2  the target is not a package, or the flags are wrong
-  3  validation could not be carried out`;
+  3  validation could not run, as with an unknown check or policy`;
 
 export function validateCommand(io: Io): Command {
   const command = new Command("validate")
-    .description("Check that a package, or a running server, is a sound environment")
+    .description("Look for faults in an environment's reward, protocol and packaging")
     .argument("[targets...]", "package folders, ready-made environments or server addresses (default: this folder)")
     .optionsGroup("What to check:")
     .option("--level <static|runtime|semantic>", "the highest level to run", "semantic")
-    .option("--only <ids>", "run only these checks (repeatable, or with commas or spaces)", repeated)
-    .option("--policy <v1|v2>", "severity policy (default: v1 at the static level, else v2)")
-    .option("--strict", "exit 1 on any verdict but pass, skipped checks included")
+    .option("--only <names>", "run only these: reward, protocol, packaging, check ids or patterns with *", repeated)
+    .option("--skip <names>", "leave out these areas or checks, or waive findings with these codes", repeated)
+    .option("--no-waivers", "ignore the waivers in the package's validation/options.yaml")
+    .option("--policy <v1|v2|file>", "which checks count, and how much (default: v1 at the static level, else v2)")
+    .option("--strict", "exit 1 unless the verdict is pass, so also when a check skips")
     .option("-r, --recursive", "validate every package in and below the folders")
     .option("--local", "refuse server addresses")
     .optionsGroup("Fixing:")
-    .option("--fix", "first write what is missing and fix what is mechanical; shows the diff and asks")
+    .option("--fix", "first fix what can be fixed automatically; shows the diff and asks")
     .option("-y, --yes", "with --fix, write without asking")
     .optionsGroup("How to run it:")
-    .addOption(new Option("--provider <kind>", "where the package runs; process is unconfined").choices(PROVIDER_KINDS))
+    .addOption(
+      new Option("--provider <kind>", "where the package runs; process has no sandbox").choices(PROVIDER_KINDS),
+    )
     .option("-e, --env <NAME[=VALUE]>", "set a variable for the package, such as a judge's key (repeatable)", variable)
     .option("--platform <os/arch>", "build and run the image for this platform, such as linux/amd64")
     .option("--skip-build", "build and start nothing; checks that need to are skipped")
-    .option("--no-cache", "repeat work that is remembered between runs")
+    .option("--no-cache", "repeat the checks whose results are cached")
     .option("--cleanup-images", "remove the run's images afterwards")
     .option("-j, --jobs <n>", "targets to validate at once (default: the cores, up to 4)", integerBetween(1));
   withBuildFlags(command)
     .optionsGroup("Output:")
     .addOption(new Option("--format <format>", "the report's format").choices(FORMATS).default("text"))
+    .option("-v, --verbose", "show every check, and with many targets each in full")
     .option("--json", "the same as --format json")
     .option(
       "-o, --output <file>",
       "save the report (.json, .sarif, .xml, .md or .html; repeatable), and its evidence beside it",
       repeated,
     )
+    .option("--usable <file>", "save the list of targets that can be trained on, one on each line")
     .optionsGroup("A running server:")
     .option("--url <address>", "validate the server at this address")
     .option("--timeout <seconds>", "how long to wait for each answer", numberFrom(0.1), 5)
@@ -84,13 +94,15 @@ export function validateCommand(io: Io): Command {
     .addHelpText("after", EXIT_CODES)
     .action(async (targets: string[], flags: ValidateFlags) => {
       const { runValidate } = await import("./run.js");
-      await runValidate(targets, flags, io);
+      await runValidate({ operands: targets, words: command.parent?.args ?? [] }, flags, io);
     });
   return withExamples(command, {
     "openenv validate": "Run every check on the package in this folder",
     "openenv validate my-env --level static --skip-build": "The quick checks, with no container",
-    "openenv validate my-env --fix": "Adopt a package that has no validation: block yet",
-    "openenv validate my-env --only runtime.seed_control": "One check",
+    "openenv validate my-env --fix": "Write what a package lacks, such as its validation: block",
+    "openenv validate my-env --only reward": "Is it safe to train on?",
+    "openenv validate my-env --skip 'pinning.*' static.oci_labels": "Waive some findings, and leave out a check",
+    "openenv validate tasks --recursive --usable usable.txt": "Sum up many tasks by cause, and list the good ones",
     "openenv validate envs --recursive --strict --output report.html": "Every package in a folder, for CI",
     "openenv validate wordle": "A ready-made environment",
     "openenv validate http://localhost:8000": "A server that is already running",

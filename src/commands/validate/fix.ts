@@ -9,6 +9,7 @@ import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { type Finding, formatFinding } from "../../support/finding.js";
 import { redactSecrets } from "../../support/secrets.js";
 import { plural, printable, truncate } from "../../support/text.js";
+import { withoutWorkflowCommands } from "../../support/workflow-commands.js";
 import type { Io } from "../shared/io.js";
 
 const MAX_DIFF_LINES = 120;
@@ -21,7 +22,7 @@ export interface OfferOptions extends Pick<FixOptions, "provider" | "skipBuild" 
   toStderr?: boolean | undefined;
 }
 
-function inked(line: string): string {
+function coloured(line: string): string {
   if (/^(?:\+\+\+|---) /.test(line)) return chalk.bold(line);
   if (line.startsWith("@@")) return chalk.cyan(line);
   return line.startsWith("+") ? chalk.green(line) : line.startsWith("-") ? chalk.red(line) : line;
@@ -29,7 +30,7 @@ function inked(line: string): string {
 
 function renderChange({ path, reasons, diff }: Change): string {
   const lines = printable(redactSecrets(diff)).trimEnd().split("\n");
-  const shown = lines.slice(0, MAX_DIFF_LINES).map((line) => inked(truncate(line, MAX_LINE_LENGTH)));
+  const shown = lines.slice(0, MAX_DIFF_LINES).map((line) => coloured(truncate(line, MAX_LINE_LENGTH)));
   const rest =
     lines.length > shown.length ? [chalk.dim(`… and ${plural(lines.length - shown.length, "more line")}`)] : [];
   return [`${chalk.bold(printable(path))}: ${reasons.join("; ")}`, ...shown, ...rest, ""].join("\n");
@@ -52,7 +53,8 @@ async function offer(target: string, { yes, toStderr, ...options }: OfferOptions
       exitCode: 2,
     });
   }
-  const say = (text: string): void => (toStderr ? io.onProgress({ kind: "note", text }) : io.print(text));
+  const say = (text: string): void =>
+    toStderr ? io.onProgress({ kind: "note", text }) : io.print(withoutWorkflowCommands(text));
   const proposal = await proposeFixes(target, { ...options, signal: io.signal, onProgress: io.onProgress });
   const { changes, notes } = proposal;
   for (const text of [...changes.map(renderChange), ...notes.map(renderNote)]) say(text);

@@ -2,18 +2,14 @@ import { resolveTarget } from "../../package/ready-made.js";
 import { UsageError } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { choosePolicy, levelNumber } from "../../validation/policy.js";
-import {
-  type Assessment,
-  assessPackage,
-  assessRefusal,
-  overallVerdict,
-} from "../../validation/reporters/assessment.js";
+import { type Assessment, assessPackage, assessRefusal } from "../../validation/reporters/assessment.js";
 import { type Format, render } from "../../validation/reporters/formats.js";
+import { failsRun } from "../../validation/reporters/summary.js";
 import type { ValidateOptions } from "../../validation/validate.js";
 import type { Io } from "../shared/io.js";
 import { buildSettings } from "../shared/options.js";
 import type { ValidateFlags } from "./command.js";
-import { type Selection, selectTargets } from "./targets.js";
+import { type Arguments, type Selection, selectTargets } from "./targets.js";
 
 function chosenFormat({ json, format }: ValidateFlags): Format {
   if (json && format !== "text" && format !== "json") {
@@ -22,16 +18,21 @@ function chosenFormat({ json, format }: ValidateFlags): Format {
   return json ? "json" : format;
 }
 
-function packageOptions(flags: ValidateFlags, only: string[] | undefined): ValidateOptions {
-  const { level, policy, provider, skipBuild, cleanupImages, env, platform } = flags;
+/** Refuses a wrong level, policy or name here, and not once for each target. */
+async function packageOptions(flags: ValidateFlags, { only, skip }: Selection): Promise<ValidateOptions> {
+  const { level, provider, skipBuild, cleanupImages, env, platform, waivers } = flags;
+  const policy = await choosePolicy(flags.policy, levelNumber(level));
+  const { selectChecks } = await import("../../validation/engine/selection.js");
+  await selectChecks(policy, levelNumber(level), { only, skip });
   const build = { ...buildSettings(flags), platform, noCache: !flags.cache };
-  return { level, policy, provider, skipBuild, only, build, cleanupImages, env };
+  return { level, policy, provider, skipBuild, only, skip, waivers, build, cleanupImages, env, afterFix: flags.fix };
 }
 
 async function assess(
   target: string,
-  { isLive, only }: Selection,
+  { isLive }: Selection,
   flags: ValidateFlags,
+  options: ValidateOptions,
   { signal, onProgress }: WorkOptions,
 ): Promise<Assessment> {
   if (isLive(target)) {
@@ -40,7 +41,7 @@ async function assess(
     return validateServer(target, { timeoutMs: flags.timeout * 1000, token, signal, onProgress });
   }
   const { validate } = await import("../../validation/validate.js");
-  return assessPackage(await validate(resolveTarget(target), { ...packageOptions(flags, only), signal, onProgress }));
+  return assessPackage(await validate(resolveTarget(target), { ...options, signal, onProgress }));
 }
 
 function tokenIn(variable: string): string {
@@ -53,9 +54,10 @@ function tokenIn(variable: string): string {
 async function assessAll(
   selection: Selection,
   flags: ValidateFlags,
+  options: ValidateOptions,
   io: Io,
 ): Promise<{ assessments: Assessment[]; refusalCode: number }> {
-  const assessOne = (target: string, work: WorkOptions) => assess(target, selection, flags, work);
+  const assessOne = (target: string, work: WorkOptions) => assess(target, selection, flags, options, work);
   if (!selection.many) return { assessments: [await assessOne(selection.targets[0] ?? ".", io)], refusalCode: 0 };
   const { validateMany } = await import("../../validation/engine/many.js");
   const { signal, onProgress } = io;
@@ -66,21 +68,16 @@ async function assessAll(
   };
 }
 
-export async function runValidate(operands: string[], flags: ValidateFlags, io: Io): Promise<void> {
+export async function runValidate(typed: Arguments, flags: ValidateFlags, io: Io): Promise<void> {
   const format = chosenFormat(flags);
   if (flags.yes && !flags.fix)
     throw new UsageError("-y answers the question that --fix asks.", "Add --fix, or leave out -y.");
-  const selection = selectTargets(operands, flags, io);
+  const selection = selectTargets(typed, flags, io);
   const hasPackages = !selection.targets.every(selection.isLive);
-  if (hasPackages) {
-    // Said once here, not once for each target.
-    const level = levelNumber(flags.level);
-    const policy = await choosePolicy(flags.policy, level);
-    const { selectChecks } = await import("../../validation/engine/selection.js");
-    await selectChecks(policy, level, { only: selection.only });
-  }
-  const saving = flags.output && (await import("../../validation/reporters/outputs.js"));
-  const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages);
+  const forPackages = hasPackages ? await packageOptions(flags, selection) : {};
+  const saving =
+    (flags.output ?? flags.usable) === undefined ? undefined : await import("../../validation/reporters/outputs.js");
+  const outputs = await saving?.planOutputs(format, flags.output ?? [], hasPackages, flags.usable);
 
   if (flags.fix) {
     const { yes, provider, skipBuild, env, platform } = flags;
@@ -94,18 +91,18 @@ export async function runValidate(operands: string[], flags: ValidateFlags, io: 
     };
     await (await import("./fix.js")).offerFixes(selection.targets, fixing, io);
   }
-  const { assessments, refusalCode } = await assessAll(selection, flags, io);
+  const { assessments, refusalCode } = await assessAll(selection, flags, forPackages, io);
 
-  const options = { base: process.cwd(), many: selection.many, strict: flags.strict };
+  const options = { base: process.cwd(), many: selection.many, strict: flags.strict, verbose: flags.verbose };
   const columns = process.stdout.isTTY ? process.stdout.columns : undefined;
   try {
     // A reader of stdout may look for the files as soon as it has the verdict.
     if (outputs) await saving?.writeOutputs(outputs, assessments, options);
-    for (const { path } of outputs?.files ?? []) io.onProgress({ kind: "note", text: `Saved ${path}` });
+    for (const path of [...(flags.output ?? []), ...(flags.usable === undefined ? [] : [flags.usable])])
+      io.onProgress({ kind: "note", text: `Saved ${path}` });
   } finally {
     io.print(await render(outputs?.stdout ?? format, assessments, { ...options, columns }));
   }
-  const verdict = overallVerdict(assessments);
-  const verdictCode = verdict === "fail" || (flags.strict && verdict !== "pass") ? 1 : 0;
+  const verdictCode = failsRun(assessments, flags.strict) ? 1 : 0;
   io.setExitCode(io.signal.aborted ? 1 : Math.max(verdictCode, refusalCode));
 }

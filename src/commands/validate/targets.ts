@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { findPackages } from "../../package/find.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { loadPolicy, localEntries } from "../../validation/policy.js";
+import { looksLikeSelector } from "../../validation/engine/selectors.js";
 import type { ValidateFlags } from "./command.js";
 
 export interface Selection {
@@ -12,16 +12,42 @@ export interface Selection {
   many: boolean;
   isLive(target: string): boolean;
   only: string[] | undefined;
+  skip: string[] | undefined;
 }
 
-const splitIds = (list: string): string[] => list.match(/[^\s,]+/g) ?? [];
+/** The command's arguments: those that belong to no flag, and all of them as they were typed. */
+export interface Arguments {
+  operands: string[];
+  words: string[];
+}
 
-/** A mistyped full id counts too, so that it is refused as a check and not as a folder. */
-function namesChecks(operand: string): boolean {
-  const names = localEntries(loadPolicy("v2")).map(({ check_id }) => check_id.split(".")[1]);
-  const isId = (id: string): boolean =>
-    /^(static|runtime|semantic)\.[\w-]+$/i.test(id) || names.includes(id.replaceAll("-", "_"));
-  return operand !== "" && !existsSync(operand) && splitIds(operand).every(isId);
+const splitNames = (list: string): string[] => list.match(/[^\s,]+/g) ?? [];
+
+/** A mistyped id counts too, so that it is refused as a check and not as a folder. */
+const namesChecks = (operand: string): boolean =>
+  operand !== "" && !existsSync(operand) && splitNames(operand).every(looksLikeSelector);
+
+/** Sorts the operands, since `--only A B --skip C D my-env` holds names for two flags, and a target. */
+function sortOperands(
+  { operands, words }: Arguments,
+  flags: ValidateFlags,
+): Pick<Selection, "targets" | "only" | "skip"> {
+  const lists = { only: flags.only?.flatMap(splitNames), skip: flags.skip?.flatMap(splitNames) };
+  const targets: string[] = [];
+  let position = -1;
+  for (const operand of operands) {
+    position = words.findIndex(
+      (word, at) => at > position && word === operand && !/^--(only|skip)$/.test(words[at - 1] ?? ""),
+    );
+    const flag = words.slice(0, position).findLast((word) => /^--(only|skip)(=|$)/.test(word));
+    const list = flag?.startsWith("--skip") ? lists.skip : (lists.only ?? lists.skip);
+    if (list && namesChecks(operand)) list.push(...splitNames(operand));
+    else targets.push(operand);
+  }
+  for (const [flag, list] of Object.entries(lists)) {
+    if (list?.length === 0) throw new UsageError(`--${flag} names no check.`, "`openenv explain` lists them.");
+  }
+  return { targets, ...lists };
 }
 
 const isAddress = (target: string): boolean => /^\s*https?:\/\//i.test(target);
@@ -41,6 +67,7 @@ function refuseMixedModes(targets: string[], flags: ValidateFlags): void {
     "--local": flags.local,
     "--cleanup-images": flags.cleanupImages,
     "--only": flags.only,
+    "--skip": flags.skip,
     "--fix": flags.fix,
   };
   const [flag] = Object.entries(forPackages).find(([, value]) => value) ?? [];
@@ -49,14 +76,10 @@ function refuseMixedModes(targets: string[], flags: ValidateFlags): void {
   }
 }
 
-/** Sorts the arguments into check ids and targets, since `--only A B my-env` holds both. */
-export function selectTargets(operands: string[], flags: ValidateFlags, work: WorkOptions): Selection {
-  const isIds = (operand: string): boolean => Boolean(flags.only) && namesChecks(operand);
-  const only = flags.only && [...flags.only, ...operands.filter(isIds)].flatMap(splitIds);
-  if (only?.length === 0) throw new UsageError("--only names no check.", "`openenv explain` lists them.");
-  const given = operands.filter((operand) => !isIds(operand));
+export function selectTargets(typed: Arguments, flags: ValidateFlags, work: WorkOptions): Selection {
+  const { targets: given, only, skip } = sortOperands(typed, flags);
   refuseMixedModes(given, flags);
-  if (flags.url !== undefined) return { targets: [flags.url], many: false, isLive: () => true, only };
+  if (flags.url !== undefined) return { targets: [flags.url], many: false, isLive: () => true, only, skip };
 
   const named = given.length > 0 ? given : [flags.recursive ? "." : process.cwd()];
   const found = named.flatMap((target) =>
@@ -72,5 +95,6 @@ export function selectTargets(operands: string[], flags: ValidateFlags, work: Wo
     many: named.length > 1 || Boolean(flags.recursive),
     isLive: isAddress,
     only,
+    skip,
   };
 }

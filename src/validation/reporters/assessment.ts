@@ -5,7 +5,7 @@ import type { Finding } from "../../support/finding.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import type { Status } from "../check.js";
 import { LEVELS } from "../policy.js";
-import { findingsOf, isBlocking, type Report, type Validation, type Verdict } from "../report.js";
+import { findingsOf, isBlocking, levelOf, type Report, type Validation, type Verdict } from "../report.js";
 
 export interface Row {
   id: string;
@@ -27,6 +27,10 @@ export interface Assessment {
   /** The package's folder, and the file that stands for it where a finding names none. */
   source?: { root: string; file: string };
   rows: Row[];
+  /** The policy's checks that were not asked for. */
+  leftOut?: string[] | undefined;
+  /** It could not be validated at all, and its one row says why. */
+  isRefused?: boolean;
   verdict: Verdict;
   readonly artifacts: ReadonlyMap<string, unknown>;
   /** What `--json` prints. */
@@ -42,15 +46,8 @@ function origins({ results }: Report): string[] {
   });
 }
 
-/** A message that goes on from its file's name, such as "is not a regular file", has to stand without it. */
-function withSubject(finding: Finding): Finding {
-  const { at, message } = finding;
-  const goesOn = at && /^(is|has|holds|leads|does|must|cannot|could|names|needs|uses|was) /.test(message);
-  return goesOn ? { ...finding, message: `${at.file} ${message}` } : finding;
-}
-
 export function assessPackage(validation: Validation): Assessment {
-  const { report, policy, root } = validation;
+  const { report, policy, root, leftOut } = validation;
   const levels = report.levels_run.map((level) => LEVELS[level - 1]).join(", ");
   return {
     target: report.target,
@@ -58,16 +55,17 @@ export function assessPackage(validation: Validation): Assessment {
     facts: [`policy ${report.policy_version} · levels run: ${levels}`, ...origins(report)],
     source: { root, file: report.signature },
     rows: report.results.map((result) => {
-      const { findings: _, ...measured } = result.measured;
+      const { findings: _, area: __, ...measured } = result.measured;
       return {
         id: result.check_id,
         status: result.status,
         blocking: isBlocking(result, policy),
         seconds: result.duration_s,
-        findings: findingsOf(result).map(withSubject),
+        findings: findingsOf(result),
         measured,
       };
     }),
+    leftOut,
     verdict: report.verdict,
     // They are redacted on first use, which most runs never pay for.
     get artifacts() {
@@ -85,7 +83,17 @@ export function assessRefusal(given: string, { message, fix, exitCode }: OpenEnv
     target,
     kind: "not validated",
     facts: [],
-    rows: [{ id: "target", status: "error", blocking: true, seconds: 0, findings: [{ message, fix }], measured: {} }],
+    rows: [
+      {
+        id: "target",
+        status: "error",
+        blocking: true,
+        seconds: 0,
+        findings: [{ code: "run.not_validated", message, fix }],
+        measured: {},
+      },
+    ],
+    isRefused: true,
     verdict: "fail",
     artifacts: new Map(),
     document: { target, verdict: "fail", error: { message, remediation: fix ?? null, exit_code: exitCode } },
@@ -100,6 +108,21 @@ export function pathFrom(base: string, { source }: Assessment, file: string): st
 }
 
 export const isFault = ({ status }: Row): boolean => status === "fail" || status === "error";
+
+/** What a reader is told that a finding is: its level, but for errors and waived findings. */
+export type Kind = "error" | "fault" | "warning" | "waived" | "note";
+
+export function kindOf({ status }: Row, finding: Finding): Kind {
+  if (finding.waived !== undefined) return "waived";
+  const level = levelOf(finding, status);
+  return level === "fault" && status === "error" ? "error" : level;
+}
+
+export const findingsOfKind = (row: Row, ...kinds: Kind[]): Finding[] =>
+  row.findings.filter((finding) => kinds.includes(kindOf(row, finding)));
+
+/** A finding's own code. The check's id, which stands in for one, tells a reader nothing new. */
+export const ownCode = ({ id }: Row, { code }: Finding): string | undefined => (code === id ? undefined : code);
 
 export function overallVerdict(assessments: Assessment[]): Verdict {
   const verdicts = new Set(assessments.map(({ verdict }) => verdict));

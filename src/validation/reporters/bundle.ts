@@ -7,20 +7,20 @@ import type { Assessment } from "./assessment.js";
 
 const SUMS = "SHA256SUMS";
 // File managers leave these in any folder that someone looks at.
-const LITTER = new Set([".DS_Store", "Thumbs.db", "desktop.ini"]);
+const SYSTEM_FILES = new Set([".DS_Store", "Thumbs.db", "desktop.ini"]);
 
 export const bundlePathFor = (output: string): string => join(dirname(output), `${parse(output).name}.artifacts`);
 
 const digestOf = (content: string | Buffer): string => createHash("sha256").update(content).digest("hex");
 
-/** The first thing in a folder that its own checksum list does not vouch for. */
-async function firstStranger(folder: string): Promise<string | undefined> {
+/** The first thing in a folder that its own checksum list does not hold. */
+async function firstForeignFile(folder: string): Promise<string | undefined> {
   const sums = new Set((await readFile(join(folder, SUMS), "utf8").catch(() => "")).split(/\r?\n/));
   const isBundle = [...sums].some((line) => line.endsWith("report.json"));
   for (const entry of await readdir(folder, { recursive: true, withFileTypes: true })) {
     const path = join(entry.parentPath, entry.name);
     const name = relative(folder, path).replaceAll(sep, "/");
-    if (entry.isDirectory() || LITTER.has(entry.name) || (isBundle && name === SUMS)) continue;
+    if (entry.isDirectory() || SYSTEM_FILES.has(entry.name) || (isBundle && name === SUMS)) continue;
     if (!isBundle || !entry.isFile() || !sums.has(`${digestOf(await readFile(path))}  ${name}`)) return name;
   }
   return undefined;
@@ -32,9 +32,9 @@ export async function assertReplaceable(folder: string): Promise<void> {
   if (!existing) return;
   const fix = "Move it away, or give --output another name.";
   if (!existing.isDirectory()) throw new ValidationSetupError(`${folder} is in the way of the artifacts folder.`, fix);
-  const stranger = await firstStranger(folder);
-  if (stranger === undefined) return;
-  throw new ValidationSetupError(`${folder} would be replaced, but validation did not write its ${stranger}.`, fix);
+  const foreign = await firstForeignFile(folder);
+  if (foreign === undefined) return;
+  throw new ValidationSetupError(`${folder} would be replaced, but validation did not write its ${foreign}.`, fix);
 }
 
 /** Names can come from a package, such as a canary's, and must stay inside the bundle on every system. */

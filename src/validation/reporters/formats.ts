@@ -1,3 +1,4 @@
+import { withoutWorkflowCommands } from "../../support/workflow-commands.js";
 import type { Assessment } from "./assessment.js";
 
 export interface RenderOptions {
@@ -7,6 +8,8 @@ export interface RenderOptions {
   many?: boolean | undefined;
   /** Whether skips and warnings fail the run. */
   strict?: boolean | undefined;
+  /** Whether the text shows every row, and every target in full. */
+  verbose?: boolean | undefined;
   /** The terminal's width. Without it no line is wrapped. */
   columns?: number | undefined;
 }
@@ -32,6 +35,19 @@ export type Format = keyof typeof RENDERERS;
 
 export const FORMATS = Object.keys(RENDERERS) as Format[];
 
+const asJsonEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const asEntity = (character: string): string => `&#${character.charCodeAt(0)};`;
+
+/** How a format writes a character in another way without changing what its reader gets. */
+const ESCAPES: Partial<Record<Format, (character: string) => string>> = {
+  json: asJsonEscape,
+  sarif: asJsonEscape,
+  junit: asEntity,
+  html: asEntity,
+};
+
 export async function render(format: Format, assessments: Assessment[], options: RenderOptions): Promise<string> {
-  return (await RENDERERS[format]())(assessments, options);
+  const report = (await RENDERERS[format]())(assessments, options);
+  // That format is made of workflow commands, and escapes each text itself.
+  return format === "github" ? report : withoutWorkflowCommands(report, ESCAPES[format]);
 }

@@ -1,12 +1,18 @@
 import type { Finding } from "../../support/finding.js";
 import { printable } from "../../support/text.js";
-import { type Assessment, overallVerdict } from "./assessment.js";
+import { AREAS, QUESTIONS } from "../areas.js";
+import { type Assessment, kindOf, overallVerdict, ownCode, type Row } from "./assessment.js";
+import type { Cause } from "./causes.js";
+import { causesOf } from "./causes.js";
 import { oneLine } from "./excerpt.js";
 import type { RenderOptions } from "./formats.js";
-import { outlineOf, purposeOf, tallyChecks, tallyTargets } from "./outline.js";
-import { placeText, plainExcerpt } from "./plain.js";
+import { idsOf, outlineOf, purposeOf, remarksOn } from "./outline.js";
+import { adviceOn, placeText, plainExcerpt, whereIs } from "./plain.js";
+import type { AreaStatus, AreaSummary } from "./summary.js";
+import { areasAcross, areasOf, countOf, coverageOf, tallyTargets, usableLine, verdictLine } from "./summary.js";
 
-const ICONS = { pass: "✅", warn: "⚠️", fail: "❌" };
+const ICONS = { pass: "✅", warn: "⚠️", partial: "⚠️", fail: "❌", error: "❌", "not checked": "➖" };
+const MAX_DETAILED = 20;
 
 const longestTicks = (text: string): number =>
   (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
@@ -44,69 +50,115 @@ function table(heads: string[], rows: string[][]): string {
   return [heads, heads.map(() => "---"), ...rows].map((cells) => `| ${cells.map(cell).join(" | ")} |`).join("\n");
 }
 
-function findingBlocks(assessment: Assessment, { message, at, detail, fix }: Finding, base: string): string[] {
-  const excerpt = plainExcerpt(at);
+const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
+
+const statusText = (status: AreaStatus): string => `${ICONS[status]} ${status.toUpperCase()}`;
+
+const areaTable = (areas: AreaSummary[]): string =>
+  table(
+    ["Area", "Result", "Checks"],
+    areas.map(({ area, status, tally, coverage }) => [
+      `**${area}**: ${QUESTIONS[area]}`,
+      statusText(status),
+      prose([tally, ...coverage].join(" · ")),
+    ]),
+  );
+
+function headline(assessment: Assessment, row: Row, finding: Finding, base: string): string {
+  const own = ownCode(row, finding);
+  const place = finding.at ? `${code(placeText(base, assessment, finding.at))}: ` : "";
+  return `${place}${prose(finding.message)}${own ? ` (${code(own)})` : ""}`;
+}
+
+function findingBlocks(assessment: Assessment, row: Row, finding: Finding, base: string): string[] {
+  const excerpt = plainExcerpt(finding.at);
+  const advice = adviceOn(finding);
   return [
-    at ? `${code(placeText(base, assessment, at))}: ${prose(message)}` : prose(message),
+    `**${kindOf(row, finding)}:** ${headline(assessment, row, finding, base)}`,
     excerpt ? block(excerpt) : "",
-    detail ? block(detail) : "",
-    fix ? `**Fix:** ${prose(fix)}` : "",
+    finding.detail ? block(finding.detail) : "",
+    advice ? `**${advice[0]}:** ${prose(advice[1])}` : "",
   ];
 }
 
 function section(assessment: Assessment, { base, many }: RenderOptions): string[] {
-  const { target, kind, facts, rows, verdict } = assessment;
-  const { steps, passed, faults, skips } = outlineOf(assessment);
+  const { target, kind, facts, verdict } = assessment;
+  const { steps, passed, blocks, skips, notes } = outlineOf(assessment);
   const heading = many ? "###" : "##";
-  const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
+  const titled = (title: string, body: string): string => body && `${heading}# ${title}\n\n${body}`;
+  const skipped = skips.map((group) => {
+    const reasons = group.findings.map(
+      (finding) => `${headline(assessment, group.rows[0], finding, base)} ${prose(finding.fix ?? "")}`,
+    );
+    return `${reasons.join(" ")} Skipped: ${idsOf(group).map(code).join(", ")}`;
+  });
+  const seen = passed.map((row) => `${code(row.id)} ${prose(`${row.findings[0]?.message ?? ""} ${coverageOf(row)}`)}`);
   return [
     `${heading} ${ICONS[verdict]} ${code(target)}: ${verdict.toUpperCase()}`,
-    list([tallyChecks(rows), kind, ...facts].map(prose)),
-    steps.length > 0 ? `${heading}# What to do next` : "",
-    steps.map((step, index) => `${index + 1}. ${prose(step.text)} (${prose(purposeOf(step))})`).join("\n"),
-    ...faults.flatMap(({ row, findings, sameAs }) => [
-      `${heading}# ${row.blocking ? ICONS.fail : ICONS.warn} ${row.status.toUpperCase()} ${code(row.id)}`,
-      ...findings.flatMap((finding) => findingBlocks(assessment, finding, base)),
-      sameAs.length > 0 ? `See ${findings.length > 0 ? "also " : ""}what ${sameAs.map(code).join(" and ")} found.` : "",
-    ]),
-    skips.length > 0 ? `${heading}# Skipped` : "",
-    list(
-      skips.map(({ ids, findings }) => {
-        const reason = findings.flatMap(({ message, fix }) => [message, fix ?? ""]).join(" ");
-        return `${prose(reason)} (${ids.map(code).join(", ")})`;
-      }),
+    many ? "" : areaTable(areasOf(assessment)),
+    list([kind, ...facts].map(prose)),
+    ...blocks.flatMap((one) => {
+      const { row, findings } = one;
+      const title = `${row.status.toUpperCase()} ${code(row.id)}`;
+      return [
+        [
+          `${heading}# ${row.blocking ? ICONS.fail : ICONS.warn} ${title}`,
+          ...remarksOn(one, assessment).map(prose),
+        ].join(" · "),
+        ...findings.flatMap((finding) => findingBlocks(assessment, row, finding, base)),
+      ];
+    }),
+    titled("Skipped", list(skipped)),
+    titled("Notes", list(notes.map(({ row, finding }) => headline(assessment, row, finding, base)))),
+    titled(
+      "What to do next",
+      steps.map((step, index) => `${index + 1}. ${prose(step.text)} (${prose(purposeOf(step))})`).join("\n"),
     ),
-    ...(passed.length > 0
-      ? [
-          `<details><summary>${passed.length} passed</summary>`,
-          list(
-            passed.map(({ id, findings }) => `${code(id)} ${prose(findings.map(({ message }) => message).join(" "))}`),
-          ),
-          "</details>",
-        ]
-      : []),
+    passed.length > 0 ? `<details><summary>${passed.length} passed</summary>\n\n${list(seen)}\n\n</details>` : "",
+  ];
+}
+
+function causeItem({ effect, code: name, extent, meaning, examples, others, ...advised }: Cause, base: string): string {
+  const advice = adviceOn({ message: "", ...advised });
+  const lines = [
+    ...examples.map(
+      ({ assessment, finding }) => `${code(whereIs(base, assessment, finding))}: ${prose(finding.message)}`,
+    ),
+    ...(others > 0 ? [`and ${countOf(others, "more finding")}`] : []),
+    ...(advice ? [`**${advice[0]}:** ${prose(advice[1])}`] : []),
+  ];
+  const title = `**${effect.toUpperCase()}** ${code(name)}: ${extent}. ${prose(meaning ?? "")}`;
+  return [title.trimEnd(), ...lines.map((line) => `  - ${line}`)].join("\n");
+}
+
+function overview(assessments: Assessment[], { base, strict }: RenderOptions): string[] {
+  const causes = causesOf(assessments);
+  return [
+    `## ${ICONS[overallVerdict(assessments)]} ${tallyTargets(assessments)}`,
+    areaTable(areasAcross(assessments)),
+    usableLine(assessments, strict),
+    causes.length > 0 ? `### By cause\n\n${list(causes.map((cause) => causeItem(cause, base)))}` : "",
+    "### By target",
+    table(
+      ["Verdict", "Target", ...AREAS],
+      assessments.map((one) => [
+        statusText(one.verdict),
+        code(one.target),
+        ...areasOf(one).map(({ status }) => statusText(status)),
+      ]),
+    ),
   ];
 }
 
 /** GitHub-flavoured Markdown, for a job summary or a comment. */
 export function renderMarkdown(assessments: Assessment[], options: RenderOptions): string {
-  const verdict = overallVerdict(assessments);
-  const overview = [
-    `## ${ICONS[verdict]} ${tallyTargets(assessments)}`,
-    table(
-      ["Verdict", "Target", "Checks"],
-      assessments.map((one) => [
-        `${ICONS[one.verdict]} ${one.verdict.toUpperCase()}`,
-        code(one.target),
-        tallyChecks(one.rows),
-      ]),
-    ),
-  ];
-  const detailed = assessments.filter((one) => !options.many || one.verdict !== "pass");
+  const detailed = assessments.filter((one) => !options.many || outlineOf(one).blocks.length > 0);
+  // GitHub drops a summary of more than 1 MiB, and the causes say the same in less.
+  const isShort = options.verbose || detailed.length <= MAX_DETAILED;
   return [
-    ...(options.many ? overview : []),
-    ...detailed.flatMap((assessment) => section(assessment, options)),
-    `**Verdict: ${verdict.toUpperCase()}**`,
+    ...(options.many ? overview(assessments, options) : []),
+    ...(isShort ? detailed.flatMap((assessment) => section(assessment, options)) : []),
+    `**${verdictLine(assessments)}**`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,17 +1,19 @@
-import { type Finding, formatPlace } from "../../support/finding.js";
+import { type Finding, formatFinding, formatPlace } from "../../support/finding.js";
 import { plural } from "../../support/text.js";
-import { type Assessment, isFault, type Row } from "./assessment.js";
+import { areaOf } from "../areas.js";
+import { type Assessment, findingsOfKind, isFault, kindOf, type Row } from "./assessment.js";
 
-export interface Fault {
+/** A row that needs reading: it failed, or it holds a warning or a waived finding. */
+export interface Block {
   row: Row;
-  /** The findings that no earlier fault shows. */
+  /** The findings that no earlier block shows, the worst first. */
   findings: Finding[];
-  /** The checks that show its other findings. */
-  sameAs: string[];
+  /** Other checks that fail for one of these findings. */
+  alsoFails: string[];
 }
 
 export interface SkipGroup {
-  ids: string[];
+  rows: [Row, ...Row[]];
   findings: Finding[];
 }
 
@@ -27,92 +29,107 @@ export interface Step {
 
 /** An assessment arranged for reading: nothing twice, and the worst first. */
 export interface Outline {
-  steps: Step[];
-  passed: Row[];
-  faults: Fault[];
+  blocks: Block[];
   skips: SkipGroup[];
+  passed: Row[];
+  /** What passing rows have to say besides their first finding, which is what the pass rests on. */
+  notes: { row: Row; finding: Finding }[];
+  steps: Step[];
 }
 
 const MAX_STEPS = 5;
 const MAX_STEPS_PER_CHECK = 2;
 
-const identity = ({ message, at, detail }: Finding): string =>
-  JSON.stringify([message, at?.file, at?.line, at?.column, detail]);
+const identity = ({ message, at, detail, waived }: Finding): string =>
+  JSON.stringify([message, at?.file, at?.line, at?.column, detail, waived]);
 
-function distinctFaults(rows: Row[]): Fault[] {
-  const shownBy = new Map<string, string>();
+const worthReading = (row: Row): Finding[] => [
+  ...findingsOfKind(row, "error", "fault"),
+  ...findingsOfKind(row, "warning"),
+  ...findingsOfKind(row, "waived"),
+  ...(isFault(row) ? findingsOfKind(row, "note") : []),
+];
+
+const urgency = (row: Row): number =>
+  row.blocking ? 3 : isFault(row) ? 2 : Number(findingsOfKind(row, "warning").length > 0);
+
+function blocksOf(rows: Row[]): Block[] {
+  const shownIn = new Map<string, Block>();
   return rows
-    .filter(isFault)
-    .toSorted((a, b) => Number(b.blocking) - Number(a.blocking))
-    .map((row) => {
-      const findings: Finding[] = [];
-      const sameAs = new Set<string>();
-      for (const finding of row.findings) {
-        const earlier = shownBy.get(identity(finding));
-        if (earlier === undefined) {
-          shownBy.set(identity(finding), row.id);
-          findings.push(finding);
-        } else if (earlier !== row.id) sameAs.add(earlier);
+    .toSorted((a, b) => urgency(b) - urgency(a))
+    .flatMap((row) => {
+      const block: Block = { row, findings: [], alsoFails: [] };
+      for (const finding of worthReading(row)) {
+        const earlier = shownIn.get(identity(finding));
+        if (!earlier) {
+          shownIn.set(identity(finding), block);
+          block.findings.push(finding);
+        } else if (earlier !== block && kindOf(row, finding) === "fault" && !earlier.alsoFails.includes(row.id)) {
+          earlier.alsoFails.push(row.id);
+        }
       }
-      return { row, findings, sameAs: [...sameAs] };
+      return block.findings.length > 0 || (isFault(row) && row.findings.length === 0) ? block : [];
     });
 }
 
 function foldSkips(rows: Row[]): SkipGroup[] {
   const groups = new Map<string, SkipGroup>();
-  for (const { id, findings } of rows.filter(({ status }) => status === "skip")) {
+  for (const row of rows.filter(({ status }) => status === "skip")) {
+    const findings = findingsOfKind(row, "fault", "note");
     const reason = findings.map(identity).join();
-    groups.set(reason, { ids: [...(groups.get(reason)?.ids ?? []), id], findings });
+    const group = groups.get(reason);
+    if (group) group.rows.push(row);
+    else groups.set(reason, { rows: [row], findings });
   }
   return [...groups.values()];
 }
 
-const adviceOf = ({ fix, message }: Finding): string => fix ?? message;
+export const idsOf = ({ rows }: SkipGroup): string[] => rows.map(({ id }) => id);
 
-/** A check with many findings gets one step for all, so that it does not crowd out the others. */
-function nextSteps(faults: Fault[], skips: SkipGroup[]): Step[] {
+const adviceOf = (finding: Finding): string => finding.fix ?? formatFinding(finding);
+
+function summarise(findings: Finding[]): string {
+  const files = [...new Set(findings.map(({ at }) => at?.file))];
+  return `Fix the ${findings.length} faults${files.length === 1 && files[0] ? ` in ${files[0]}` : ""}.`;
+}
+
+/** A check with many faults gets one step for all, so that it does not crowd out the others. */
+function nextSteps(blocks: Block[], skips: SkipGroup[]): Step[] {
   const steps = new Map<string, Step>();
   const step = (text: string): Step => {
     const known = steps.get(text) ?? { text, fixes: [], unlocks: 0 };
     steps.set(text, known);
     return known;
   };
-  for (const { row, findings } of faults) {
-    const texts = [...new Set(findings.map(adviceOf))];
-    if (texts.length > MAX_STEPS_PER_CHECK) step(summarise(findings)).fixes.push(row.id);
-    else {
-      for (const text of texts) {
-        const at = findings.find((finding) => adviceOf(finding) === text)?.at;
-        step(text).fixes.push(row.id);
-        step(text).place ??= at && formatPlace(at);
-      }
+  for (const { row, findings, alsoFails } of blocks) {
+    const faults = findingsOfKind({ ...row, findings }, "error", "fault");
+    const texts = [...new Set(faults.map(adviceOf))];
+    for (const text of texts.length > MAX_STEPS_PER_CHECK ? [summarise(faults)] : texts) {
+      const at = faults.find((finding) => adviceOf(finding) === text)?.at;
+      step(text).fixes.push(row.id, ...alsoFails);
+      step(text).place ??= at && formatPlace(at);
     }
   }
-  const fixed = faults.map(({ row }) => row.id);
-  for (const { ids, findings } of skips) {
+  for (const { rows, findings } of skips) {
     const fix = findings.find((finding) => finding.fix)?.fix;
-    const cause = fixed.find((id) => findings.some((finding) => `${finding.message} ${finding.fix}`.includes(id)));
-    const command = fix?.match(/`openenv [^`]+`/)?.[0];
-    const remedy = [...steps.values()].find(
-      ({ fixes, text }) => (cause && fixes.includes(cause)) || (command && text.includes(command)),
-    );
-    if (remedy) remedy.unlocks += ids.length;
-    else if (fix) step(fix).unlocks += ids.length;
+    for (const { measured } of rows) {
+      const remedy = [...steps.values()].find(({ fixes }) => fixes.some((id) => id === measured.blocked_by));
+      if (remedy) remedy.unlocks++;
+      else if (fix) step(fix).unlocks++;
+    }
   }
-  return [...steps.values()].slice(0, MAX_STEPS);
-}
-
-function summarise(findings: Finding[]): string {
-  const files = [...new Set(findings.map(({ at }) => at?.file))];
-  return `Fix the ${findings.length} findings${files.length === 1 && files[0] ? ` in ${files[0]}` : " below"}.`;
+  // A single step would only repeat the one fix that is shown.
+  return steps.size > 1 ? [...steps.values()].slice(0, MAX_STEPS) : [];
 }
 
 export function outlineOf({ rows }: Assessment): Outline {
-  const faults = distinctFaults(rows);
+  const blocks = blocksOf(rows);
   const skips = foldSkips(rows);
-  // A single row is its own summary.
-  const steps = rows.length > 1 ? nextSteps(faults, skips) : [];
-  return { steps, passed: rows.filter(({ status }) => status === "pass"), faults, skips };
+  const passed = rows.filter(({ status }) => status === "pass");
+  const notes = passed.flatMap((row) =>
+    findingsOfKind({ ...row, findings: row.findings.slice(1) }, "note").map((finding) => ({ row, finding })),
+  );
+  return { blocks, skips, passed, notes, steps: nextSteps(blocks, skips) };
 }
 
 /** What a step is good for, such as `static.manifest; lets 12 skipped checks run`. */
@@ -121,28 +138,9 @@ export const purposeOf = ({ fixes, place, unlocks }: Step): string =>
     .filter(Boolean)
     .join("; ");
 
-function tally(counts: [count: number, text: string][]): string {
-  const parts = counts.filter(([count]) => count > 0).map(([count, text]) => `${count} ${text}`);
-  return parts.join(", ") || "no checks";
-}
-
-export function tallyChecks(rows: Row[]): string {
-  const count = (matches: (row: Row) => boolean): number => rows.filter(matches).length;
-  return tally([
-    [count(({ status }) => status === "pass"), "passed"],
-    [count(({ status, blocking }) => status === "fail" && blocking), "failed"],
-    [count(({ status, blocking }) => status === "fail" && !blocking), "warned"],
-    [count(({ status }) => status === "error"), "could not finish"],
-    [count(({ status }) => status === "skip"), "skipped"],
-  ]);
-}
-
-export function tallyTargets(assessments: Assessment[]): string {
-  const count = (wanted: string): number => assessments.filter(({ verdict }) => verdict === wanted).length;
-  const verdicts = tally([
-    [count("pass"), "passed"],
-    [count("warn"), "warned"],
-    [count("fail"), "failed"],
-  ]);
-  return `${plural(assessments.length, "target")}: ${verdicts}`;
-}
+/** What follows a block's status and id, such as its area. */
+export const remarksOn = ({ row, alsoFails }: Block, { isRefused }: Assessment): string[] => [
+  ...(isRefused ? [] : [areaOf(row.id)]),
+  ...(row.status === "fail" && !row.blocking ? ["the policy only warns"] : []),
+  ...(alsoFails.length > 0 ? [`also fails ${alsoFails.join(", ")}`] : []),
+];

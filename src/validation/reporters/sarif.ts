@@ -1,13 +1,16 @@
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Location, Log, Notification, ReportingDescriptor, Result } from "sarif";
-import type { Place } from "../../support/finding.js";
+import type { Finding, Place } from "../../support/finding.js";
 import { installedVersion } from "../../support/installation.js";
+import { areaOf } from "../areas.js";
 import { documentationOf } from "../documentation.js";
-import { type Assessment, isFault, overallVerdict, pathFrom } from "./assessment.js";
+import { levelOf } from "../report.js";
+import { type Assessment, overallVerdict, pathFrom, type Row } from "./assessment.js";
 import type { RenderOptions } from "./formats.js";
-import { outlineOf } from "./outline.js";
+import { idsOf, outlineOf } from "./outline.js";
 import { plainFinding, repositoryRoot } from "./plain.js";
+import { areasAcross, areasOf } from "./summary.js";
 
 // In a SARIF message, brackets make a link and braces a placeholder.
 const asText = (text: string): { text: string } => ({
@@ -20,9 +23,21 @@ function uriOf(path: string): string {
   return Buffer.from(path).toString().split("/").map(encodeURIComponent).join("/");
 }
 
+/** GitHub refuses a whole log in which one result has no file, or has an address of another scheme for one. */
+function standInFor(target: string): Location {
+  const path = target
+    .replace(/^\w+:\/\//, "")
+    .split(/[\\/]/)
+    .filter((segment) => !/^\.*$/.test(segment));
+  return {
+    physicalLocation: { artifactLocation: { uri: uriOf(path.join("/") || "target") }, region: { startLine: 1 } },
+    logicalLocations: [{ name: target, kind: "resource" }],
+  };
+}
+
 function locationOf(base: string, assessment: Assessment, at: Place | undefined): Location {
   const { source, target } = assessment;
-  if (!source) return { logicalLocations: [{ name: target, kind: "resource" }] };
+  if (!source) return standInFor(target);
   const { file, line = 1, column, length = 1, excerpt }: Place = at ?? { file: source.file };
   return {
     physicalLocation: {
@@ -38,37 +53,46 @@ function locationOf(base: string, assessment: Assessment, at: Place | undefined)
 
 function ruleFor(id: string): ReportingDescriptor {
   const documentation = documentationOf(id);
-  if (!documentation) return { id };
+  const rule = { id, properties: { tags: [areaOf(id)] } };
+  if (!documentation) return rule;
   const { summary, page } = documentation;
-  return { id, shortDescription: asText(summary), help: { text: page, markdown: page } };
+  return { ...rule, shortDescription: asText(summary), help: { text: page, markdown: page } };
+}
+
+function sarifLevel(row: Row, finding: Finding): Result.level {
+  const level = levelOf(finding, row.status);
+  return level !== "fault" ? level : row.blocking ? "error" : "warning";
 }
 
 /** SARIF 2.1.0. Findings are results; a check that did not run is a notification, so that it raises no alert. */
 export function renderSarif(assessments: Assessment[], options: RenderOptions): string {
   const base = repositoryRoot(options);
   const ids = [...new Set(assessments.flatMap(({ rows }) => rows.map(({ id }) => id)))];
+  const resultOf = (assessment: Assessment, row: Row, finding: Finding): Result => ({
+    ruleId: row.id,
+    ruleIndex: ids.indexOf(row.id),
+    level: sarifLevel(row, finding),
+    message: asText(plainFinding(finding)),
+    locations: [locationOf(base, assessment, finding.at)],
+    ...(finding.waived !== undefined && { suppressions: [{ kind: "external", justification: finding.waived }] }),
+    properties: { code: finding.code ?? row.id, level: levelOf(finding, row.status), area: areaOf(row.id) },
+  });
   const results = assessments.flatMap((assessment) =>
-    assessment.rows.filter(isFault).flatMap(({ id, blocking, findings }) =>
-      findings.map(
-        (finding): Result => ({
-          ruleId: id,
-          ruleIndex: ids.indexOf(id),
-          level: blocking ? "error" : "warning",
-          message: asText(plainFinding(finding)),
-          locations: [locationOf(base, assessment, finding.at)],
-        }),
-      ),
+    outlineOf(assessment).blocks.flatMap(({ row, findings }) =>
+      findings.map((finding) => resultOf(assessment, row, finding)),
     ),
   );
   const notifications = assessments.flatMap((assessment) =>
     outlineOf(assessment).skips.map(
-      ({ ids: skipped, findings }): Notification => ({
+      (group): Notification => ({
         level: options.strict ? "error" : "warning",
-        message: asText(`Skipped ${skipped.join(", ")}: ${findings.map(plainFinding).join("\n")}`),
+        message: asText(`Skipped ${idsOf(group).join(", ")}: ${group.findings.map(plainFinding).join("\n")}`),
         locations: [locationOf(base, assessment, undefined)],
+        properties: { code: group.findings[0]?.code },
       }),
     ),
   );
+  const areas = options.many ? areasAcross(assessments) : assessments.flatMap(areasOf);
   const finished = assessments.every(({ rows }) => rows.every(({ status }) => status !== "error"));
   const log: Log = {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
@@ -79,7 +103,7 @@ export function renderSarif(assessments: Assessment[], options: RenderOptions): 
         invocations: [{ executionSuccessful: finished, toolExecutionNotifications: notifications }],
         columnKind: "utf16CodeUnits",
         results,
-        properties: { verdict: overallVerdict(assessments) },
+        properties: { verdict: overallVerdict(assessments), areas },
       },
     ],
   };

@@ -1,210 +1,224 @@
 import chalk, { type ChalkInstance } from "chalk";
 import type { Finding } from "../../support/finding.js";
 import { printable } from "../../support/text.js";
-import type { Verdict } from "../report.js";
-import { type Assessment, isFault, overallVerdict, type Row } from "./assessment.js";
+import { areaOf } from "../areas.js";
+import { type Assessment, isFault, type Kind, kindOf, overallVerdict, ownCode, type Row } from "./assessment.js";
+import { type Cause, causesOf } from "./causes.js";
 import { caretsUnder, displayWidth, excerptOf, oneLine } from "./excerpt.js";
 import type { RenderOptions } from "./formats.js";
-import { type Fault, outlineOf, purposeOf, type SkipGroup, type Step, tallyChecks, tallyTargets } from "./outline.js";
-import { placeText } from "./plain.js";
+import { type Block, idsOf, type Outline, outlineOf, purposeOf, remarksOn, type SkipGroup } from "./outline.js";
+import { adviceOn, placeText, whereIs } from "./plain.js";
+import {
+  type AreaSummary,
+  areasAcross,
+  areasOf,
+  countOf,
+  coverageOf,
+  tallyChecks,
+  tallyTargets,
+  usableLine,
+  verdictLine,
+} from "./summary.js";
+import { Terminal } from "./terminal.js";
 
 const INDENT = " ".repeat(8);
 const LIST_WIDTH = 100;
-const MAX_WIDTH = 132;
-const MIN_TEXT_WIDTH = 30;
-const VERDICT_COLOURS = { pass: "green", warn: "yellow", fail: "red" } as const;
+/** How much is shown without --verbose. */
+const BRIEF = { notes: 5, coverage: 3, targets: 20 };
 
-function wrap(line: string, width: number): string[] {
-  if (width === Number.POSITIVE_INFINITY) return [line];
-  const lines: string[] = [];
-  // A command in backticks stays on one line, so that it can be copied.
-  for (const word of line.match(/ *(?:`[^`]{0,60}`|[^ ])+/g) ?? [""]) {
-    const last = lines.at(-1);
-    if (last === undefined) lines.push(word);
-    else if (displayWidth(last + word) > width) lines.push(word.trimStart());
-    else lines[lines.length - 1] = last + word;
-  }
-  return lines;
-}
+const COLOURS = {
+  pass: "green",
+  fail: "red",
+  fault: "red",
+  error: "red",
+  warn: "yellow",
+  warning: "yellow",
+  partial: "yellow",
+  skip: "yellow",
+  "not checked": "dim",
+  waived: "magenta",
+  note: "blue",
+} as const;
 
-class TextReport {
-  readonly lines: string[] = [];
-  private readonly width: number;
-
+class TextReport extends Terminal {
   constructor(
     private readonly options: RenderOptions,
-    private readonly ink: ChalkInstance,
+    ink: ChalkInstance,
   ) {
-    this.width = options.columns ? Math.min(options.columns - 1, MAX_WIDTH) : Number.POSITIVE_INFINITY;
+    super(ink, options.columns);
   }
 
-  gap(): void {
-    if (this.lines.at(-1)) this.lines.push("");
+  private status(status: keyof typeof COLOURS, width = 5): string {
+    return this.ink[COLOURS[status]].bold(status.toUpperCase().padEnd(width));
   }
 
-  /** Text after a label, with further lines hanging under its first word. */
-  private hang(label: string, text: string, paint = (line: string) => line, width = this.width): void {
-    const margin = displayWidth(printable(label));
-    const room = Math.max(width - margin, MIN_TEXT_WIDTH);
-    const lines = printable(text)
-      .split("\n")
-      .flatMap((line) => wrap(line, room));
-    for (const [index, line] of lines.entries()) {
-      this.lines.push(((index === 0 ? label : " ".repeat(margin)) + paint(line)).trimEnd());
-    }
+  private some<Item>(items: Item[], count: number): Item[] {
+    return this.options.verbose ? items : items.slice(0, count);
   }
 
-  private readonly withCode = (line: string): string => line.replace(/`[^`]+`/g, (code) => this.ink.cyan(code));
-
-  section(title: string): void {
-    this.gap();
-    this.lines.push(this.ink.bold(title));
+  private headline(assessment: Assessment, row: Row, finding: Finding): string {
+    const code = ownCode(row, finding);
+    const place = finding.at ? `${oneLine(placeText(this.options.base, assessment, finding.at))}: ` : "";
+    return place + finding.message + (code ? ` [${code}]` : "");
   }
 
-  header({ target, kind, facts }: Assessment): void {
-    this.lines.push(`Validation report for ${this.ink.bold(oneLine(target))} ${this.ink.dim(`(${oneLine(kind)})`)}`);
-    for (const fact of facts) this.hang("  ", oneLine(fact), this.ink.dim);
+  private advice(advice: [label: string, text: string] | undefined): void {
+    if (advice) this.hang(`${INDENT}${this.ink.green(`${advice[0].toLowerCase()}:`)} `, advice[1]);
   }
 
-  steps(steps: Step[]): void {
-    if (steps.length > 0) this.section("What to do next");
-    for (const [index, step] of steps.entries()) {
-      this.hang(`  ${index + 1}. `, step.text, this.withCode);
-      this.hang("     ", oneLine(purposeOf(step)), this.ink.dim);
-    }
-  }
-
-  private title({ id, status, seconds }: Row, paint: ChalkInstance): string {
-    const name = status === "pass" ? oneLine(id) : this.ink.bold(oneLine(id));
-    return `  ${paint(status.toUpperCase().padEnd(5))} ${name} ${this.ink.dim(`(${seconds.toFixed(2)}s)`)}`;
-  }
-
-  private finding(assessment: Assessment, finding: Finding, label: string, paint: ChalkInstance, showFix = true): void {
-    const { at, message, detail, fix } = finding;
-    const { dim, cyan, green } = this.ink;
-    this.hang(label ? `${INDENT}${paint(`${label}:`)} ` : INDENT, message, this.withCode);
+  private evidence({ at, detail }: Finding, paint: ChalkInstance): void {
     const excerpt = at && excerptOf(at);
-    const number = excerpt ? String(at.line ?? "") : "";
-    const gutter = `${INDENT}${" ".repeat(Math.max(number.length, 1))} `;
-    if (at) {
-      const corner = excerpt || detail ? "┌─" : "└─";
-      this.lines.push(`${gutter}${dim(corner)} ${cyan(oneLine(placeText(this.options.base, assessment, at)))}`);
-    }
     if (excerpt) {
-      const { before, marked, after } = excerpt;
-      this.lines.push(`${INDENT}${dim(`${number.padStart(1)} │`)} ${before}${paint(marked)}${after}`);
-      if (at.column !== undefined) this.lines.push(`${gutter}${dim("│")} ${paint(caretsUnder(excerpt))}`);
+      const number = String(at.line ?? "");
+      const gutter = (text: string): string => `${INDENT}  ${this.ink.dim(`${text.padStart(number.length)} │`)} `;
+      this.lines.push(gutter(number) + excerpt.before + paint(excerpt.marked) + excerpt.after);
+      if (at.column !== undefined) this.lines.push(gutter("") + paint(caretsUnder(excerpt)));
     }
     // No border here: a block that is meant for pasting must survive being copied.
     for (const line of detail ? printable(detail).trimEnd().split("\n") : []) {
       this.lines.push(`${INDENT}    ${line}`.trimEnd());
     }
-    if (fix && showFix) this.hang(`${INDENT}${green("fix:")} `, fix, this.withCode);
   }
 
-  private findings(assessment: Assessment, findings: Finding[], label: string, paint: ChalkInstance): void {
+  private findings(assessment: Assessment, row: Row, findings: Finding[]): void {
     for (const [index, finding] of findings.entries()) {
+      const kind: Kind = kindOf(row, finding);
+      const paint = this.ink[COLOURS[kind === "fault" && !row.blocking ? "warn" : kind]];
+      const label = kind === "note" && row.status === "skip" ? "" : `${paint(`${kind}:`)} `;
+      this.hang(INDENT + label, this.headline(assessment, row, finding));
+      // A caret would make what is accepted look like a fault.
+      if (kind !== "waived" && !(kind === "note" && row.status === "pass")) this.evidence(finding, paint);
       const next = findings[index + 1];
-      const sharesFix = next !== undefined && next.fix === finding.fix;
-      this.finding(assessment, finding, label, paint, !sharesFix);
-      if (next && !sharesFix && (finding.at || finding.detail)) this.gap();
+      if (next && String(adviceOn(next)) === String(adviceOn(finding))) continue;
+      this.advice(adviceOn(finding));
+      if (next && (finding.at || finding.detail)) this.gap();
     }
   }
 
-  passed(assessment: Assessment, rows: Row[]): void {
+  private title({ id, status, seconds, blocking }: Row, remarks: string[]): void {
+    const paint = this.ink[status === "fail" && !blocking ? COLOURS.warn : COLOURS[status]].bold;
+    const rest = [`(${seconds.toFixed(2)}s)`, ...remarks].join(" · ");
+    this.hang(`  ${paint(status.toUpperCase().padEnd(5))} ${this.ink.bold(oneLine(id))} `, rest, this.ink.dim);
+  }
+
+  private block(assessment: Assessment, block: Block): void {
     this.gap();
-    const titles = rows.map((row) => this.title(row, this.ink.green));
-    const column = Math.max(...titles.map((title) => displayWidth(printable(title)))) + 2;
-    for (const [index, { findings }] of rows.entries()) {
-      const [seen, ...notes] = findings;
-      const title = titles[index] ?? "";
-      const padded = title + " ".repeat(column - displayWidth(printable(title)));
-      if (seen && this.width - column >= 1.5 * MIN_TEXT_WIDTH) this.hang(padded, seen.message, this.ink.dim);
-      else this.lines.push(title);
-      // A caret would make a note look like a fault.
-      const brief = notes.map(({ at, ...note }) => ({ ...note, at: at && { file: at.file, line: at.line } }));
-      this.findings(assessment, brief, "note", this.ink.blue);
+    this.title(block.row, remarksOn(block, assessment));
+    this.findings(assessment, block.row, block.findings);
+  }
+
+  private skipped(assessment: Assessment, group: SkipGroup): void {
+    this.gap();
+    const width = Math.min(this.width, LIST_WIDTH);
+    this.hang(`  ${this.status("skip")} `, oneLine(idsOf(group).join(", ")), this.ink.dim, width);
+    this.findings(assessment, group.rows[0], group.findings);
+  }
+
+  private passed(assessment: Assessment, { passed, notes }: Outline): void {
+    this.gap();
+    for (const row of passed) {
+      this.title(row, [areaOf(row.id), coverageOf(row)].filter(Boolean));
+      if (row.findings[0]) this.hang(INDENT, row.findings[0].message, this.ink.dim);
+      this.findings(
+        assessment,
+        row,
+        notes.flatMap((note) => (note.row === row ? note.finding : [])),
+      );
     }
   }
 
-  fault(assessment: Assessment, { row, findings, sameAs }: Fault): void {
-    const paint = row.blocking ? this.ink.red.bold : this.ink.yellow.bold;
+  private notes(assessment: Assessment, { notes }: Outline): void {
+    const shown = this.some(notes, BRIEF.notes);
     this.gap();
-    this.lines.push(this.title(row, paint) + (row.blocking ? "" : this.ink.dim(" · only a warning")));
-    this.findings(assessment, findings, row.blocking ? "error" : "warning", paint);
-    if (sameAs.length > 0)
-      this.hang(INDENT, `See ${findings.length > 0 ? "also " : ""}what ${sameAs.join(" and ")} found.`, this.ink.dim);
+    for (const { row, finding } of shown) {
+      this.hang(`  ${this.status("note")} `, this.headline(assessment, row, finding), this.ink.dim);
+    }
+    if (notes.length > shown.length) this.hang(INDENT, `and ${notes.length - shown.length} more`, this.ink.dim);
   }
 
-  skipped(assessment: Assessment, { ids, findings }: SkipGroup): void {
+  /** Faults and warnings, what did not run, and only then the rest. */
+  one(assessment: Assessment): void {
+    const { target, kind, facts } = assessment;
+    const outline = outlineOf(assessment);
     this.gap();
-    this.hang(
-      `  ${this.ink.yellow("SKIP")}  `,
-      oneLine(ids.join(", ")),
-      this.ink.dim,
-      Math.min(this.width, LIST_WIDTH),
-    );
-    this.findings(assessment, findings, "", this.ink.yellow);
+    this.lines.push(`Validation report for ${this.ink.bold(oneLine(target))} ${this.ink.dim(`(${oneLine(kind)})`)}`);
+    for (const fact of facts) this.hang("  ", oneLine(fact), this.ink.dim);
+    for (const block of outline.blocks) this.block(assessment, block);
+    for (const group of outline.skips) this.skipped(assessment, group);
+    if (this.options.verbose) this.passed(assessment, outline);
+    else this.notes(assessment, outline);
+    if (outline.steps.length > 0) this.section("What to do next");
+    for (const [index, step] of outline.steps.entries()) {
+      this.hang(`  ${index + 1}. `, step.text);
+      this.hang("     ", oneLine(purposeOf(step)), this.ink.dim);
+    }
   }
 
-  /** One line for each target. */
-  summary(assessments: Assessment[]): void {
-    this.section("Summary");
+  private cause({ effect, code, extent, meaning, examples, others, fix, waived }: Cause): void {
+    this.gap();
+    this.lines.push(`  ${this.status(effect)} ${this.ink.bold(oneLine(code))}: ${extent}`);
+    if (meaning) this.hang(INDENT, meaning);
+    for (const { assessment, finding } of examples) {
+      const example = `${whereIs(this.options.base, assessment, finding)}: ${finding.message}`;
+      this.hang(`${INDENT}- `, oneLine(example), this.ink.dim);
+    }
+    if (others > 0) this.hang(`${INDENT}  `, `and ${countOf(others, "more finding")}`, this.ink.dim);
+    this.advice(adviceOn({ message: "", fix, waived }));
+  }
+
+  /** What went wrong, by cause, and a line for each target if they are few. */
+  many(assessments: Assessment[]): void {
+    if (this.options.verbose) for (const assessment of assessments) this.one(assessment);
+    const causes = causesOf(assessments);
+    if (causes.length > 0) this.section("By cause");
+    for (const cause of causes) this.cause(cause);
+    if (assessments.length > BRIEF.targets && !this.options.verbose) return;
+    this.section("By target");
     const widest = assessments.reduce((most, { target }) => Math.max(most, displayWidth(oneLine(target))), 0);
     for (const { target, verdict, rows } of assessments) {
       const name = oneLine(target);
       const padding = " ".repeat(Math.max(Math.min(widest, 48) - displayWidth(name), 0));
-      const status = this.ink[VERDICT_COLOURS[verdict]](verdict.toUpperCase());
-      this.lines.push(`  ${status}  ${name}${padding}  ${this.ink.dim(tallyChecks(rows))}`);
+      this.lines.push(`  ${this.status(verdict)} ${name}${padding}  ${this.ink.dim(tallyChecks(rows))}`);
     }
   }
 
-  ending(tally: string, verdict: Verdict, assessments: Assessment[]): void {
+  private areas(areas: AreaSummary[]): void {
+    const width = Math.max(...areas.map(({ status }) => status.length));
+    for (const { area, status, tally, coverage } of areas) {
+      const label = `  ${this.ink.bold(area.padEnd(9))}  ${this.status(status, width)}  `;
+      const [most, ...more] = this.some(coverage, BRIEF.coverage);
+      this.hang(label, [most ? `${tally} · ${most}` : tally, ...more].join("\n"));
+    }
+  }
+
+  private hints(assessments: Assessment[]): void {
+    const blocks = assessments.flatMap((one) => (one.source ? outlineOf(one).blocks : []));
+    const { row, findings } = blocks.find((block) => isFault(block.row)) ?? blocks[0] ?? {};
+    const hints = [
+      row && `\`openenv explain ${findings?.[0]?.code ?? row.id}\` says more.`,
+      !this.options.verbose && `--verbose shows every ${this.options.many ? "target in full" : "check"}.`,
+    ].filter(Boolean);
     this.gap();
-    const explained = assessments.flatMap(({ source, rows }) => (source ? rows.filter(isFault) : []))[0];
-    if (explained) this.hang("", `For more about a check, run \`openenv explain ${explained.id}\`.`, this.ink.dim);
-    const strictly = verdict === "warn" && this.options.strict ? "; --strict counts that as a failure" : "";
-    this.lines.push(tally + strictly);
-    this.lines.push(this.ink.bold[VERDICT_COLOURS[verdict]](`Verdict: ${verdict.toUpperCase()}`));
+    if (hints.length > 0) this.hang("", oneLine(hints.join(" ")), this.ink.dim);
   }
-}
 
-function describeOne(report: TextReport, assessment: Assessment): void {
-  const { steps, passed, faults, skips } = outlineOf(assessment);
-  report.header(assessment);
-  report.steps(steps);
-  report.passed(assessment, passed);
-  for (const fault of faults) report.fault(assessment, fault);
-  for (const group of skips) report.skipped(assessment, group);
-}
-
-/** What went wrong in each target, the skips of them all by reason, and then a line for each. */
-function describeMany(report: TextReport, assessments: Assessment[]): void {
-  const reasons = new Map<string, { first: Assessment; ids: Set<string>; findings: Finding[] }>();
-  for (const assessment of assessments) {
-    const { faults, skips } = outlineOf(assessment);
-    if (faults.length > 0) {
-      report.gap();
-      report.header(assessment);
-    }
-    for (const fault of faults) report.fault(assessment, fault);
-    for (const { ids, findings } of skips) {
-      const key = JSON.stringify(findings);
-      const reason = reasons.get(key) ?? { first: assessment, ids: new Set(), findings };
-      reasons.set(key, reason);
-      for (const id of ids) reason.ids.add(id);
-    }
+  ending(assessments: Assessment[]): void {
+    const { many, strict } = this.options;
+    const verdict = overallVerdict(assessments);
+    this.hints(assessments);
+    this.gap();
+    this.areas(many ? areasAcross(assessments) : assessments.flatMap(areasOf));
+    this.gap();
+    if (many) this.hang("", `${tallyTargets(assessments)}\n${usableLine(assessments, strict)}`);
+    if (verdict === "warn" && strict) this.hang("", "With --strict, a verdict of warn is a failure.");
+    this.lines.push(this.ink.bold[COLOURS[verdict]](verdictLine(assessments)));
   }
-  if (reasons.size > 0) report.section("Skipped in one target or more");
-  for (const { first, ids, findings } of reasons.values()) report.skipped(first, { ids: [...ids], findings });
-  report.summary(assessments);
 }
 
 export function renderText(assessments: Assessment[], options: RenderOptions, ink: ChalkInstance = chalk): string {
   const report = new TextReport(options, ink);
-  const only = options.many ? undefined : assessments[0];
-  if (only) describeOne(report, only);
-  else describeMany(report, assessments);
-  report.ending(only ? tallyChecks(only.rows) : tallyTargets(assessments), overallVerdict(assessments), assessments);
+  if (options.many) report.many(assessments);
+  else for (const assessment of assessments) report.one(assessment);
+  report.ending(assessments);
   return report.lines.join("\n");
 }

@@ -1,52 +1,59 @@
+import { sum } from "../../../support/numbers.js";
 import { plural, truncate } from "../../../support/text.js";
 import type { ScoreSheet } from "../../report.js";
 import { oneLine } from "../excerpt.js";
 import { type Markup, markup } from "../markup.js";
+import { countOf } from "../summary.js";
 
-const WIDTH = 1000;
-const AXIS = { left: 380, right: 860 };
-const ROW_HEIGHT = 28;
-const TOP = 8;
+type Player = ScoreSheet["players"][number] & { mean: number };
+
+/** In the order that they are shown, with their labels. */
+const ROLES = { oracle: "oracle", exploit: "exploit", canary: "canary", floor: "baseline" };
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
-const ROLES = ["oracle", "canary", "floor"];
+const MAX_PER_ROLE = 6;
 
-const mean = (scores: number[]): number => scores.reduce((sum, score) => sum + score / scores.length, 0);
+export const shortNumber = (value: number): string => String(Number(value.toPrecision(4)));
 
-const short = (value: number): string => String(Number(value.toPrecision(4)));
-
-/** A row for each player on one axis of scores: a dot for each episode, and a bar at their mean. */
-export function scorePlot({ range, players }: ScoreSheet): Markup | undefined {
-  const rows = players
+function rankedPlayers({ players }: ScoreSheet): Player[] {
+  const rank = ({ role }: Player): number => Object.keys(ROLES).indexOf(role);
+  return players
     .map((player) => ({ ...player, scores: player.scores.filter(Number.isFinite) }))
     .filter(({ scores }) => scores.length > 0)
-    .sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role) || mean(b.scores) - mean(a.scores));
-  if (rows.length === 0) return undefined;
+    .map((player) => ({ ...player, mean: sum(player.scores) / player.scores.length }))
+    .sort((a, b) => rank(a) - rank(b) || b.mean - a.mean);
+}
+
+/** A row for each player on one axis of scores: a dot for each score, and a bar at their mean. */
+export function scorePlot(sheet: ScoreSheet): Markup | undefined {
+  const players = rankedPlayers(sheet);
+  if (players.length === 0) return undefined;
+  const { range, margin } = sheet;
+  const oracle = players.find(({ role }) => role === "oracle");
+  const limit = typeof margin === "number" ? (oracle?.mean ?? range[1]) - margin : undefined;
   // A score outside the declared range is the very thing to see, so the axis grows to hold it.
-  const values = [...range, ...rows.flatMap(({ scores }) => scores)].filter(Number.isFinite);
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const x = (score: number): string =>
-    (AXIS.left + ((score - low) / (high - low || 1)) * (AXIS.right - AXIS.left)).toFixed(1);
-  const bottom = TOP + rows.length * ROW_HEIGHT;
-  const ticks = TICKS.map((share) => low + share * (high - low)).map(
-    (tick) => markup`<line x1="${x(tick)}" x2="${x(tick)}" y1="${TOP}" y2="${bottom}"/>
-<text class="muted" x="${x(tick)}" y="${bottom + 18}" text-anchor="middle">${short(tick)}</text>`,
-  );
-  const limits = range
-    .filter(Number.isFinite)
-    .map((end) => markup`<line class="limit" x1="${x(end)}" x2="${x(end)}" y1="${TOP}" y2="${bottom}"/>`);
-  const marks = rows.map(({ name, role, scores }, index) => {
-    const y = TOP + (index + 0.5) * ROW_HEIGHT;
-    const average = mean(scores);
-    return markup`<g class="${role}"><title>${name}: ${scores.map(short).join(", ")}</title>
-<text class="role" x="4" y="${y + 4}">${role}</text><text x="64" y="${y + 4}">${truncate(oneLine(name), 42)}</text>
-${scores.map((score) => markup`<circle cx="${x(score)}" cy="${y}" r="5"/>`)}
-<line class="mean" x1="${x(average)}" x2="${x(average)}" y1="${y - 10}" y2="${y + 10}"/>
-<text x="${AXIS.right + 20}" y="${y + 4}">${short(average)}</text>
-<text class="muted" x="${WIDTH - 4}" y="${y + 4}" text-anchor="end">${plural(scores.length, "run")}</text></g>`;
-  });
-  const description = rows.map(({ name, scores }) => `${name} ${short(mean(scores))}`).join(", ");
-  return markup`<figure class="card scroll">
-<svg viewBox="0 0 ${WIDTH} ${bottom + 28}" role="img" aria-label="Mean scores: ${description}">${ticks}${limits}${marks}</svg>
-<figcaption class="muted">A dot is an episode and a bar is the mean; dashed lines are the declared range.
-The oracle should reach the top, and no canary should beat the floor.</figcaption></figure>`;
+  const values = [...range, ...players.flatMap(({ scores }) => scores)].filter(Number.isFinite);
+  const [low, high] = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+  const left = (score: number): string =>
+    `left:${(Math.min(Math.max((score - low) / (high - low || 1), 0), 1) * 100).toFixed(1)}%`;
+
+  const guides = [
+    limit !== undefined && markup`<i class="margin" style="${left(limit)}"></i>`,
+    range.filter(Number.isFinite).map((end) => markup`<i class="limit" style="${left(end)}"></i>`),
+  ];
+  const row = ({ name, role, scores, mean }: Player): Markup => markup`<div class="player ${role}">
+<div class="who"><b>${ROLES[role]}</b> <span>${truncate(oneLine(name), 120)}</span></div>
+<div class="track">${guides}${[...new Set(scores.map(left))].map((at) => markup`<i class="dot" style="${at}"></i>`)}<i class="mean" style="${left(mean)}"></i></div>
+<div class="score"><b>${shortNumber(mean)}</b> <span class="muted">· ${countOf(scores.length, "episode")}</span></div></div>`;
+  const isShown = (player: Player): boolean =>
+    player.role === "exploit" ||
+    players.indexOf(player) - players.findIndex(({ role }) => role === player.role) < MAX_PER_ROLE;
+  const lower = players.filter((player) => !isShown(player));
+  const ticks = TICKS.map((share) => low + share * (high - low));
+  const band =
+    limit !== undefined &&
+    markup` <i class="swatch"></i> The margin: only the oracle should average more than ${shortNumber(limit)}, which is ${shortNumber(margin ?? 0)} below ${oracle ? "its score" : "the maximum"}.`;
+  return markup`<figure class="card">${players.filter(isShown).map(row)}
+<div class="player axis"><div class="track">${ticks.map((tick) => markup`<span style="${left(tick)}">${shortNumber(tick)}</span>`)}</div></div>
+${lower.length > 0 && markup`<details><summary class="muted">${plural(lower.length, "more player")} with lower scores</summary>${lower.map(row)}</details>`}
+<figcaption class="muted">Dots are scores, the bar is their mean, and dashed lines are the declared range.${band}</figcaption></figure>`;
 }
