@@ -13,6 +13,7 @@ import { serveCommand } from "./serve.js";
 import type { Io } from "./shared/io.js";
 import { withExamples } from "./shared/options.js";
 import { validateCommand } from "./validate/command.js";
+import { viewCommand } from "./view.js";
 
 const COMMANDS = [
   initCommand,
@@ -23,6 +24,7 @@ const COMMANDS = [
   forkCommand,
   serveCommand,
   collectCommand,
+  viewCommand,
   sandboxCommand,
   doctorCommand,
   completionCommand,

@@ -45,7 +45,7 @@ export interface Description {
 const MAX_OUTPUT_LENGTH = 16_000;
 const NO_OUTPUT = "[no output]";
 
-const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null));
+export const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 
 /** What an observation says went wrong, in the shapes of a tool's result and of a terminal's. */
 export function errorIn({ error }: JsonObject): string | undefined {

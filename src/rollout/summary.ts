@@ -6,6 +6,13 @@ import { allAgree, DIFFICULTIES, passes, rangeOf } from "../play/stored-run/task
 import { mean } from "../support/numbers.js";
 import { type Bin, confidenceInterval, histogram, type Interval, passAtK } from "../support/statistics.js";
 
+export const LIMIT_NAMES: Record<Limit, string> = {
+  turns: "the turn limit (--max-turns)",
+  tokens: "a reply's token limit (--max-tokens)",
+  context: "the model's full context",
+  time: "the task's time limit",
+};
+
 export interface RewardSummary {
   /** How many episodes the figures rest on, and of how many tasks. */
   episodes: number;

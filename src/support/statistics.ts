@@ -1,4 +1,4 @@
-import { mean, sum } from "./numbers.js";
+import { mean, sum, variance } from "./numbers.js";
 
 const CONFIDENCE = 0.95;
 const NORMAL_QUANTILE = 1.959963984540054;
@@ -34,6 +34,11 @@ export function tQuantile(freedom: number): number {
   return low;
 }
 
+function studentInterval(middle: number, standardError: number, count: number): Interval {
+  const half = tQuantile(count - 1) * standardError;
+  return { low: middle - half, high: middle + half, method: "student-t" };
+}
+
 function wilson(share: number, count: number): Interval {
   const weight = NORMAL_QUANTILE ** 2 / count;
   const centre = (share + weight / 2) / (1 + weight);
@@ -64,9 +69,19 @@ function unboundedInterval(byTask: number[][]): Interval | null {
   // Where every task scores alike, the standard error is 0, and would claim certainty from two tasks.
   const isBinary = rewards.every((reward) => reward === 0 || reward === 1);
   if (isBinary && (clusters.length === count || spread < 1e-12)) return wilson(middle, clusters.length);
-  const error = Math.sqrt((spread * clusters.length) / (clusters.length - 1)) / count;
-  const half = tQuantile(clusters.length - 1) * error;
-  return { low: middle - half, high: middle + half, method: "student-t" };
+  return studentInterval(
+    middle,
+    Math.sqrt((spread * clusters.length) / (clusters.length - 1)) / count,
+    clusters.length,
+  );
+}
+
+/** A 95% interval for the mean of paired differences. Null for fewer than two. */
+export function differenceInterval(differences: number[]): Interval | null {
+  const { length } = differences;
+  return length < 2
+    ? null
+    : studentInterval(mean(differences), Math.sqrt(variance(differences) / (length - 1)), length);
 }
 
 /** The chance that k of a task's attempts, drawn without replacement, hold a pass: 1 − C(n − c, k) / C(n, k). */
@@ -83,9 +98,9 @@ export interface Bin {
   count: number;
 }
 
-/** A bin for each value where there are few, and otherwise ten of equal width. */
-export function histogram(rewards: number[]): Bin[] {
-  const values = [...new Set(rewards)].sort((a, b) => a - b);
+/** A bin for each value where there are few, and otherwise ten of equal width. Histograms to compare share one `all`. */
+export function histogram(rewards: number[], all = rewards): Bin[] {
+  const values = [...new Set(all)].sort((a, b) => a - b);
   const [lowest = 0] = values;
   const highest = values.at(-1) ?? 0;
   const edge = (index: number): number =>

@@ -14,6 +14,7 @@ import {
   withBuildFlags,
   withExamples,
 } from "../shared/options.js";
+import { passRewardFlag } from "./reward-flag.js";
 
 type Flags = CollectOptions & BuildFlags & { json?: boolean };
 
@@ -26,11 +27,6 @@ function jsonObject(text: string): JsonObject {
   }
   if (!isObject(value)) throw new InvalidArgumentError('Give a JSON object, such as {"size": 3}.');
   return value;
-}
-
-function anyNumber(text: string): number {
-  if (text.trim() && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError("Give a number.");
 }
 
 /** On other commands, `--provider` names the kind of sandbox. */
@@ -79,7 +75,7 @@ const withEpisodeFlags = (command: Command): Command =>
     .addOption(
       new Option("--reward <measure>", "an episode's last reward (default), or their sum").choices(REWARD_MEASURES),
     )
-    .option("--pass-reward <r>", "least reward that passes (default: the declared maximum, or 1)", anyNumber)
+    .addOption(passRewardFlag("the declared maximum, or 1"))
     .option("--json", "print the summary as JSON");
 
 const withPlayerFlags = (command: Command): Command =>

@@ -1,27 +1,20 @@
 import { join } from "node:path";
 import chalk from "chalk";
-import type { Limit } from "../../play/stored-run/format.js";
 import { DIFFICULTY, LIMITS } from "../../play/stored-run/format.js";
 import type { Collection } from "../../rollout/collect.js";
+import { binLabel, figure, percent } from "../../rollout/figure.js";
 import type { RewardSummary } from "../../rollout/summary.js";
+import { LIMIT_NAMES } from "../../rollout/summary.js";
 import type { Bin } from "../../support/statistics.js";
 import { plural, printable } from "../../support/text.js";
 
 const BAR_WIDTH = 30;
 const METHODS = { wilson: "Wilson", "student-t": "Student's t" };
-const LIMIT_NAMES: Record<Limit, string> = {
-  turns: "the turn limit (--max-turns)",
-  tokens: "a reply's token limit (--max-tokens)",
-  context: "the model's full context",
-  time: "the task's time limit",
-};
-
-const figure = (value: number): string => String(Number(value.toFixed(3)) || Number(value.toPrecision(3)));
 
 const row = (label: string, text: string): string => `${chalk.bold(label.padEnd(13))}${text}`;
 
 function histogramLines(bins: Bin[]): string[] {
-  const labels = bins.map(({ from, to }) => (from === to ? figure(from) : `${figure(from)} to ${figure(to)}`));
+  const labels = bins.map(binLabel);
   const width = Math.max(...labels.map(({ length }) => length));
   const tallest = Math.max(...bins.map(({ count }) => count));
   return bins.map(({ count }, index) => {
@@ -47,7 +40,7 @@ function taskLines({ groups, difficulty, output_dir }: Collection): string[] {
   const lines: string[] = [];
   if (groups) {
     const { agreeing, count, agreeing_share: share } = groups;
-    const detail = `(${Math.round(share * 100)}%, in which all rewards agree)`;
+    const detail = `(${percent(share)}, in which all rewards agree)`;
     lines.push(row("Groups", `${agreeing} of ${count} give no gradient ${chalk.dim(detail)}`));
   }
   if (difficulty) {

@@ -36,6 +36,8 @@ export interface TaskResult<Episode extends Outcome = Outcome> {
 
 export const keyOf = ({ task, id }: Outcome): string => (task ? taskKey(task) : id);
 
+export const nameOf = ({ taskName: given, task, id }: Outcome): string => given ?? (task ? taskName(task) : id);
+
 export const passes = ({ reward }: Outcome, { passReward }: Scoring): boolean =>
   reward !== null && reward >= passReward - EPSILON;
 
@@ -74,7 +76,7 @@ export function taskResults<Episode extends Outcome>(outcomes: Episode[], scorin
     return {
       key: keyOf(first),
       task: first.task,
-      name: first.taskName ?? (first.task ? taskName(first.task) : first.id),
+      name: nameOf(first),
       episodes,
       groups,
       passRate: rewards.length > 0 ? passed / rewards.length : null,
