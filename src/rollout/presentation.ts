@@ -70,11 +70,17 @@ function asToolResult(fields: JsonObject): string {
 const isEmpty = (value: unknown): boolean =>
   value === null || value === "" || (typeof value === "object" && Object.values(value).every(isEmpty));
 
+/** On one line, so that a grid stays compact, unless it holds texts of several lines. */
+function structureText(key: string, value: unknown): string {
+  if (JSON.stringify(value).includes("\\n")) return stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+  return `${key}: ${stringify(value, { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 }).trimEnd()}`;
+}
+
 /** Texts stand as they are, with no quotes or escapes. One that is alone needs no name. */
 function asPlainText(fields: JsonObject): string {
   const entries = Object.entries(fields).filter(([, value]) => !isEmpty(value));
   const lines = entries.map(([key, value]) => {
-    if (typeof value !== "string") return stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+    if (typeof value !== "string") return structureText(key, value);
     return entries.length === 1 ? value : `${key}:${value.includes("\n") ? "\n" : " "}${value}`;
   });
   return lines.join("\n");

@@ -1,5 +1,5 @@
 import type { Outcome } from "../play/stored-run/outcome.js";
-import { grouped, keyOf } from "../play/stored-run/task-results.js";
+import { grouped } from "../play/stored-run/task-results.js";
 import { taskKey } from "../play/task-file.js";
 import type { JsonObject } from "../support/json.js";
 import { DEFAULTS } from "./options.js";
@@ -63,7 +63,7 @@ export function reassigned(schedule: Schedule, outcomes: Iterable<Outcome>, pref
   const stored = [...outcomes].filter(({ id }) => id === idOf(prefix, numberOf(id)));
   stored.sort((a, b) => numberOf(b.id) - numberOf(a.id));
   const taken = new Set(stored.map(({ id }) => id));
-  const unplaced = new Map(grouped(stored, keyOf).map((episodes) => [keyOf(episodes[0] as Outcome), episodes]));
+  const unplaced = new Map(grouped(stored, ({ key }) => key).map((episodes) => [episodes[0]?.key, episodes]));
   let spare = Math.max(schedule.total, numberOf(stored[0]?.id ?? "") + 1);
   const ids = Array.from({ length: schedule.total }, (_, number) => {
     const { id, task, seed } = schedule.at(number);

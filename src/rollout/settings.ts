@@ -5,7 +5,7 @@ import { type CollectOptions, DEFAULTS, PLAYERS } from "./options.js";
 const MAX_PREFIX_LENGTH = 64;
 /** Seeds must fit the 32 bits that most generators take. */
 export const MAX_SEED = 2 ** 31 - 1;
-export const MAX_EPISODES = 10_000_000;
+const MAX_EPISODES = 10_000_000;
 export const MAX_EPISODE_SECONDS = 7 * 24 * 3600;
 /** For players that end an episode by themselves. */
 const AMPLE_TURNS = 10_000;

@@ -76,12 +76,11 @@ function unboundedInterval(byTask: number[][]): Interval | null {
   );
 }
 
-/** A 95% interval for the mean of paired differences. Null for fewer than two. */
+/** A 95% interval for the mean of paired differences. Null for fewer than two, or if all are the same. */
 export function differenceInterval(differences: number[]): Interval | null {
   const { length } = differences;
-  return length < 2
-    ? null
-    : studentInterval(mean(differences), Math.sqrt(variance(differences) / (length - 1)), length);
+  const error = Math.sqrt(variance(differences) / (length - 1));
+  return error > 1e-12 ? studentInterval(mean(differences), error, length) : null;
 }
 
 /** The chance that k of a task's attempts, drawn without replacement, hold a pass: 1 − C(n − c, k) / C(n, k). */

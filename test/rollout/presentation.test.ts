@@ -43,8 +43,8 @@ describe("an environment whose only move is one text", () => {
   it("shows its texts with no quotes or escapes", () => {
     const { show } = presented({ answer: text });
     expect(show({ question: 'Say "hi"\nnow', feedback: "", hints: [], reward: 0 })).toBe('Say "hi"\nnow');
-    expect(show({ question: "a\nb", tries: 0, board: { size: 3 } })).toBe(
-      "question:\na\nb\ntries: 0\nboard:\n  size: 3",
+    expect(show({ question: "a\nb", tries: 0, board: [[1, 2], [3]], log: ["c\nd"] })).toBe(
+      "question:\na\nb\ntries: 0\nboard: [[1, 2], [3]]\nlog:\n  - |-\n    c\n    d",
     );
   });
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { taskResults } from "../../src/play/stored-run/task-results.js";
 import { summarise } from "../../src/rollout/summary.js";
-import { confidenceInterval, histogram, passAtK, tQuantile } from "../../src/support/statistics.js";
+import { confidenceInterval, differenceInterval, histogram, passAtK, tQuantile } from "../../src/support/statistics.js";
 
 const alone = (rewards) => rewards.map((reward) => [reward]);
 const near = (low, high, method) => ({ low: expect.closeTo(low, 3), high: expect.closeTo(high, 3), method });
@@ -32,6 +32,11 @@ it.each([
   ],
   ["one episode", [[1]], null],
 ])("the interval of %s", (_, byTask, interval) => expect(confidenceInterval(byTask)).toEqual(interval));
+
+it("the interval of paired differences is Student's, even where they are 0 and 1", () => {
+  expect(differenceInterval([1, 0, 0, 0])).toEqual(near(-0.5456, 1.0456, "student-t"));
+  expect([differenceInterval([1]), differenceInterval([1, 1])]).toEqual([null, null]);
+});
 
 it("pass@k is the share of all k-subsets that hold a pass", () => {
   expect(passAtK(10, 3, 5)).toBeCloseTo(1 - 21 / 252, 12);
@@ -74,6 +79,7 @@ function summaryOf(rewardsByTask, scoring = {}) {
   const outcomes = rewardsByTask.flatMap((rewards, seed) =>
     rewards.map((reward) => ({
       task: { seed },
+      key: String(seed),
       seed,
       truncatedBy: [],
       failed: reward === "failed",

@@ -207,6 +207,8 @@ describeWith([browser], "in a browser, the page", () => {
     await using one = await opened([run], { task: ["test/150"] });
     expect(await one.texts("tbody a")).toEqual(["test/150"]);
     await one.openTask("test/150");
-    expect(await one.texts(".environment")).toHaveLength(10);
+    await one.page.locator(".more").first().click();
+    const texts = await one.texts(".environment .text");
+    expect(texts.map((text) => text === messages[0].content)).toEqual([true, ...Array(9).fill(false)]);
   });
 });

@@ -99,8 +99,7 @@ export function episodeReader(metadata: JsonObject, environment: EnvironmentDesc
     const last = actions[calls.length];
     if (isObject(last)) steps.push(stepOf({ arguments: last, result: { error } }, last));
     const source = isExact ? "exact" : tools ? "recovered" : "unknown";
-    return {
-      ...outcome,
+    const details: Omit<StoredEpisode, keyof Outcome> = {
       start: isObject(reset) ? reset : { ...options, ...task, ...(seed !== undefined && { seed }), episode_id: id },
       steps,
       actions: worksInSandbox && task?.task_id !== undefined ? "incomplete" : source,
@@ -113,5 +112,7 @@ export function episodeReader(metadata: JsonObject, environment: EnvironmentDesc
         file: logFile(id, kind),
       })),
     };
+    // A spread would take several times as long as parsing the line.
+    return Object.assign(outcome, details);
   };
 }

@@ -1,6 +1,6 @@
 import { OpenEnvError } from "../../support/errors.js";
 import { isObject, type JsonObject, listOf, showValue } from "../../support/json.js";
-import { withoutNulls } from "../task-file.js";
+import { taskKey, withoutNulls } from "../task-file.js";
 import type { Limit } from "./format.js";
 import { checkVersion, LIMITS, traceFile } from "./format.js";
 
@@ -9,6 +9,8 @@ export interface Outcome {
   id: string;
   /** The reset arguments that choose its task; `{ seed }` where the seed does. The reference records neither. */
   task: JsonObject | undefined;
+  /** The same for all episodes of one task. */
+  key: string;
   /** What a task file called it. */
   taskName: string | undefined;
   seed: number | undefined;
@@ -21,7 +23,7 @@ export interface Outcome {
   /** Some observations were too large to keep whole. */
   shortened: boolean;
   /** The file of its tokens, from the run's folder. */
-  trace: string | undefined;
+  trace?: string | undefined;
 }
 
 /** Tools that rewrite the file as a table put null where a key was missing. */
@@ -42,9 +44,11 @@ export function outcomeOf(
   // The reference leaves `extra` to its callers, who may mean something else by this key.
   const seed = format_version || typeof written === "number" ? numberIn("extra.seed", written) : undefined;
   const id = String(episode_id);
+  const chosen = isObject(task) ? withoutNulls(task) : seed === undefined ? undefined : { seed };
   return {
     id,
-    task: isObject(task) ? withoutNulls(task) : seed === undefined ? undefined : { seed },
+    task: chosen,
+    key: chosen ? taskKey(chosen) : id,
     taskName: typeof task_name === "string" ? task_name : undefined,
     seed,
     reward: numberIn("reward", reward) ?? null,

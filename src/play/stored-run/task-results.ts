@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
-import { taskKey, taskName } from "../task-file.js";
+import { taskName } from "../task-file.js";
 import type { Outcome } from "./outcome.js";
 
 /** Ten rewards of 0.1 do not add up to 1 in floating point. */
@@ -34,8 +34,6 @@ export interface TaskResult<Episode extends Outcome = Outcome> {
   difficulty: Difficulty | null;
 }
 
-export const keyOf = ({ task, id }: Outcome): string => (task ? taskKey(task) : id);
-
 export const nameOf = ({ taskName: given, task, id }: Outcome): string => given ?? (task ? taskName(task) : id);
 
 export const passes = ({ reward }: Outcome, { passReward }: Scoring): boolean =>
@@ -67,14 +65,14 @@ function difficultyOf(rewards: number[], hasPassed: boolean): Difficulty | null 
 /** In the order of each task's first episode. */
 export function taskResults<Episode extends Outcome>(outcomes: Episode[], scoring: Scoring): TaskResult<Episode>[] {
   const [lowest] = rangeOf(outcomes, scoring);
-  return grouped(outcomes, keyOf).map((episodes) => {
+  return grouped(outcomes, ({ key }) => key).map((episodes) => {
     const first = episodes[0] as Episode;
     const counted = episodes.filter(({ reward, failed }) => !failed && (reward !== null || scoring.isEval));
     const groups = grouped(counted, ({ seed }) => seed).map((group) => group.map(({ reward }) => reward ?? lowest));
     const rewards = groups.flat();
     const passed = counted.filter((outcome) => passes(outcome, scoring)).length;
     return {
-      key: keyOf(first),
+      key: first.key,
       task: first.task,
       name: nameOf(first),
       episodes,

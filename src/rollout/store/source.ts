@@ -1,11 +1,16 @@
-import { existsSync, lstatSync, realpathSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
-import { digestOf, sourceFiles } from "../../package/files/digest.js";
-import { unlessUnreadable } from "../../package/files/read.js";
-import { DROPPED, METADATA, RESULTS, RUN_FILES } from "../../play/stored-run/format.js";
+import { existsSync, realpathSync } from "node:fs";
+import { relative, sep } from "node:path";
+import { digestOf } from "../../package/files/digest.js";
+import { readBytes, unlessUnreadable } from "../../package/files/read.js";
+import { sourceRules } from "../../package/files/source-rules.js";
+import { type Limits, type Rules, walk } from "../../package/files/walk.js";
+import { METADATA, RUN_FILES } from "../../play/stored-run/format.js";
 import { formatFinding } from "../../support/finding.js";
+import { parseObject } from "../../support/json.js";
 import type { Settings } from "../settings.js";
 import type { Target } from "../targets/target.js";
+
+const LIMITS: Limits = { files: 1_000_000, bytes: 64 * 1024 ** 3, fix: "" };
 
 /** The files that a local target is made of. */
 export interface Source {
@@ -14,44 +19,41 @@ export interface Source {
   modifiedAfter(timeMs: number): string[];
 }
 
-/** Runs are often kept inside the package that they play. */
-function runFoldersAmong(paths: string[]): string[] {
-  const all = new Set(paths);
-  const holdsEpisodes = (folder: string): boolean =>
-    [RESULTS, DROPPED].some((file) => all.has(posix.join(folder, file)));
-  return paths
-    .filter((path) => posix.basename(path) === METADATA)
-    .map(posix.dirname)
-    .filter(holdsEpisodes);
+/** Hidden files are other tools' state. Runs and the task file are often kept inside the package that they play. */
+function rulesFor(root: string, { outputDir, tasks }: Settings): Rules {
+  const fromRoot = (path: string): string =>
+    relative(root, existsSync(path) ? realpathSync.native(path) : path).replaceAll(sep, "/");
+  const output = fromRoot(outputDir);
+  const ours = [...(output ? [output] : RUN_FILES), ...(tasks === undefined ? [] : [fromRoot(tasks)])];
+  const isRun = (folder: string): boolean =>
+    unlessUnreadable(
+      () => parseObject(String(readBytes(root, folder + METADATA)))?.num_episodes_requested !== undefined,
+      () => false,
+    );
+  const isNoSource = (path: string): boolean =>
+    /(^|\/)\./.test(path) || ours.includes(path.replace(/\/$/, "")) || (path.endsWith("/") && isRun(path));
+  const narrowed = (rules: Rules): Rules => ({
+    reasonFor: (path) => rules.reasonFor(path) ?? (isNoSource(path) ? "collect" : undefined),
+    inside: (folder, names) => narrowed(rules.inside?.(folder, names) ?? rules),
+  });
+  return narrowed(sourceRules(root));
 }
 
-/** Undefined for a server or an image. Hidden files are other tools' state, and do not count. */
-export async function sourceOf(
-  target: Target,
-  { outputDir, tasks, signal, onProgress }: Settings,
-): Promise<Source | undefined> {
+/** Undefined for a server or an image. */
+export async function sourceOf(target: Target, settings: Settings): Promise<Source | undefined> {
   const root = target.pkg?.root ?? (target.attemptOf && realpathSync.native(target.label));
   if (!root) return undefined;
-  const all = unlessUnreadable(
-    () => sourceFiles(root),
-    (fault) =>
-      void onProgress?.({
-        kind: "warning",
-        text: `A change to the package will go unnoticed. ${formatFinding(fault)}`,
-      }),
+  const files = unlessUnreadable(
+    () => walk(root, { rules: rulesFor(root, settings), limits: LIMITS }).entries.filter(({ kind }) => kind !== "folder"),
+    (fault) => {
+      const text = `A change to the package will go unnoticed. ${formatFinding(fault)}`;
+      settings.onProgress?.({ kind: "warning", text });
+      return undefined;
+    },
   );
-  if (!all) return undefined;
-  const fromRoot = (path: string): string =>
-    relative(root, existsSync(path) ? realpathSync.native(path) : path).replaceAll(sep, "/") || ".";
-  const runs = [fromRoot(outputDir), ...runFoldersAmong(all.map(({ path }) => path))];
-  const ofRuns = runs.flatMap((run) => (run === "." ? RUN_FILES : run));
-  const notSource = tasks === undefined ? ofRuns : [...ofRuns, fromRoot(tasks)];
-  const files = all.filter(
-    ({ path }) => !/(^|\/)\./.test(path) && !notSource.some((other) => `${path}/`.startsWith(`${other}/`)),
-  );
+  if (!files) return undefined;
   return {
-    digest: await digestOf(root, files, signal),
-    modifiedAfter: (timeMs) =>
-      files.map(({ path }) => path).filter((path) => lstatSync(join(root, path)).mtimeMs > timeMs),
+    digest: await digestOf(root, files, settings.signal),
+    modifiedAfter: (timeMs) => files.filter(({ stats }) => stats.mtimeMs > timeMs).map(({ path }) => path),
   };
 }

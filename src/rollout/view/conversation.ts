@@ -4,6 +4,7 @@ import { readBytes, unlessUnreadable } from "../../package/files/read.js";
 import type { StoredEpisode, StoredStep } from "../../play/stored-run/episode.js";
 import type { StoredRun } from "../../play/stored-run/run.js";
 import { isObject, objectsIn, parseObject, tableAt } from "../../support/json.js";
+import { sum } from "../../support/numbers.js";
 import { plural, printable, truncate } from "../../support/text.js";
 import { asText } from "../presentation.js";
 import { cutInMiddle } from "../size-limits.js";
@@ -61,7 +62,7 @@ function transcriptOf({ messages, steps }: StoredEpisode, isAgent: boolean): Ent
     const answersMove = message.role === "user" ? messages[index - 1]?.role === "assistant" : message.role === "tool";
     if (isAgent || !step || !answersMove || (message.name ?? step.tool) !== step.tool) return messageEntry(message);
     told++;
-    return { ...messageEntry(message), reward: step.reward ?? undefined };
+    return Object.assign(messageEntry(message), { reward: step.reward ?? undefined });
   });
   return [...entries, ...steps.slice(told).map(stepEntry)];
 }
@@ -73,6 +74,9 @@ function logEntries({ logs }: StoredEpisode, folder: string): Entry[] {
     return { kind: "log", title: `The ${kind}'s log`, text: shown(text) };
   });
 }
+
+const textLengthOf = ({ title, text, reasoning = "", calls = [] }: Entry): number =>
+  title.length + text.length + reasoning.length + sum(calls.map((call) => call.name.length + call.text.length));
 
 /** Keeps the first images, and the two ends of a long transcript. */
 function withinLimits(entries: Entry[]): Entry[] {
@@ -89,7 +93,7 @@ function withinLimits(entries: Entry[]): Entry[] {
   const fitting = (list: Entry[]): number => {
     let size = 0;
     return list.findIndex((entry) => {
-      size += JSON.stringify({ ...entry, images: undefined }).length;
+      size += textLengthOf(entry);
       return size > MAX_ALL_TEXT / 2;
     });
   };

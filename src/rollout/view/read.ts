@@ -3,7 +3,7 @@ import type { StoredEpisode } from "../../play/stored-run/episode.js";
 import type { Outcome } from "../../play/stored-run/outcome.js";
 import type { StoredRun } from "../../play/stored-run/run.js";
 import type { Scoring, TaskResult } from "../../play/stored-run/task-results.js";
-import { keyOf, nameOf, passes, taskResults } from "../../play/stored-run/task-results.js";
+import { nameOf, passes, taskResults } from "../../play/stored-run/task-results.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { withProgress } from "../../support/progress.js";
 import { plural, printable, truncate } from "../../support/text.js";
@@ -60,9 +60,10 @@ function promptCollector(prompts: Map<string, string>): (key: string, text: stri
 }
 
 function listed(episode: StoredEpisode, scoring: Scoring): Listed {
-  const { start: _start, steps: _steps, messages: _messages, logs: _logs, ...light } = episode;
-  const flags = { ...light, passed: passes(light, scoring) };
-  return { ...light, marks: (["passed", "failed", "truncated", "dropped"] as const).filter((mark) => flags[mark]) };
+  const { id, task, key, taskName, seed, reward, dropped, failed, truncated, truncatedBy, shortened, turns } = episode;
+  const flags = { passed: passes(episode, scoring), failed, truncated, dropped };
+  const marks = (Object.keys(flags) as Mark[]).filter((mark) => flags[mark]);
+  return { id, task, key, taskName, seed, reward, dropped, failed, truncated, truncatedBy, shortened, turns, marks };
 }
 
 /** Goes through a run once, and holds no more of its text than the sample keeps. */
@@ -83,7 +84,7 @@ export async function readRun(run: StoredRun, { sample, only, ...work }: Reading
       if (episodes.push(light) % PROGRESS_EVERY === 0) {
         work.onProgress?.({ kind: "detail", task, text: plural(episodes.length, "episode") });
       }
-      const key = keyOf(episode);
+      const { key } = episode;
       addPrompt(key, textOf(episode.messages.find(({ role }) => role === "user")?.content));
       if (only && !only.has(nameOf(episode))) continue;
       const priority = priorityOf(key, earlier(kinds, light.marks.join()), earlier(tasks, key));

@@ -10,12 +10,26 @@ import {
 } from "../page-data.js";
 import { badge, dataIn, fill, h } from "./dom.js";
 
+/** So many characters show at each end of a long text: a question and an answer tend to come last. */
+const SHOWN_END = { long: 1000, short: 250 };
+
+function folded(text: string, end: number): HTMLElement {
+  const paragraph = h("p.text", { dir: "auto" }, text);
+  if (text.length <= 3 * end) return paragraph;
+  const more = h(
+    "button.more",
+    { onclick: () => fill(paragraph, text) },
+    `Show ${text.length - 2 * end} more characters`,
+  );
+  fill(paragraph, text.slice(0, end), more, text.slice(-end));
+  return paragraph;
+}
+
 function entryBlock({ kind, title, text, reasoning, calls = [], images = [], reward }: Entry): HTMLElement {
-  const words = text
-    ? h("p.text", { dir: "auto" }, text)
-    : calls.length + images.length === 0 && h("p.muted", null, "(empty)");
+  const end = kind === "player" || kind === "log" ? SHOWN_END.long : SHOWN_END.short;
+  const words = text ? folded(text, end) : calls.length + images.length === 0 && h("p.muted", null, "(empty)");
   if (kind === "log" || kind === "system") return h(`details.entry.${kind}`, null, h("summary", null, title), words);
-  const made = calls.map(({ name, text }) => h("div.call", null, h("b", null, name), h("p.text", null, text)));
+  const made = calls.map(({ name, text }) => h("div.call", null, h("b", null, name), folded(text, end)));
   return h(
     `div.entry.${kind}`,
     null,
@@ -63,7 +77,7 @@ function runColumn(run: string, cell: Cell | null, task: string): HTMLElement {
     h(
       "div.episodes",
       { role: "group", ariaLabel: "Episodes" },
-      h("span.muted.small", null, "Episodes by reward"),
+      h("span.muted.small", null, "Each episode's reward"),
       buttons,
       rest,
     ),
