@@ -1,3 +1,5 @@
+import { parseWireJson } from "./wire/json.js";
+import { parseObject } from "../support/json.js";
 import { readFile, stat } from "node:fs/promises";
 import { messageOf, UsageError } from "../support/errors.js";
 import { writeFileAtomically } from "../support/files.js";
@@ -40,7 +42,8 @@ function entryIn(line: string, place: string): TaskEntry {
   const refusal = (problem: string, fix = EXAMPLE): UsageError => new UsageError(`${place}: ${problem}.`, fix);
   let value: unknown;
   try {
-    value = JSON.parse(line);
+    // Python writes a missing figure as a bare `NaN`. Only the plain parser's error names the right place.
+    value = parseObject(line, parseWireJson) ?? JSON.parse(line);
   } catch (error) {
     throw refusal(`the line is not JSON (${messageOf(error)})`);
   }

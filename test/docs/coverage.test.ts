@@ -6,7 +6,7 @@ import { block, blocksOf, PAGES, textOf } from "./blocks.js";
 const RUN_ELSEWHERE = [
   ["test/reports/command.test.ts", "docs/ci.md", "--output", "--recursive"],
   ["test/reports/workflows.test.ts", "docs/ci.md", "runs-on"],
-  ["test/rollout/sandboxes.test.ts", "docs/rollouts.md", "--provider oracle"],
+  ["test/rollout/sandboxes.test.ts", "docs/rollouts.md", "--player oracle"],
   ["test/runtime/docs.test.ts", "docs/runtime.md", "// environment.ts", "// play.ts", "// shop.ts", "// slogan.ts"],
   ["test/sandbox/harbor-environment.test.ts", "docs/harbor-environments.md", "GenericEnvClient"],
   ["test/support/cloud/documented.ts", "docs/cloud-sandboxes.md", "kind: Role"],

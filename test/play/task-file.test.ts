@@ -33,6 +33,10 @@ it("reads a file as an editor or a table has saved it", async () => {
   expect([await read(lines), await read(Buffer.from(lines, "utf16le"))]).toEqual([entries, entries]);
 });
 
+it("reads the bare NaN that Python writes", async () => {
+  expect(await read('{"task": {"seed": 7}, "pass_rate": NaN}')).toEqual([{ task: { seed: 7 }, pass_rate: Number.NaN }]);
+});
+
 it.each([
   ['{"task": {}}\n\n{"task": {},}', "tasks.jsonl:3: the line is not JSON"],
   ['[{"task": {}}]', "tasks.jsonl:1: the line is not a JSON object"],

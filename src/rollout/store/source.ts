@@ -44,7 +44,8 @@ export async function sourceOf(target: Target, settings: Settings): Promise<Sour
   const root = target.pkg?.root ?? (target.attemptOf && realpathSync.native(target.label));
   if (!root) return undefined;
   const files = unlessUnreadable(
-    () => walk(root, { rules: rulesFor(root, settings), limits: LIMITS }).entries.filter(({ kind }) => kind !== "folder"),
+    () =>
+      walk(root, { rules: rulesFor(root, settings), limits: LIMITS }).entries.filter(({ kind }) => kind !== "folder"),
     (fault) => {
       const text = `A change to the package will go unnoticed. ${formatFinding(fault)}`;
       settings.onProgress?.({ kind: "warning", text });
