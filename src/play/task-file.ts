@@ -1,10 +1,9 @@
-import { parseWireJson } from "./wire/json.js";
-import { parseObject } from "../support/json.js";
 import { readFile, stat } from "node:fs/promises";
 import { messageOf, UsageError } from "../support/errors.js";
 import { writeFileAtomically } from "../support/files.js";
-import { isObject, type JsonObject, showValue } from "../support/json.js";
+import { isObject, type JsonObject, parseObject, showValue } from "../support/json.js";
 import { decodeText, formatBytes, UndecodableText } from "../support/text.js";
+import { parseWireJson } from "./wire/json.js";
 
 const STATUSES = ["ok", "bad", "warning", "unchecked"] as const;
 const KEYS = ["task", "name", "status", "reasons"];

@@ -4,9 +4,11 @@ import { documentedCodes } from "../../src/validation/documentation.js";
 import { builtInIds } from "../../src/validation/policy.js";
 import { openenv } from "../support/cli.js";
 
-/** The literals in the value of each `code:` property, so both sides of a choice count. */
+/** The literals in the value of each `code:` property, so both sides of a choice count, or given first to a maker. */
 const codesIn = (source) =>
-  [...source.matchAll(/\bcode:([^,;{}]*)/g)].flatMap(([, value]) => value.match(/(?<=")[a-z_]+\.[a-z_]+(?=")/g) ?? []);
+  [...source.matchAll(/\b(?:code:|launchFaults\(|unproven\()([^,;{}]*)/g)].flatMap(
+    ([, value]) => value.match(/(?<=")[a-z_]+\.[a-z_]+(?=")/g) ?? [],
+  );
 
 const written = new Set(
   readdirSync("src", { recursive: true })
