@@ -45,6 +45,14 @@ describe("the official MCP SDK", () => {
   });
 });
 
+it("answers a later version of MCP with the plain 400 on which its clients fall back", async () => {
+  const server = await start(tally);
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "add", arguments: { n: 1 } } };
+  const statusFor = async (version) =>
+    (await post(`${server.url}/mcp`, call, { "mcp-protocol-version": version })).status;
+  expect([await statusFor("2026-07-28"), await statusFor("2025-11-25")]).toEqual([400, 200]);
+});
+
 describe("the reference's dialect", () => {
   const add = (n, session_id) => ({ name: "add", arguments: { n }, session_id });
 

@@ -8,10 +8,11 @@ import type { Sessions } from "./sessions.js";
 /** Standard clients are told from the reference's by the headers that they send after `initialize`. */
 function callerOf({ headers }: IncomingMessage, sessions: Sessions): McpCaller {
   const { "mcp-session-id": id, "mcp-protocol-version": version } = headers;
-  if (id === undefined) return { slot: undefined, standard: version !== undefined };
+  // Clients of later versions open with no session, and take a 400 as the sign to fall back on `initialize`.
   if (version !== undefined && !PROTOCOL_VERSIONS.includes(String(version))) {
     throw new HttpError(400, `MCP version ${quote(version)} is not one of ${PROTOCOL_VERSIONS.join(", ")}.`);
   }
+  if (id === undefined) return { slot: undefined, standard: version !== undefined };
   const slot = sessions.find(id);
   if (!slot) throw new HttpError(404, "This MCP session is closed or expired. Send initialize again.");
   return { slot, standard: true };
