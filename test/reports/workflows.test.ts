@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
@@ -90,6 +92,48 @@ describe.skipIf(process.platform === "win32")("the steps", () => {
       expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/^::error::Set the repository variable/)]);
     },
   );
+
+  it.each([
+    ["github:acme/tool#v1", "1.0.0"],
+    ["git@github.com:acme/tool.git", "2.0.0"],
+    ["git+https://github.com/acme/tool.git#v1", "1.0.0"],
+  ])("the workflow installs from %s", async (OPENENV_SOURCE, version) => {
+    const home = folderWith();
+    const repository = join(home, "tool.git");
+    const git = (...args) =>
+      execa("git", ["-c", "user.name=a", "-c", "user.email=a@example.invalid", ...args], { cwd: repository });
+    for (const major of [1, 2]) {
+      writeFiles(repository, { "package.json": JSON.stringify({ name: "openenv-cli", version: `${major}.0.0` }) });
+      for (const command of ["init", "add .", "commit -m release", `tag v${major}`]) await git(...command.split(" "));
+    }
+    // Git reads the address as this folder's, and may use no other protocol.
+    const redirect = {
+      GIT_CONFIG_COUNT: "1",
+      GIT_CONFIG_KEY_0: `url.${home}/.insteadOf`,
+      GIT_CONFIG_VALUE_0: "https://github.com/acme/",
+    };
+    const { stderr } = await runStep(install, home, { ...redirect, GIT_ALLOW_PROTOCOL: "file", OPENENV_SOURCE }, home);
+    expect(JSON.parse(read(home, "validator/node_modules/openenv-cli/package.json")).version, stderr).toBe(version);
+  });
+
+  it.each([
+    ["tool.tgz", "Bearer s3cret"],
+    ["tool.git", `Basic ${btoa("x-access-token:s3cret")}`],
+  ])("the workflow offers its token for a private %s", async (name, authorization) => {
+    const offered = [];
+    const server = createServer(({ headers }, response) => {
+      offered.push(headers.authorization);
+      response.writeHead(401, { "www-authenticate": "Basic" }).end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const OPENENV_SOURCE = `http://127.0.0.1:${server.address().port}/${name}`;
+    const { exitCode, stderr } = await runStep(install, folderWith(), {
+      OPENENV_SOURCE,
+      OPENENV_SOURCE_TOKEN: "s3cret",
+    });
+    server.close();
+    expect([exitCode > 0, offered.at(-1), stderr.includes("s3cret")]).toEqual([true, authorization, false]);
+  });
 
   it("the workflow is red where there is no engine", async () => {
     const runner = folderWith({ "validator/node_modules/.keep": "" });
