@@ -55,6 +55,22 @@ it("sends a Harbor task to a registry only", async () => {
   expect(await failureOf(push(task(), { dryRun: true }))).toContain("Push its image with --registry");
 });
 
+describeWith([engine], "push --validate to a Space", () => {
+  it("judges the Space's own build: with --exclude, and with no file executable", async () => {
+    const steps =
+      "COPY . /src\nRUN test ! -e /src/notes.txt && test ! -x /src/run.sh && grep -q app_port /src/README.md";
+    const folder = packageWith({
+      Dockerfile: dockerfile({ steps }),
+      "notes.txt": "",
+      "run.sh": "#!/bin/sh",
+      rules: "*.txt",
+    });
+    const options = { dryRun: true, validate: "static" };
+    expect(await failureOf(push(folder, options))).toContain("exited with code 1");
+    expect(await push(folder, { ...options, exclude: "rules" })).toMatchObject({ dry_run: true });
+  });
+});
+
 describeWith([engine], "openenv build", () => {
   it("names the image after its folder, and hands over the reference's arguments", async () => {
     const recipe =
@@ -94,6 +110,20 @@ describeWith([engine], "openenv build", () => {
 
 describeWith([engine, registry], "openenv push --registry", () => {
   const prefix = `${REGISTRY}/${RUN}`;
+
+  it("gives the image's platform, and warns of one that servers cannot run unless it was asked for", async () => {
+    const folder = packageWith({ Dockerfile: "FROM scratch\nCOPY server.cjs /\n" });
+    const pushWith = async (flags, env) => {
+      const { stdout, stderr } = await openenv(
+        ["push", folder, "--registry", `${prefix}/arm`, "--skip-start", "--json", ...flags],
+        { env },
+      );
+      const { platform, warnings } = JSON.parse(stdout || JSON.stringify(stderr));
+      return [platform, warnings.some((warning) => warning.includes("add --platform linux/amd64"))];
+    };
+    expect(await pushWith([], { DOCKER_DEFAULT_PLATFORM: "linux/arm64" })).toEqual(["linux/arm64", true]);
+    expect(await pushWith(["--platform", "linux/arm64"])).toEqual(["linux/arm64", false]);
+  });
 
   it("pushes the image that it tried, under each tag, with nothing ignored in it and nothing left behind", async () => {
     const Dockerfile = dockerfile({ from: "absent:1", steps: "COPY . /src" });

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
+import { parseDockerfile } from "../../src/package/dockerfile/dockerfile.js";
 import { folderDigest } from "../../src/package/files/digest.js";
 import { dockerfile } from "../catalogue/served-package.js";
 import { CLI, openenv } from "../support/cli.js";
+import { folderWith, writeFiles } from "../support/folders.js";
 import { cardOf } from "../support/hub/card.js";
-import { dryRun, failureOf, LEAKED_TOKEN, packageWith, pathsOf, useHubs } from "../support/publishing.js";
+import { dryRun, failureOf, LEAKED_TOKEN, LFS_POINTER, packageWith, pathsOf, useHubs } from "../support/publishing.js";
 
 const newHub = useHubs();
 
@@ -108,6 +110,8 @@ describe("what goes", () => {
       /Dockerfile:2: COPY needs src\/core, which is not in the build context/,
     ],
     [{ ".gitignore": "*.cjs" }, /Dockerfile:7: COPY needs server\.cjs, which is left out by \.gitignore:1/],
+    [{ "data/tasks.xlsx": LFS_POINTER }, /data\/tasks\.xlsx: is a Git LFS pointer.*git lfs pull/s],
+    [{ "validation/options.yaml": "limits: {context_files: 2}" }, /past the limit of 2 files/],
     [{ "openenv.yaml": "name: sums\nvariables: [a]" }, /openenv\.yaml:2: variables: must be a mapping/],
   ])("stops before any request on what would break the build (%#)", async (files, message) => {
     const hub = await newHub();
@@ -118,10 +122,10 @@ describe("what goes", () => {
   it("warns of an ignored lockfile, and of a script that loses its mode", async () => {
     const Dockerfile = dockerfile({ steps: "COPY . .\nRUN ./setup.sh" });
     const { warnings } = await dryRun(
-      packageWith({ Dockerfile, ".gitignore": "uv.lock", "uv.lock": "", "setup.sh": "#!/bin/sh\n" }),
+      packageWith({ Dockerfile, ".gitignore": "uv.lock", "uv.lock": "", "setup.sh": "as on Windows, no mode" }),
     );
     expect(warnings).toContain("Dockerfile:2: COPY would take uv.lock, which is left out by .gitignore:1");
-    if (process.platform !== "win32") expect(warnings.join()).toContain("setup.sh will not be executable");
+    expect(warnings.join()).toContain("setup.sh will not be executable");
   });
 
   it("says so when the oracle is about to become public", async () => {
@@ -177,6 +181,14 @@ describe("a secret", () => {
     },
   );
 
+  it("in a credential file that is brought back stops the push, and a file only named like one is named", async () => {
+    const folder = packageWith({ ".env": "A=1\nDB_PASSWORD=tr0ub4dor", "ca.pem": "public", rules: "!.env" });
+    expect(await failureOf(dryRun(folder, { exclude: "rules" }))).toContain(".env:2: holds a password or key");
+    const { stdout, stderr } = await openenv(["push", folder, "--no-wait"], { env: (await newHub()).env });
+    expect(stdout).toContain("Left out as credentials: .env");
+    expect(stderr).toMatch(/Named like a secret.*ca\.pem/);
+  });
+
   it("in HF_ENDPOINT is refused, and not shown", async () => {
     const hub = await newHub();
     const message = await failureOf(hub.push(packageWith(), { endpoint: hub.url.replace("//", "//me:hunter2@") }));
@@ -205,6 +217,26 @@ describe("the Dockerfile", () => {
     expect(space.text("Dockerfile")).toBe(`${above}ENV ENABLE_WEB_INTERFACE=true\nCMD ["node", "server.cjs"]\n`);
     expect(space.text(".dockerignore")).toBe("x");
     expect(await folderDigest(folder)).toBe(before);
+  });
+
+  it("is governed by the same ignore rules there, in UTF-8, whatever other file lies at the root", async () => {
+    const rules = Buffer.from("\uFEFFréponses\r\n", "utf16le");
+    const moved = { Dockerfile: undefined, "server/Dockerfile": dockerfile(), "Dockerfile.dockerignore": "other" };
+    const { space } = await pushed(packageWith({ ...moved, ".dockerignore": rules }));
+    expect([space.text(".dockerignore"), space.text("Dockerfile.dockerignore")]).toEqual(["réponses\n", "réponses\n"]);
+  });
+
+  it("gives the Space's build the arguments that ours gets, on the same lines", async () => {
+    const Dockerfile =
+      "ARG BUILD_MODE=in-repo\nFROM node:22-slim\nARG A=1 \\\n  ENV_NAME\nENV ENABLE_WEB_INTERFACE=1\n";
+    const folder = writeFiles(join(folderWith(), "a $b_env"), { "openenv.yaml": "name: sums", Dockerfile });
+    const { instructions } = parseDockerfile((await pushed(folder)).space.text("Dockerfile"));
+    expect(instructions.map(({ at, assignments }) => [at.line, Object.fromEntries(assignments)])).toEqual([
+      [1, { BUILD_MODE: "standalone" }],
+      [2, {}],
+      [3, { A: "1", ENV_NAME: "a $b" }],
+      [5, { ENABLE_WEB_INTERFACE: "1" }],
+    ]);
   });
 
   it("turns the page off under --no-interface, though the author turned it on", async () => {
@@ -293,6 +325,12 @@ describe("the card", () => {
     ["is dropped for a server with no page", claimsPage, {}, undefined],
     ["is added for the reference's server", withPage, {}, "/web"],
     ["is added for a route of the author's", { "app.py": '@app.get("/web")' }, {}, "/web"],
+    [
+      "stays for a route of the author's, with the built-in page off",
+      { ...claimsPage, "app.py": '@app.get("/web")', Dockerfile: "FROM a:1\nENV ENABLE_WEB_INTERFACE=false" },
+      {},
+      "/web",
+    ],
     ["is dropped under --no-interface", { ...withPage, ...claimsPage }, { interface: false }, undefined],
     [
       "is absent where the author turned the page off",
