@@ -34,9 +34,13 @@ export function globMatcher(glob: string): (path: string) => boolean {
   }
 }
 
-/** The id that git gives a file's content or, for a large file, that LFS does. */
-export async function contentId(file: OutgoingFile, isLfs: boolean, signal: AbortSignal | undefined): Promise<string> {
-  const hash = isLfs ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
+/** The id that LFS gives a file's content, or that git does with one of its two hashes. */
+export async function contentId(
+  file: OutgoingFile,
+  kind: "lfs" | "sha1" | "sha256",
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  const hash = kind === "lfs" ? createHash("sha256") : createHash(kind).update(`blob ${file.size}\0`);
   await readChunks(file, (chunk) => hash.update(chunk), signal);
   return hash.digest("hex");
 }
@@ -59,8 +63,9 @@ export async function changesSince(
   const upload: OutgoingFile[] = [];
   for (const file of files) {
     const { lfs, oid, size } = remote.get(file.path) ?? {};
+    const kind = lfs ? "lfs" : oid?.length === 64 ? "sha256" : "sha1";
     const isSame =
-      (lfs?.size ?? size) === file.size && (lfs?.oid ?? oid) === (await contentId(file, Boolean(lfs), hub.work.signal));
+      (lfs?.size ?? size) === file.size && (lfs?.oid ?? oid) === (await contentId(file, kind, hub.work.signal));
     if (!isSame) upload.push(file);
     remote.delete(file.path);
   }

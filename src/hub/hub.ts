@@ -1,10 +1,12 @@
 import { HubApiError, whoAmI } from "@huggingface/hub";
 import { OpenEnvError, UsageError } from "../support/errors.js";
-import { type HubToken, hubEndpoint, requireHubToken } from "../support/hub-access.js";
+import { type HubToken, hubEndpoint } from "../support/hub-access.js";
 import { isObject } from "../support/json.js";
 import type { WorkOptions } from "../support/progress.js";
 import { redactor } from "../support/redact.js";
 import { truncate } from "../support/text.js";
+import type { Login } from "./login.js";
+import { findLogin } from "./login.js";
 import { retryingFetch, type TransportOptions } from "./transport.js";
 
 export interface Repo {
@@ -46,8 +48,8 @@ function reasonIn(body: unknown): string {
 /** One user's access to the Hub: retries, cancellation, and refusals worded for the user. */
 export class Hub {
   readonly endpoint: string;
-  readonly token: HubToken;
   readonly work: WorkOptions;
+  private readonly login: Login;
   private readonly hidden: string[];
   private user: Promise<string> | undefined;
 
@@ -61,12 +63,13 @@ export class Hub {
         "Write it as https://HOST, and put the token in HF_TOKEN.",
       );
     }
-    this.token = token ? { value: token, source: "the token option" } : requireHubToken();
     this.work = { signal, onProgress };
-    // Hiding a value as short as "1" would garble the text and protect nothing.
-    this.hidden = [this.token.value, ...secrets.flatMap((secret) => secret.split(/\r?\n/))]
-      .filter(({ length }) => length >= 4)
-      .sort((a, b) => b.length - a.length);
+    this.login = findLogin(this.endpoint, token, this.work);
+    this.hidden = [this.token.value, ...secrets.flatMap((secret) => secret.split(/\r?\n/))];
+  }
+
+  get token(): HubToken {
+    return this.login.token;
   }
 
   pageOf({ type, name }: Repo): string {
@@ -86,8 +89,26 @@ export class Hub {
     };
   }
 
-  /** Runs calls of `@huggingface/hub`. `action` completes "The Hub refused to …". */
+  /** Runs calls of `@huggingface/hub`. `action` completes "The Hub refused to …". They run again with a renewed token. */
   async attempt<T>(action: string, calls: () => Promise<T>): Promise<T> {
+    if (!this.token.value) await this.renewToken();
+    try {
+      return await this.attemptOnce(action, calls);
+    } catch (error) {
+      if (isRefusal(error, 401) && (await this.renewToken())) return this.attemptOnce(action, calls);
+      throw error;
+    }
+  }
+
+  private async renewToken(): Promise<boolean> {
+    const value = await this.login.renew?.();
+    if (!value || value === this.token.value) return false;
+    this.hidden.push(value);
+    this.token.value = value;
+    return true;
+  }
+
+  private async attemptOnce<T>(action: string, calls: () => Promise<T>): Promise<T> {
     try {
       return await calls();
     } catch (error) {
@@ -121,7 +142,10 @@ export class Hub {
 
   /** Whose token this is. Throws if the Hub does not accept it. */
   userName(): Promise<string> {
-    this.user ??= this.attempt("say whose token this is", async () => (await whoAmI(this.access())).name);
+    this.user ??= this.attempt(
+      "say whose token this is",
+      async () => this.login.owner ?? (await whoAmI(this.access())).name,
+    );
     return this.user;
   }
 
@@ -133,7 +157,7 @@ export class Hub {
   private refusal(action: string, status: number, reason: string): HubRefusal {
     const tokens = `${this.endpoint}/settings/tokens`;
     const known: Record<number, [string, string]> = {
-      401: [`The Hub does not accept the token from ${this.token.source}`, `Make a new one at ${tokens}.`],
+      401: [`The Hub does not accept the token from ${this.token.source}`, this.login.fix],
       402: [
         `The account's plan does not allow you to ${action}`,
         "Docker Spaces need a paid plan, and other hardware a payment method. Change the plan, or push an image with --registry.",
@@ -144,7 +168,7 @@ export class Hub {
       ],
       412: [
         `Someone else committed first, so the Hub refused to ${action}`,
-        "Nothing of yours was committed. Look at their change, then run the command again.",
+        "Look at their change, then run the command again.",
       ],
     };
     const [summary, fix] = known[status] ?? [`The Hub refused to ${action}`];

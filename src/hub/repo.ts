@@ -5,7 +5,9 @@ import { apiPath, type Hub, isRefusal, type Repo } from "./hub.js";
 export interface RepoInfo {
   /** The head of the default branch. */
   sha: string;
+  /** True of a protected Space too, whose files are hidden while anyone can reach its server. */
   private: boolean;
+  visibility?: "public" | "protected" | "private";
   /** A Space's own address. */
   host?: string;
   subdomain?: string;
@@ -60,7 +62,8 @@ export async function ensureRepo(
     }
     info = await readRepo(hub, repo);
   }
-  if (settings.private && !info.private) {
+  const mayBeProtected = repo.type === "space" && info.visibility !== "private";
+  if (settings.private && (!info.private || mayBeProtected)) {
     await hub.request(`make ${repo.name} private`, `PUT ${apiPath(repo)}/settings`, { visibility: "private" });
     info.private = true;
   }

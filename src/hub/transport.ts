@@ -1,25 +1,27 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, OpenEnvError } from "../support/errors.js";
+import { RetryableError } from "../support/faults.js";
 import type { WorkOptions } from "../support/progress.js";
+import { retry } from "../support/retry.js";
+import { fetchViaProxy, isProxied } from "./proxy.js";
 
 const MAX_ATTEMPTS = 6;
 /** A host that is not there at all is rarely there a moment later. */
 const MAX_ATTEMPTS_UNREACHED = 3;
 /** The Hub counts requests in windows of five minutes. */
 const MAX_WAIT_MS = 310_000;
+const JITTER_MS = 20;
 const SILENCE_MS = 120_000;
 const UNREACHED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "UND_ERR_CONNECT_TIMEOUT"]);
 
-/** A request got no answer, so it may or may not have been carried out. */
-class NoAnswer extends OpenEnvError {}
+/** A request failed in a way that may pass, and can be sent again. */
+class Repeatable extends RetryableError {}
+
+class Unreached extends Repeatable {}
 
 /** A request that must not be repeated failed in a way that leaves open whether it was carried out. */
-export class OutcomeUnknown extends OpenEnvError {
-  constructor(
-    message: string,
-    readonly retryAfterMs: number | undefined,
-  ) {
-    super(message, { fix: "Run the command again: it sends only what is still missing." });
+export class OutcomeUnknown extends RetryableError {
+  constructor(message: string, retryAfterMs?: number) {
+    super(message, { fix: "Run the command again: it sends only what is still missing.", retryAfterMs });
   }
 }
 
@@ -44,18 +46,27 @@ function askedWait({ status, headers }: Response): number | undefined {
   return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }
 
-/** Waits before attempt `attempt + 1`, or throws `failure` if there is to be none. */
-export async function pauseOrGiveUp(
-  failure: Error,
-  attempt: number,
-  askedMs: number | undefined,
+/** Repeats `work` while it throws this `kind` of error, after the pause that the Hub asks for or a growing one. */
+export function withRetries<T>(
+  kind: typeof Repeatable | typeof OutcomeUnknown,
+  work: () => Promise<T>,
   { signal, onProgress }: WorkOptions,
-): Promise<void> {
-  const wait = askedMs ?? 250 * 2.5 ** (attempt - 1);
-  if (attempt >= MAX_ATTEMPTS || wait > MAX_WAIT_MS) throw failure;
-  if (wait >= 1000)
-    onProgress?.({ kind: "note", text: `${failure.message} Trying again in ${Math.ceil(wait / 1000)} s.` });
-  await sleep(wait, undefined, { signal });
+): Promise<T> {
+  return retry(work, {
+    shouldRetry(error, failures) {
+      const attempts = error instanceof Unreached ? MAX_ATTEMPTS_UNREACHED : MAX_ATTEMPTS;
+      if (!(error instanceof kind) || failures >= attempts) return false;
+      const pauseMs = error.retryAfterMs ?? 250 * failures ** 2;
+      return pauseMs <= MAX_WAIT_MS && pauseMs;
+    },
+    firstPauseMs: JITTER_MS,
+    longestPauseMs: JITTER_MS,
+    onPause(pauseMs, error) {
+      const text = `${messageOf(error)} Trying again in ${Math.round(pauseMs / 1000)} s.`;
+      if (pauseMs >= 1000) onProgress?.({ kind: "note", text });
+    },
+    signal,
+  });
 }
 
 /** One attempt, with its answer read in full, so that a cut answer counts as none. */
@@ -90,7 +101,7 @@ async function send(url: string, init: RequestInit & UploadHint, options: Transp
     });
   }
   try {
-    const response = await fetch(url, request);
+    const response = await fetchViaProxy(url, request);
     const bytes = await response.arrayBuffer();
     return new Response(bytes.byteLength ? bytes : null, response);
   } finally {
@@ -98,38 +109,49 @@ async function send(url: string, init: RequestInit & UploadHint, options: Transp
   }
 }
 
+/** What to throw for a request that got no answer. */
+function unanswered(url: string, error: unknown, isUnrepeatable: boolean): OpenEnvError {
+  const cause = (error as Error).cause ?? error;
+  if (cause instanceof OpenEnvError) return cause;
+  const route = isProxied(url) ? " through the proxy" : "";
+  const message = `${new URL(url).host} did not answer${route} (${messageOf(cause) || codeOf(cause)}).`;
+  const isUnreached = UNREACHED.has(codeOf(cause) ?? "");
+  if (isUnrepeatable && !isUnreached) return new OutcomeUnknown(message);
+  const fix = "Check the network, and HF_ENDPOINT and HTTPS_PROXY if they are set.";
+  return new (isUnreached ? Unreached : Repeatable)(message, { fix, cause });
+}
+
+/** What to throw for an answer that says to come back later; undefined for any other. */
+async function postponed(
+  url: string,
+  response: Response,
+  isUnrepeatable: boolean,
+): Promise<RetryableError | undefined> {
+  const { status } = response;
+  const isBusy = status === 409 && (await response.clone().text()).includes("conflicting operation");
+  if (![408, 429, 500, 502, 503, 504].includes(status) && !isBusy) return undefined;
+  const wait = askedWait(response);
+  const message = `${new URL(url).host} ${status === 429 ? "is limiting your requests (429)" : `answered ${status}`}.`;
+  if (isUnrepeatable && status >= 500) return new OutcomeUnknown(message, wait);
+  const later = wait && wait > MAX_WAIT_MS ? `in ${Math.ceil(wait / 60_000)} minutes` : "later";
+  const fix = `Run the command again ${later}: it sends only what is still missing.`;
+  return new Repeatable(message, { fix, retryAfterMs: wait });
+}
+
 /** A `fetch` with time limits and cancellation, which retries 408, 429, 5xx and lost connections as the Hub asks. */
 export function retryingFetch(options: TransportOptions): typeof fetch {
-  return async (input, init = {}) => {
+  return (input, init = {}) => {
     const url = String(input);
-    const { host } = new URL(url);
-    const isUnrepeatable = options.isUnrepeatable?.(url);
-    for (let attempt = 1; ; attempt++) {
-      let response: Response;
-      try {
-        response = await send(url, init, options);
-      } catch (error) {
-        options.signal?.throwIfAborted();
+    const isUnrepeatable = options.isUnrepeatable?.(url) ?? false;
+    const attempt = async (): Promise<Response> => {
+      const response = await send(url, init, options).catch((error) => {
         init.signal?.throwIfAborted();
-        const cause = (error as Error).cause ?? error;
-        if (cause instanceof OpenEnvError) throw cause;
-        const message = `${host} did not answer (${messageOf(cause) || codeOf(cause)}).`;
-        const isUnreached = UNREACHED.has(codeOf(cause) ?? "");
-        if (isUnrepeatable && !isUnreached) throw new OutcomeUnknown(message, undefined);
-        const failure = new NoAnswer(message, { fix: "Check the network, and HF_ENDPOINT if it is set.", cause });
-        if (isUnreached && attempt >= MAX_ATTEMPTS_UNREACHED) throw failure;
-        await pauseOrGiveUp(failure, attempt, undefined, options);
-        continue;
-      }
-      const { status } = response;
-      const isBusy = status === 409 && (await response.clone().text()).includes("conflicting operation");
-      if (![408, 429, 500, 502, 503, 504].includes(status) && !isBusy) return response;
-      const wait = askedWait(response);
-      const message = status === 429 ? `${host} is limiting your requests (429).` : `${host} answered ${status}.`;
-      if (isUnrepeatable && status >= 500) throw new OutcomeUnknown(message, wait);
-      const later = wait && wait > MAX_WAIT_MS ? `in ${Math.ceil(wait / 60_000)} minutes` : "later";
-      const fix = `Run the command again ${later}: it sends only what is still missing.`;
-      await pauseOrGiveUp(new OpenEnvError(message, { fix }), attempt, wait, options);
-    }
+        throw unanswered(url, error, isUnrepeatable);
+      });
+      const failure = await postponed(url, response, isUnrepeatable);
+      if (failure) throw failure;
+      return response;
+    };
+    return withRetries(Repeatable, attempt, options);
   };
 }

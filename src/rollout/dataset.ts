@@ -1,12 +1,16 @@
-import { readFileSync, statSync } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { commitFiles } from "../hub/commit.js";
 import { Hub, type Repo } from "../hub/hub.js";
 import { allowedPlaces, findLeaks } from "../hub/leaks.js";
+import { MAX_FOLDER_ENTRIES } from "../hub/limits.js";
 import { type DiskFile, textFile } from "../hub/outgoing.js";
 import { ensureRepo } from "../hub/repo.js";
 import { checkRepoId } from "../hub/repo-id.js";
 import { METADATA, RESULTS, TRACES } from "../play/stored-run/format.js";
+import { temporaryFolder } from "../sandbox/temporary-folder.js";
 import { OpenEnvError } from "../support/errors.js";
 import { stopOn } from "../support/fault-text.js";
 import { plural } from "../support/text.js";
@@ -48,6 +52,26 @@ function diskFile(folder: string, path: string): DiskFile {
   return { path, source, size, mtimeMs };
 }
 
+/** The Hub limits a folder, so later traces go into `traces-2` and so on. A run that grows keeps its earlier places. */
+function placeOfTrace(trace: string, index: number): string {
+  const number = Math.floor(index / MAX_FOLDER_ENTRIES) + 1;
+  return number === 1 ? trace : trace.replace(TRACES, `${TRACES}-${number}`);
+}
+
+/** Copies the episodes into `to`, each naming the place of its trace on the Hub. All else stays byte for byte. */
+async function withMovedTraces(from: string, to: string, places: Map<string, string>): Promise<DiskFile> {
+  const moved = (entry: string, written: string): string => {
+    const place = places.get(JSON.parse(written));
+    return place ? entry.replace(written, () => JSON.stringify(place)) : entry;
+  };
+  async function* lines(): AsyncGenerator<string> {
+    for await (const line of createInterface({ input: createReadStream(join(from, RESULTS)), crlfDelay: Infinity }))
+      yield `${line.replace(/"training_trace": ?("(?:[^"\\]|\\.)*")/g, moved)}\n`;
+  }
+  await writeFile(join(to, RESULTS), lines());
+  return diskFile(to, RESULTS);
+}
+
 /** Checks the flags and the token, and changes nothing yet. */
 export async function openDataset(id: string, settings: Settings): Promise<Dataset> {
   const { signal, onProgress, commitMessage, allowSecret } = settings;
@@ -77,7 +101,12 @@ export async function openDataset(id: string, settings: Settings): Promise<Datas
       );
       const { sha: parent } = await ensureRepo(hub, repo, { private: settings.private });
       const title = commitMessage || `Add ${plural(kept.length, "collected episode")}`;
-      await commitFiles(hub, { repo, parent, files, title, deleteGlobs: [`${TRACES}/*.json`] });
+      const places = new Map(traces.map((trace, index) => [trace, placeOfTrace(trace, index)]));
+      await using scratch = await temporaryFolder("dataset");
+      if (traces.length > MAX_FOLDER_ENTRIES) files[0] = await withMovedTraces(path, scratch.path, places);
+      const placed = files.map((file) => ({ ...file, path: places.get(file.path) ?? file.path }));
+      const deleteGlobs = [`${TRACES}/*.json`, `${TRACES}-[0-9]*/*.json`];
+      await commitFiles(hub, { repo, parent, files: placed, title, deleteGlobs });
       return hub.pageOf(repo);
     },
   };

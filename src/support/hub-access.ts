@@ -10,6 +10,8 @@ export interface HubToken {
   value: string;
   /** Where it was found: a variable's name or a file's path. */
   source: string;
+  /** Whether `hf auth login` saved it. */
+  isSaved?: boolean;
 }
 
 /** The Hub's base address, with no final `/`. `HF_ENDPOINT` replaces it. */
@@ -50,7 +52,7 @@ export function findHubToken(env: Variables = process.env): HubToken | undefined
       fix: `Copy a token from ${hubEndpoint(env)}/settings/tokens, without quotes.`,
     });
   }
-  return { value, source };
+  return { value, source, isSaved: !variable };
 }
 
 export function requireHubToken(env: Variables = process.env): HubToken {

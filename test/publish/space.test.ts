@@ -188,13 +188,19 @@ it("commits to a dataset in the same way", async () => {
   expect(standIn.repo("author/episodes", "dataset").text("results.jsonl")).toBe("{}\n");
 });
 
-it("refuses more small text than one commit holds, before sending any", async () => {
+it("refuses a pull request of more small text than one commit holds, before sending any", async () => {
   const standIn = await newHub();
   const { head } = await standIn.addRepo("author/sums");
   const part = textFile("", "a".repeat(8 * 1024 * 1024));
   const files = Array.from({ length: 26 }, (_, index) => ({ ...part, path: `${index}.txt` }));
-  const request = { repo: { type: "space", name: "author/sums" }, parent: head.sha, files, title: "Add" };
-  expect(await failureOf(commitFiles(new Hub(standIn.access), request))).toContain("come to 208 MiB");
+  const request = {
+    repo: { type: "space", name: "author/sums" },
+    parent: head.sha,
+    files,
+    title: "Add",
+    pullRequest: true,
+  };
+  expect(await failureOf(commitFiles(new Hub(standIn.access), request))).toContain("holds 200 MiB");
   expect(writes(standIn)).toEqual([]);
 });
 

@@ -92,7 +92,11 @@ async function upload(hub: Hub, repo: Repo, deployment: Deployment): Promise<[Pu
       uploaded,
       deleted,
     },
-    { sha: commit ?? info.sha, isRestarting: commit !== undefined || wasReconfigured },
+    {
+      sha: commit ?? info.sha,
+      isRestarting: commit !== undefined || wasReconfigured,
+      isCardOnly: [...uploaded, ...deleted].join() === "README.md",
+    },
   ];
 }
 

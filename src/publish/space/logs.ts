@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { Hub } from "../../hub/hub.js";
+import { fetchViaProxy } from "../../hub/proxy.js";
 import { truncate } from "../../support/text.js";
 
 const KEPT_LINES = 25;
@@ -67,7 +68,10 @@ export class SpaceLog {
 
   private async read(signal: AbortSignal): Promise<void> {
     const { endpoint, token } = this.hub;
-    const response = await fetch(endpoint + this.path, { headers: { authorization: `Bearer ${token.value}` }, signal });
+    const response = await fetchViaProxy(endpoint + this.path, {
+      headers: { authorization: `Bearer ${token.value}` },
+      signal,
+    });
     if (!response.ok || !response.body) return await response.body?.cancel();
     let index = 0;
     for await (const line of createInterface({ input: Readable.fromWeb(response.body) })) {

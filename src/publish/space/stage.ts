@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { crowdedFolders } from "../../hub/limits.js";
 import { FileBlob, type OutgoingFile, textFile } from "../../hub/outgoing.js";
 import { referenceArgs, withPackageArgs } from "../../launch/build-args.js";
 import { readCard } from "../../package/card/card.js";
@@ -73,6 +74,7 @@ export async function stageSpace(release: Release, values: SpaceValues, options:
   stopOn([
     ...missingSources(release, buildArgs),
     ...lfsPointers(release.files),
+    ...crowdedFolders(release.files),
     ...unacceptableValues(card),
     ...(await secretsIn(release, searched, options, values.secrets)),
   ]);

@@ -20,10 +20,14 @@ export interface Expected {
   sha: string;
   /** We have just changed the Space, so for a while its stage may still describe the deployment before. */
   isRestarting: boolean;
+  /** The commit changed nothing but README.md, for which the Hub may start no build. */
+  isCardOnly?: boolean | undefined;
 }
 
 /** How long a stage may go on describing the deployment before. */
 const STALE_MS = 20_000;
+/** About three seconds. */
+const SETTLING_LOOKS = 10;
 const NO_BUILD_MS = 5 * 60_000;
 const MAX_WAIT_MS = 2 * 60 * 60_000;
 const MAX_POLL_MS = 3000;
@@ -68,14 +72,20 @@ async function follow(hub: Hub, repo: Repo, expected: Expected, task: string, bu
   let { isRestarting } = expected;
   let lastActive = started;
   let hasMoved = false;
-  let wasWoken = false;
+  let wasRestarted = false;
+  const restart = async (): Promise<void> => {
+    await hub.request(`restart ${repo.name}`, `POST ${apiPath(repo)}/restart`);
+    isRestarting = wasRestarted = true;
+    lastActive = Date.now();
+  };
   for (let look = 0; ; look++) {
     const runtime = await hub.request<Runtime>(`read the state of ${repo.name}`, `GET ${apiPath(repo)}/runtime`);
     const { stage, sha = expected.sha } = runtime;
     onProgress?.({ kind: "detail", task, text: String(stage) });
     const idleMs = Date.now() - lastActive;
     // Even with no change of ours, a push just before this one may not show yet.
-    const isCurrent = isRestarting ? hasMoved || idleMs > STALE_MS : look > 0 || stage === "RUNNING";
+    const isSettled = look >= SETTLING_LOOKS || stage === "RUNNING" || runtime.sha === expected.sha;
+    const isCurrent = isRestarting ? hasMoved || idleMs > STALE_MS : isSettled;
 
     if (isUnderWay(stage)) {
       hasMoved = true;
@@ -88,14 +98,18 @@ async function follow(hub: Hub, repo: Repo, expected: Expected, task: string, bu
           fix: `Look at their change on ${hub.pageOf(repo)}, then push again.`,
         });
       }
+      if (expected.isCardOnly && isCurrent) {
+        if (wasRestarted) return;
+        // The card holds the port, so the server has to start anew.
+        hasMoved = false;
+        await restart();
+      }
     } else if (stage === "PAUSED" || stage === "DELETING") {
       // Someone chose this, and a restart may cost them money.
       if (isCurrent) throw await explainFailure(hub, repo, runtime, build);
-    } else if (isCurrent && !hasMoved && !wasWoken && (ASLEEP.includes(stage) || !isRestarting)) {
+    } else if (isCurrent && !hasMoved && !wasRestarted && (ASLEEP.includes(stage) || !isRestarting)) {
       // With nothing to commit, only a restart wakes a Space or gives a failed one another try.
-      await hub.request(`restart ${repo.name}`, `POST ${apiPath(repo)}/restart`);
-      isRestarting = wasWoken = true;
-      lastActive = Date.now();
+      await restart();
     } else if (isCurrent && (Object.hasOwn(FAILURES, stage) || /ERROR/.test(stage))) {
       throw await explainFailure(hub, repo, runtime, build);
     }

@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
+import ignore from "ignore";
 import { cardErrors } from "./card.js";
 import { gitBlob, lfsBlob, Refusal, sha256 } from "./store.js";
 
@@ -6,7 +7,15 @@ const MAX_REGULAR_BYTES = 10 * 1024 * 1024;
 /** Larger objects are checked and then dropped. */
 const MAX_KEPT_BYTES = 32 * 1024 * 1024;
 
-const needsLfs = (size, start) => size > MAX_REGULAR_BYTES || start.subarray(0, 512).includes(0);
+const MAX_FOLDER_ENTRIES = 10_000;
+
+/** By size, by content, or by a pattern of `.gitattributes`. */
+function lfsTest(files) {
+  const lines = (files.get(".gitattributes")?.bytes.toString() ?? "").split("\n");
+  const patterns = ignore().add(lines.flatMap((line) => /^(.+?) filter=lfs/.exec(line)?.[1] ?? []));
+  return (path, size, start) =>
+    size > MAX_REGULAR_BYTES || start.subarray(0, 512).includes(0) || (size > 0 && patterns.ignores(path));
+}
 
 function tree({ hub, repo, url, params: [revision, folder], response }) {
   const prefix = folder ? `${folder}/` : "";
@@ -44,9 +53,10 @@ function download({ repo, params: [revision, path], response }) {
 
 function preupload({ repo, json, params: [revision] }) {
   if (json.files.length > 256) throw new Refusal(413, "Too many files in one preupload call");
+  const needsLfs = lfsTest(repo.at(revision).tree);
   const files = json.files.map(({ path, size, sample }) => {
     const present = repo.at(revision).tree.get(path);
-    const uploadMode = needsLfs(size, Buffer.from(sample, "base64")) ? "lfs" : "regular";
+    const uploadMode = needsLfs(path, size, Buffer.from(sample, "base64")) ? "lfs" : "regular";
     return { path, uploadMode, shouldIgnore: false, oid: present?.lfs?.oid ?? present?.oid };
   });
   return { files, commitOid: repo.head.sha };
@@ -100,7 +110,7 @@ export function completeMultipart({ hub, json, params: [id] }) {
   return {};
 }
 
-function apply(hub, repo, files, { key, value }) {
+function apply(hub, repo, files, needsLfs, { key, value }) {
   const { path } = value;
   if (path.split("/").some((part) => ["", ".", "..", ".git", ".cache"].includes(part))) {
     throw new Refusal(400, `Invalid path: ${path}`);
@@ -112,14 +122,26 @@ function apply(hub, repo, files, { key, value }) {
     files.set(path, lfsBlob(value.oid, hub.objects.get(value.oid)));
     const attributes = files.get(".gitattributes")?.bytes.toString() ?? "";
     const line = `${path} filter=lfs diff=lfs merge=lfs -text\n`;
-    if (!attributes.includes(line)) files.set(".gitattributes", gitBlob(attributes + line));
+    if (!attributes.includes(line)) files.set(".gitattributes", gitBlob(attributes + line, repo.hash));
   } else if (key === "file") {
-    const blob = gitBlob(Buffer.from(value.content, "base64"));
-    if (needsLfs(blob.size, blob.bytes)) throw new Refusal(400, `Your push contains a binary or large file: ${path}`);
+    const blob = gitBlob(Buffer.from(value.content, "base64"), repo.hash);
+    if (needsLfs(path, blob.size, blob.bytes))
+      throw new Refusal(400, `Your push contains a binary or large file: ${path}`);
     const errors = path === "README.md" ? cardErrors(blob.bytes.toString(), repo.type) : [];
     if (errors.length > 0) throw new Refusal(400, `Invalid metadata in README.md: ${errors[0].message}`);
     files.set(path, blob);
   } else throw new Refusal(400, `Unknown operation ${key}`);
+}
+
+function checkFolders(files) {
+  const folders = new Map();
+  for (const parts of [...files.keys()].map((path) => path.split("/"))) {
+    for (const [depth, name] of parts.entries()) {
+      const folder = parts.slice(0, depth).join("/");
+      const { size } = folders.set(folder, (folders.get(folder) ?? new Set()).add(name)).get(folder);
+      if (size > MAX_FOLDER_ENTRIES) throw new Refusal(400, `Too many files per directory: /${folder}`);
+    }
+  }
 }
 
 function commit({ hub, repo, request, url, body, params: [revision] }) {
@@ -132,13 +154,18 @@ function commit({ hub, repo, request, url, body, params: [revision] }) {
     throw new Refusal(412, "A commit has happened since. Please refresh and try again.");
   }
   const files = new Map(repo.at(parentCommit ?? revision).tree);
-  for (const operation of operations) apply(hub, repo, files, operation);
+  if (operations.length > hub.filesPerCommit)
+    throw new Refusal(504, "Gateway Time-out", { headers: { "retry-after": "0" } });
+  const needsLfs = lfsTest(files);
+  for (const operation of operations) apply(hub, repo, files, needsLfs, operation);
+  checkFolders(files);
   for (const path of files.keys()) {
     const clash = [...path.matchAll(/\//g)].find(({ index }) => files.has(path.slice(0, index)));
     if (clash) throw new Refusal(400, `${path.slice(0, clash.index)} is both a file and a folder`);
   }
   const { sha, num } = repo.record(isPullRequest ? repo.pullRequests : repo.commits, summary, files);
-  if (!isPullRequest) repo.runtime?.redeploy();
+  const isCardOnly = operations.every(({ value }) => value.path === "README.md");
+  if (!isPullRequest && (hub.buildsForCard || !isCardOnly)) repo.runtime?.redeploy();
   const page = `${hub.url}/${repo.type}s/${repo.id}`;
   const pullRequestUrl = num && `${page}/discussions/${num}`;
   return { success: true, commitOid: sha, commitUrl: `${page}/commit/${sha}`, hookOutput: "", pullRequestUrl };

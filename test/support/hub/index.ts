@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { FILE_ROUTES, store } from "./file-routes.js";
+import { LOGIN_ROUTES } from "./login-routes.js";
 import { canWrite, GLOBAL_ROUTES, REPO_ROUTES } from "./repo-routes.js";
 import { SPACE_ROUTES } from "./space-routes.js";
 import { SpaceRuntime } from "./space-runtime.js";
@@ -14,16 +15,16 @@ import { Refusal, Repo } from "./store.js";
 const account = (name, details) => ({ name, role: "write", orgs: [], isPro: true, canPay: true, ...details });
 
 export const TOKENS = { author: "hf_author", reader: "hf_reader", free: "hf_free", other: "hf_other" };
-const USERS = {
+const accounts = () => ({
   [TOKENS.author]: account("author", { orgs: ["lab"] }),
   [TOKENS.reader]: account("author", { role: "read" }),
   [TOKENS.free]: account("free", { isPro: false, canPay: false }),
   [TOKENS.other]: account("other"),
-};
+});
 
 const REPO_PATH = /^(?:\/api)?\/(space|dataset)s\/([^/]+\/[^/]+?)((?:\.git)?\/.*)?$/;
 
-const userOf = (request) => USERS[request.headers.authorization?.replace("Bearer ", "")];
+const userOf = (hub, request) => hub.users[request.headers.authorization?.replace("Bearer ", "")];
 const canRead = (user, repo) => !repo.private || canWrite(user && { ...user, role: "write" }, repo.id);
 
 function match(routes, method, path) {
@@ -36,12 +37,12 @@ function match(routes, method, path) {
 
 async function route(call) {
   const { hub, request, url } = call;
-  const user = userOf(request);
+  const user = userOf(hub, request);
   const body = await text(request);
   if (request.headers.authorization && !user) throw new Refusal(401, "Invalid credentials in Authorization header");
   const json = /[/+]json/.test(request.headers["content-type"]) ? JSON.parse(body) : undefined;
-  const global = match(GLOBAL_ROUTES, request.method, url.pathname);
-  if (global) return global.handler({ ...call, user, json, params: global.params });
+  const global = match([...GLOBAL_ROUTES, ...LOGIN_ROUTES], request.method, url.pathname);
+  if (global) return global.handler({ ...call, user, json, body, params: global.params });
 
   const [, type, id, rest = ""] = REPO_PATH.exec(url.pathname) ?? [];
   const found =
@@ -73,6 +74,14 @@ class StandInHub {
   /** Larger LFS objects go in parts of this size. */
   partSize = Number.POSITIVE_INFINITY;
   logsStayOpen = true;
+  /** A commit of more files runs out of time. */
+  filesPerCommit = 1000;
+  /** How many looks after a change still show the deployment before it. */
+  staleLooks = 2;
+  /** Whether a commit of README.md alone starts a build. What the Hub does is not known. */
+  buildsForCard = true;
+  /** The accounts, by token. Deleting one makes its token expire. */
+  users = accounts();
   /**
    * Sees each request's line and number, and may return a fault: `{ status, error, headers }` answers so, and
    * `{ drop: true }` cuts the connection. With `carryOut: true` the request takes effect first.
@@ -98,6 +107,7 @@ class StandInHub {
       HF_TOKEN: TOKENS.author,
       HF_HOME: mkdtempSync(join(tmpdir(), "openenv-test-hub-")),
       HF_TOKEN_PATH: undefined,
+      HF_OIDC_RESOURCE: undefined,
       HUGGING_FACE_HUB_TOKEN: undefined,
     };
     return this;
@@ -108,13 +118,22 @@ class StandInHub {
   }
 
   /** Creates a repository with the files that the Hub seeds. */
-  async addRepo(id, { type = "space", sdk = "docker", private: isPrivate = false } = {}) {
-    const repo = new Repo(type, id, isPrivate);
+  async addRepo(
+    id,
+    {
+      type = "space",
+      sdk = "docker",
+      private: isPrivate = false,
+      visibility = isPrivate ? "private" : "public",
+      hash = "sha1",
+    } = {},
+  ) {
+    const repo = new Repo(type, id, visibility, hash);
     repo.write({ ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" });
     if (type === "space") {
       repo.commits = [repo.write({ "README.md": `---\ntitle: New\nsdk: ${sdk}\n---\n` })];
       repo.runtime = new SpaceRuntime(this, repo);
-      repo.host = await this.#listen(gateway(repo));
+      repo.host = await this.#listen(gateway(this, repo));
     }
     this.#repos.set(`${type} ${id}`, repo);
     return repo;
@@ -152,8 +171,9 @@ class StandInHub {
 }
 
 /** A Space's own address. It leads to the deployed server, and shows a private one to nobody but its owners. */
-function gateway(repo) {
-  const refusalOf = (request) => (!canRead(userOf(request), repo) ? 404 : repo.runtime.backend ? undefined : 503);
+function gateway(hub, repo) {
+  const admits = (request) => repo.visibility === "protected" || canRead(userOf(hub, request), repo);
+  const refusalOf = (request) => (!admits(request) ? 404 : repo.runtime.backend ? undefined : 503);
   return createServer((request, response) => {
     const status = refusalOf(request);
     if (status) return response.writeHead(status, { "content-type": "text/html" }).end("<h1>Not here</h1>");

@@ -3,7 +3,8 @@ import { completeMultipart } from "./file-routes.js";
 import { checkHardware, listHardware, setValue } from "./space-routes.js";
 import { Refusal } from "./store.js";
 
-export const canWrite = (user, id) => user?.role === "write" && [user.name, ...user.orgs].includes(id.split("/")[0]);
+export const canWrite = (user, id) =>
+  user?.role === "write" && (user.repo ? user.repo === id : [user.name, ...user.orgs].includes(id.split("/")[0]));
 
 function signedIn(user) {
   if (!user) throw new Refusal(401, "Invalid username or password.");
@@ -24,7 +25,11 @@ async function newRepo({ hub, user, json }, type, id, sdk) {
   if (hub.repo(id, type)) {
     throw new Refusal(409, `You already created this ${type} repo`, { body: { url: `${hub.url}/${type}s/${id}` } });
   }
-  const repo = await hub.addRepo(id, { type, sdk, private: json.visibility === "private" || json.private === true });
+  const repo = await hub.addRepo(id, {
+    type,
+    sdk,
+    visibility: json.visibility ?? (json.private ? "private" : "public"),
+  });
   repo.hardware = json.hardware ?? repo.hardware;
   for (const kind of ["secrets", "variables"]) for (const entry of json[kind] ?? []) setValue(repo, kind, entry);
   return repo;
@@ -54,7 +59,7 @@ function validateYaml({ json }) {
 function info({ repo, params: [revision = "main"] }) {
   const { sha, tree } = repo.at(revision);
   const siblings = [...tree.keys()].map((rfilename) => ({ rfilename }));
-  const space = repo.runtime && { host: repo.host, runtime: repo.runtime.describe() };
+  const space = repo.runtime && { visibility: repo.visibility, host: repo.host, runtime: repo.runtime.describe() };
   return {
     _id: repo.id,
     id: repo.id,
@@ -67,8 +72,8 @@ function info({ repo, params: [revision = "main"] }) {
 }
 
 function settings({ repo, json }) {
-  if (!["public", "private"].includes(json.visibility)) throw new Refusal(400, '"visibility" is required');
-  repo.private = json.visibility === "private";
+  if (!["public", "protected", "private"].includes(json.visibility)) throw new Refusal(400, '"visibility" is required');
+  repo.visibility = json.visibility;
   return {};
 }
 

@@ -2,7 +2,7 @@ import { cardOf } from "./card.js";
 
 /**
  * A Space's life. It moves one stage for each look that a client takes, so no test depends on speed. As on the Hub,
- * the first look after a change still shows the deployment before it.
+ * the first looks after a change still show the deployment before it.
  */
 export class SpaceRuntime {
   state = { stage: "NO_APP_FILE" };
@@ -30,7 +30,7 @@ export class SpaceRuntime {
       return { stage, errorMessage, sha: this.state.sha };
     };
     this.#steps = [
-      () => this.state,
+      ...Array.from({ length: this.hub.staleLooks }, () => () => this.state),
       () => {
         if (card.sdk !== "docker") return fail("CONFIG_ERROR", "Missing configuration in README");
         const finish = (result) => {

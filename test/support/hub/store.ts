@@ -10,12 +10,12 @@ export class Refusal extends Error {
   }
 }
 
-export function gitBlob(content) {
+export function gitBlob(content, hash = "sha1") {
   const bytes = Buffer.from(content);
   return {
     bytes,
     size: bytes.length,
-    oid: createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex"),
+    oid: createHash(hash).update(`blob ${bytes.length}\0`).update(bytes).digest("hex"),
   };
 }
 
@@ -34,8 +34,13 @@ export class Repo {
   variables = {};
   hardware = "cpu-basic";
 
-  constructor(type, id, isPrivate) {
-    Object.assign(this, { type, id, private: isPrivate });
+  constructor(type, id, visibility, hash) {
+    Object.assign(this, { type, id, visibility, hash });
+  }
+
+  /** Whether its files are hidden. A protected Space's are, though its server is open to all. */
+  get private() {
+    return this.visibility !== "public";
   }
 
   get head() {
@@ -53,13 +58,13 @@ export class Repo {
 
   record(list, title, tree) {
     const num = list === this.pullRequests ? list.length + 1 : undefined;
-    list.push({ sha: randomBytes(20).toString("hex"), title, tree, num });
+    list.push({ sha: randomBytes(this.hash === "sha1" ? 20 : 32).toString("hex"), title, tree, num });
     return list.at(-1);
   }
 
   /** Commits text files from outside any request, as another person would. */
   write(files) {
-    const blobs = Object.entries(files).map(([path, content]) => [path, gitBlob(content)]);
+    const blobs = Object.entries(files).map(([path, content]) => [path, gitBlob(content, this.hash)]);
     return this.record(this.commits, "Edit", new Map([...(this.head?.tree ?? []), ...blobs]));
   }
 
