@@ -60,6 +60,9 @@ export async function stageSpace(release: Release, values: SpaceValues, options:
     stopOn([{ at: source.placeOf("execution.context"), message, fix }]);
   }
 
+  // Before any file is read, which takes minutes where there are this many.
+  stopOn(crowdedFolders(release.files));
+
   const card = readCard(source);
   const authorsChoice = dockerfile.stages.at(-1)?.env.get(INTERFACE_VARIABLE);
   const page = options.interface ?? (authorsChoice === undefined || isSwitchedOn(authorsChoice));
@@ -74,7 +77,6 @@ export async function stageSpace(release: Release, values: SpaceValues, options:
   stopOn([
     ...missingSources(release, buildArgs),
     ...lfsPointers(release.files),
-    ...crowdedFolders(release.files),
     ...unacceptableValues(card),
     ...(await secretsIn(release, searched, options, values.secrets)),
   ]);
