@@ -26,11 +26,11 @@ function plantFault() {
 
 try {
   const hasEngine = spawnSync("docker", ["version"], { timeout: 20_000 }).status === 0;
-  const where = hasEngine ? ["--strict"] : ["--provider", "process"];
+  const where = hasEngine ? ["--strict"] : ["--sandbox", "process"];
   console.log(
     hasEngine
       ? "A Docker engine answers, so the environment runs in containers."
-      : "No Docker engine answers, so the demo runs its own scaffold with --provider process.\nThe checks that need an image or confinement skip.",
+      : "No Docker engine answers, so the demo runs its own scaffold with --sandbox process.\nThe checks that need an image or confinement skip.",
   );
 
   run("1. Scaffold an environment", ["init", "my-env", "--yes", ...(hasEngine ? ["--no-install"] : [])]);

@@ -15,7 +15,7 @@ interface Flags {
 const withFlags = (command: Command): Command =>
   command
     .addOption(
-      new Option("--provider <kind...>", "where to look (default: docker and process)").choices(PROVIDER_KINDS),
+      new Option("--sandbox, --provider <kind...>", "where to look (default: docker and process)").choices(PROVIDER_KINDS),
     )
     .option("--label <KEY=VALUE>", "only sandboxes with this label (repeatable)", keyValue)
     .option("--json", "print the result as JSON");
@@ -49,7 +49,7 @@ function table(sandboxes: ListedSandbox[]): string {
 const listCommand = (io: Io): Command =>
   withExamples(withFlags(new Command("list").alias("ls").description("List sandboxes and say who owns them")), {
     "openenv sandbox list": "Those on this machine",
-    "openenv sandbox list --provider kubernetes --json": "Those in the current cluster, for a script",
+    "openenv sandbox list --sandbox kubernetes --json": "Those in the current cluster, for a script",
   }).action(async (flags: Flags) => {
     const { isAbandoned, listSandboxes } = await import("../sandbox/inventory.js");
     const sandboxes = await listSandboxes(inventoryOptions(io, flags));

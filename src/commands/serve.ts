@@ -37,7 +37,7 @@ const serveFlags = (): Command =>
     )
     .option("--max-sessions <count>", "how many episodes may run at once", integerBetween(1))
     .addOption(
-      new Option("--provider <kind>", "where a Harbor task's sandboxes run (default: docker)").choices(
+      new Option("--sandbox, --provider <kind>", "where a Harbor task's sandboxes run (default: docker)").choices(
         PROVIDER_KINDS.filter((kind) => kind !== "process"),
       ),
     );

@@ -35,7 +35,7 @@ export function filesToSend(root: string, request: BuildRequest): BuildContext {
   );
   if (!secret) return context;
   throw new BuildFailed(`${formatFinding(secret)}, so the build context was not sent.`, {
-    fix: "List the file in .dockerignore, or build with --provider docker.",
+    fix: "List the file in .dockerignore, or build with --sandbox docker.",
   });
 }
 

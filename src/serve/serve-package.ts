@@ -111,7 +111,7 @@ export async function servePackage(target: string, options: ServePackageOptions)
   }
   const source = await readServable(folder);
   if (options.provider) {
-    throw new UsageError("--provider is for Harbor tasks; this package is served on this machine.", "Leave it out.");
+    throw new UsageError("--sandbox is for Harbor tasks; this package is served on this machine.", "Leave it out.");
   }
   const address = await takeAddress(options, options.port ?? ownPort(source));
   if (!options.reload) return runOnce(source, address, options, options.signal);

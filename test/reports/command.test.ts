@@ -142,7 +142,7 @@ describe("one package", () => {
     const started = join(folderWith(), "started");
     const setup = `require("node:fs").writeFileSync(${JSON.stringify(started)}, "");`;
     const folder = folderWith(servedPackage({ setup, environment: "{ step: () => new Promise(() => {}) }" }));
-    const run = openenv(["validate", folder, "--provider", "process", "--only", "runtime.startup", "--json"]);
+    const run = openenv(["validate", folder, "--sandbox", "process", "--only", "runtime.startup", "--json"]);
     await vi.waitUntil(() => existsSync(started), { timeout: 120_000 });
     run.kill("SIGINT");
     const { exitCode, stdout } = await run;

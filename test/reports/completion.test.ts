@@ -12,6 +12,8 @@ it.each([
   ["val", ["validate"]],
   ["help val", ["validate"]],
   ["validate --sk", ["--skip", "--skip-build"]],
+  ["validate --sa", ["--sandbox"]],
+  ["serve --sandbox k", ["kubernetes"]],
   ["validate --level ", ["static", "runtime", "semantic"]],
   ["validate --format=j", ["--format=json", "--format=junit"]],
   ["validate --format = j", ["json", "junit"]],

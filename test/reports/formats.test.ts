@@ -79,7 +79,7 @@ describe("GitHub annotations", () => {
     expect((await one("github", mixed())).split("\n")).toEqual([
       "::error title=static.manifest (packaging),file=envs/sums/openenv.yaml,line=12,col=3,endColumn=9::fault [manifest.unknown_key]: openenv.yaml:12: validation.netwrok is not a known key%0AFix: Write `network`.",
       "::warning title=static.layout (packaging),file=envs/sums/Dockerfile,line=9::fault: Dockerfile:9: An archive is left.%0A/a.tgz",
-      "::notice title=Skipped checks,file=envs/sums/openenv.yaml::note [run.no_engine]: No Docker engine answers.%0AFix: Start Docker, or use `--provider process`.%0ASkipped: runtime.startup, runtime.seed_control",
+      "::notice title=Skipped checks,file=envs/sums/openenv.yaml::note [run.no_engine]: No Docker engine answers.%0AFix: Start Docker, or use `--sandbox process`.%0ASkipped: runtime.startup, runtime.seed_control",
       "reward: NOT CHECKED · 1 skipped",
       "protocol: NOT CHECKED · 1 skipped",
       "packaging: FAIL · 1 passed, 1 failed, 1 warned",

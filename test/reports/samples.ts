@@ -36,7 +36,7 @@ export const MISSPELT = {
 const noEngine = skipFor({
   code: "run.no_engine",
   message: "No Docker engine answers.",
-  fix: "Start Docker, or use `--provider process`.",
+  fix: "Start Docker, or use `--sandbox process`.",
 });
 
 export const mixed = (options = {}) =>

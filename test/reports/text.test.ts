@@ -26,14 +26,14 @@ it("leads with the faults, points at the source, and ends with the areas and the
 
   SKIP  runtime.startup, runtime.seed_control
         No Docker engine answers. [run.no_engine]
-        fix: Start Docker, or use \`--provider process\`.
+        fix: Start Docker, or use \`--sandbox process\`.
 
 What to do next
   1. Write \`network\`.
      static.manifest at openenv.yaml:12
   2. Dockerfile:9: An archive is left.
      static.layout at Dockerfile:9
-  3. Start Docker, or use \`--provider process\`.
+  3. Start Docker, or use \`--sandbox process\`.
      lets 2 skipped checks run
 
 \`openenv explain manifest.unknown_key\` says more. --verbose shows every check.
@@ -112,7 +112,7 @@ it("wraps to a narrow terminal, and keeps a command in one piece", () => {
   const lines = text(mixed(), { columns: 50 }).split("\n");
   const paragraphs = lines.filter((line) => /fault|fix|Docker|archive|netwrok is/.test(line));
   expect(paragraphs.filter((line) => line.length >= 50)).toEqual([]);
-  expect(lines.filter((line) => line.includes("`--provider process`"))).toHaveLength(2);
+  expect(lines.filter((line) => line.includes("`--sandbox process`"))).toHaveLength(2);
 });
 
 it("adds colour and nothing else", () => {

@@ -41,7 +41,7 @@ describe("what cannot be served", () => {
 
   it.each([
     [[HARBOR_TEMPLATE, "--reload"], "--reload does not apply to a Harbor task"],
-    [["echo", "--provider", "docker"], "--provider is for Harbor tasks"],
+    [["echo", "--provider", "docker"], "--sandbox is for Harbor tasks"],
   ])("is a flag that does not fit: %j", async (args, message) => {
     expect(await openenv(["serve", "--port", "0", ...args])).toMatchObject({
       exitCode: 2,

@@ -72,7 +72,7 @@ describe("openenv sandbox", () => {
       /^ID +PROVIDER +STATE +AGE +IMAGE\nopenenv-0123456789ab +process +orphaned +\d+ s +i\n\n.*1 sandbox\.$/,
     );
     expect(stderr).toContain("No Docker engine answers");
-    expect((await openenv(["sandbox", "prune", "--provider", "process"], machine)).stdout).toMatch(
+    expect((await openenv(["sandbox", "prune", "--sandbox", "process"], machine)).stdout).toMatch(
       /Removed 1 sandbox\.$/,
     );
     expect((await openenv(["sandbox", "list", "--provider", "process"], machine)).stdout).toBe("No sandboxes.");

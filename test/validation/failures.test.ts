@@ -44,7 +44,7 @@ describe("without an engine", () => {
     "a stopped engine is no fault of the package, but fails --strict",
     async () => {
       const env = { DOCKER_HOST: `unix://${join(folderWith(), "stopped.sock")}` };
-      await expectOneMessage(start({}, { env, args: [] }), 0, /--provider process[\s\S]*Verdict: WARN/);
+      await expectOneMessage(start({}, { env, args: [] }), 0, /--sandbox process[\s\S]*Verdict: WARN/);
       expect((await start({}, { env, args: ["--strict"] }).running).exitCode).toBe(1);
     },
   );

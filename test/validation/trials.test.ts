@@ -23,7 +23,7 @@ it("a task that we cannot run skips, with each cause and its line", async () => 
 it("a task is never run outside a container", async () => {
   expect(await resultOf("semantic.oracle_max", taskPackage())).toMatchObject({
     status: "skip",
-    remediation: "Run with --provider docker.",
+    remediation: "Run with --sandbox docker.",
   });
 });
 

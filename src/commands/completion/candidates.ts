@@ -56,7 +56,11 @@ export function candidatesFor(program: Command, words: string[], current: string
   else if (typed.startsWith("-")) {
     candidates = help
       .visibleOptions(command)
-      .flatMap(({ long, description }) => (long ? { value: long, description } : []));
+      // A renamed flag has two long names, and the parser keeps the first as its short one.
+      .flatMap(({ short, long, description }) => {
+        const value = short?.startsWith("--") ? short : long;
+        return value ? { value, description } : [];
+      });
   } else {
     const subcommands = position === 0 ? help.visibleCommands(command) : [];
     candidates = [

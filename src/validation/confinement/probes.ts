@@ -31,7 +31,7 @@ export async function dockerProvider(context: CheckContext): Promise<DockerProvi
     skipFor({
       code: "run.unsupported",
       message: `The ${provider.name} provider ${lack}.`,
-      fix: "Run with --provider docker.",
+      fix: "Run with --sandbox docker.",
     }),
   );
 }

@@ -51,7 +51,7 @@ async function chosenProvider({
   } catch (error) {
     if (!(error instanceof ProviderUnavailable) || error instanceof ProviderTimedOut) throw error;
     // Having no provider is a skip. Any later trouble with one is an error.
-    const fix = `${error.fix ?? ""} For code that you trust, --provider process runs the checks that need no container.`;
+    const fix = `${error.fix ?? ""} For code that you trust, --sandbox process runs the checks that need no container.`;
     throw new CheckEnded(skipFor({ code: "run.no_engine", message: error.message, fix: fix.trim() }));
   }
 }

@@ -27,7 +27,7 @@ export async function localImage(context: CheckContext): Promise<string> {
       skipFor({
         code: "run.unsupported",
         message: `The ${provider.name} provider has no local image to look at.`,
-        fix: "Run with --provider docker.",
+        fix: "Run with --sandbox docker.",
       }),
     );
   }

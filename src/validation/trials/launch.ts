@@ -16,7 +16,7 @@ export function taskOf(context: CheckContext): TaskPackage {
 export async function declaredTaskLaunch(context: CheckContext): Promise<SandboxSpec> {
   const task = taskOf(context);
   if (!(await context.provider()).features.has("image")) {
-    throw new CheckEnded(skip("A Harbor task runs only in a container.", "Run with --provider docker."));
+    throw new CheckEnded(skip("A Harbor task runs only in a container.", "Run with --sandbox docker."));
   }
   return taskSpec(task, await builtImage(context));
 }

@@ -10,7 +10,7 @@ describe("semantic.resource_envelope", () => {
 
   it("skips where use cannot be measured", async () => {
     const result = await resultOf("semantic.resource_envelope", servedPackage());
-    expect(result).toMatchObject({ status: "skip", remediation: "Run with --provider docker." });
+    expect(result).toMatchObject({ status: "skip", remediation: "Run with --sandbox docker." });
   });
 
   it("averages CPU over a second, and leaves the start out", async () => {

@@ -31,7 +31,7 @@ async function requireUsage(context: CheckContext): Promise<void> {
   if (!declaredManifest(context).capabilities.oracle) throw needsOracle();
   const { name, features } = await context.provider();
   if (features.has("usage")) return;
-  throw new CheckEnded(skip(`The ${name} provider cannot measure what a sandbox uses.`, "Run with --provider docker."));
+  throw new CheckEnded(skip(`The ${name} provider cannot measure what a sandbox uses.`, "Run with --sandbox docker."));
 }
 
 function judge(context: CheckContext, peaks: Peaks = {}, exhausted: Exhaustion, isComplete: boolean): Outcome {

@@ -54,7 +54,7 @@ export const verifierPortability = defineCheck({
     const { network } = declaredManifest(context);
     const provider = await context.provider();
     if (!provider.features.has("no-network")) {
-      return skip(`The ${provider.name} provider cannot deny the network.`, "Run with --provider docker.");
+      return skip(`The ${provider.name} provider cannot deny the network.`, "Run with --sandbox docker.");
     }
     if (network.mode !== "no-network") {
       try {
