@@ -62,21 +62,36 @@ const below = (folder) =>
     LAYERS.findIndex((row) => row.includes(folder)),
   ).flat();
 
-it("imports point one way", () => {
-  const files = readdirSync("src", { recursive: true })
+describe("imports", () => {
+  const imports = readdirSync("src", { recursive: true })
     .map((file) => file.replaceAll("\\", "/"))
-    .filter((file) => /^(?!templates\/).+\/.+\.ts$/.test(file));
-  const upward = files.flatMap((file) => {
-    const [layer] = file.split("/");
-    const targets = [...readFileSync(`src/${file}`, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(
-      ([, path]) => posix.join(posix.dirname(file), path),
+    .filter((file) => /^(?!templates\/).+\/.+\.ts$/.test(file))
+    .flatMap((file) =>
+      [...readFileSync(`src/${file}`, "utf8").matchAll(/(?:(import type [^;]*?)?from |import\()"(\.[^"]+)\.js"/g)].map(
+        ([, isType, path]) => ({ file, target: `${posix.join(posix.dirname(file), path)}.ts`, isType }),
+      ),
     );
-    return targets
-      .filter((target) => ![layer, ...below(layer)].includes(target.split("/")[0]))
-      .map((target) => `${file} → ${target}`);
+  const named = ({ file, target }) => `${file} → ${target}`;
+
+  it("point down the layers", () => {
+    const isUpward = ({ file, target }) => {
+      const [layer] = file.split("/");
+      return ![layer, ...below(layer)].includes(target.split("/")[0]);
+    };
+    expect(imports.length).toBeGreaterThan(1000);
+    expect(imports.filter(isUpward).map(named)).toEqual([]);
   });
-  expect(files.length).toBeGreaterThan(100);
-  expect(upward).toEqual([]);
+
+  it("of code never come back in a circle", () => {
+    // What is left, once no import starts or ends a chain, lies on a circle or between two.
+    let left = imports.filter(({ isType }) => !isType);
+    for (let count = 0; count !== left.length; ) {
+      count = left.length;
+      const [files, targets] = [new Set(left.map(({ file }) => file)), new Set(left.map(({ target }) => target))];
+      left = left.filter(({ file, target }) => targets.has(file) && files.has(target));
+    }
+    expect(left.map(named)).toEqual([]);
+  });
 });
 
 it("the docs link only to files that exist", () => {

@@ -15,7 +15,9 @@ interface Flags {
 const withFlags = (command: Command): Command =>
   command
     .addOption(
-      new Option("--sandbox, --provider <kind...>", "where to look (default: docker and process)").choices(PROVIDER_KINDS),
+      new Option("--sandbox, --provider <kind...>", "where to look (default: docker and process)").choices(
+        PROVIDER_KINDS,
+      ),
     )
     .option("--label <KEY=VALUE>", "only sandboxes with this label (repeatable)", keyValue)
     .option("--json", "print the result as JSON");

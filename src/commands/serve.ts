@@ -2,7 +2,7 @@ import chalk from "chalk";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { READY_MADE } from "../package/ready-made.js";
 import { PROVIDER_KINDS } from "../sandbox/providers.js";
-import type { ServePackageOptions } from "../serve/serve-package.js";
+import type { ServePackageOptions } from "../serve/options.js";
 import { printable } from "../support/text.js";
 import type { Io } from "./shared/io.js";
 import { type BuildFlags, buildSettings, integerBetween, withBuildFlags, withExamples } from "./shared/options.js";

@@ -7,32 +7,11 @@ import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
 import { ANNOUNCED_PORT } from "../runtime/server/settings.js";
 import { localCommand } from "../sandbox/process/local-command.js";
-import type { BuildSettings } from "../sandbox/provider.js";
-import type { ProviderKind } from "../sandbox/providers.js";
 import { messageOf, OpenEnvError, UsageError } from "../support/errors.js";
 import { formatFinding } from "../support/finding.js";
-import type { WorkOptions } from "../support/progress.js";
 import { type Address, freeAddress, ownPort } from "./address.js";
+import type { ServePackageOptions } from "./options.js";
 import { startServer } from "./server-process.js";
-
-export interface ServePackageOptions extends WorkOptions {
-  /** Stops the server. */
-  signal: AbortSignal;
-  /** Default: 127.0.0.1. */
-  host?: string | undefined;
-  /** Default: the package's own. With 0, a free one is taken. */
-  port?: number | undefined;
-  /** Restarts the server when its code changes, and outlives its crashes. */
-  reload?: boolean | undefined;
-  mode?: "simulation" | "production" | undefined;
-  maxSessions?: number | undefined;
-  /** Where a Harbor task's sandboxes run. Default: `docker`. */
-  provider?: ProviderKind | undefined;
-  /** For a Harbor task's image. */
-  build?: BuildSettings | undefined;
-  /** Called each time the server starts to take connections. */
-  onListening?: ((name: string, url: string) => void) | undefined;
-}
 
 const TASKS_PORT = 8000;
 

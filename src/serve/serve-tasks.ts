@@ -2,7 +2,7 @@ import { basename, resolve } from "node:path";
 import { serveHarborTasks } from "../harbor/environment/serve.js";
 import { UsageError } from "../support/errors.js";
 import type { Address } from "./address.js";
-import type { ServePackageOptions } from "./serve-package.js";
+import type { ServePackageOptions } from "./options.js";
 
 /** Starts to serve Harbor tasks, each episode in a sandbox. Disposing of the result removes them all. */
 export async function startTasks(folder: string, address: Address, options: ServePackageOptions) {

@@ -48,13 +48,6 @@ export function loadPolicy(version: string): Policy {
   return JSON.parse(text);
 }
 
-/** The policy that was asked for, by its version or its file, or else the default of a level. */
-export async function choosePolicy(asked: string | Policy | undefined, level: number): Promise<Policy> {
-  if (typeof asked === "object") return asked;
-  const name = asked ?? (level === 1 ? "v1" : "v2");
-  return isBuiltInPolicy(name) ? loadPolicy(name) : (await import("./policy-file.js")).readPolicyFile(name);
-}
-
 export function levelNumber(level: string): number {
   const index = LEVELS.indexOf(level.toLowerCase() as Level);
   if (index < 0) throw new ValidationSetupError(`There is no level "${level}".`, "Choose static, runtime or semantic.");

@@ -12,13 +12,15 @@ import type { Finding, Place } from "../support/finding.js";
 import { withProgress } from "../support/progress.js";
 import type { Redactor } from "../support/redact.js";
 import { blockedBy, CheckEnded, type Outcome, skipFor } from "./check.js";
+import { choosePolicy } from "./engine/choose-policy.js";
 import { reportRedactor } from "./engine/redaction.js";
 import { validationOf } from "./engine/run-artifacts.js";
 import { type RunOptions, startRun } from "./engine/run-context.js";
-import { errorOutcome, INTERRUPTED, runChecks, type TimedOutcome } from "./engine/runner.js";
+import { INTERRUPTED, runChecks, type TimedOutcome } from "./engine/runner.js";
 import { type Selection, type SelectionOptions, selectChecks } from "./engine/selection.js";
 import { unusedWaivers } from "./engine/waivers.js";
-import { choosePolicy, type Level, levelNumber, localEntries, type Policy } from "./policy.js";
+import { errorOutcome } from "./outcome-of.js";
+import { type Level, levelNumber, localEntries, type Policy } from "./policy.js";
 import { type CheckResult, type Report, toResult, type Validation, verdictOf } from "./report.js";
 
 export interface ValidateOptions extends RunOptions, SelectionOptions {

@@ -131,6 +131,14 @@ describe("one package", () => {
     ]);
   });
 
+  it("counts a waived finding once, and offers a task no sandbox that would refuse it", async () => {
+    const task = folderWith(taskPackage({ files: { "task.toml": "[agent]\ntimeout_sec = 7200\n" } }));
+    const env = { DOCKER_HOST: `unix://${join(folderWith(), "none.sock")}` };
+    const { stdout } = await openenv(["validate", task, "--skip", "timeout.too_long"], { env });
+    expect(stdout).toMatch(/run\.no_engine.* 1 finding waived/s);
+    expect(stdout).not.toContain("--sandbox process");
+  });
+
   it("advises --fix, but not once --fix has given up", async () => {
     const [before, after] = await Promise.all([validate("old", ...QUICK), validate("old", ...QUICK, "--fix", "-y")]);
     expect(before.stdout).toContain("`openenv validate --fix`");

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { AREAS, areaOf } from "../../src/validation/areas.js";
 import { fail, pass, skip, skipFor } from "../../src/validation/check.js";
-import { errorOutcome } from "../../src/validation/engine/runner.js";
+import { errorOutcome } from "../../src/validation/outcome-of.js";
 import { builtInIds } from "../../src/validation/policy.js";
 import { areasOf, coverageOf, usableTargets, verdictLine } from "../../src/validation/reporters/summary.js";
 import { assessed } from "./samples.js";

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fitsWildcard } from "../../src/support/wildcard.js";
+import { choosePolicy } from "../../src/validation/engine/choose-policy.js";
 import { selectChecks } from "../../src/validation/engine/selection.js";
-import { choosePolicy, loadPolicy } from "../../src/validation/policy.js";
+import { loadPolicy } from "../../src/validation/policy.js";
 import { validate } from "../../src/validation/validate.js";
 import { servedPackage } from "../catalogue/served-package.js";
 import { folderWith } from "../support/folders.js";

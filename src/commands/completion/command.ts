@@ -3,7 +3,7 @@ import type { Io } from "../shared/io.js";
 import { repeated, withExamples } from "../shared/options.js";
 
 const SHELLS = ["bash", "zsh", "fish", "powershell"] as const;
-export type Shell = (typeof SHELLS)[number];
+type Shell = (typeof SHELLS)[number];
 
 export function completionCommand(io: Io): Command {
   const command = new Command("completion")

@@ -1,7 +1,5 @@
-import type { Shell } from "./command.js";
-
 /** Each script asks the command for its candidates, and falls back on file names where there are none. */
-export const SCRIPTS: Record<Shell, string> = {
+export const SCRIPTS = {
   bash: `_openenv() {
   local word line words=()
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do words+=("--word=$word"); done

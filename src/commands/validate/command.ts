@@ -67,7 +67,9 @@ export function validateCommand(io: Io): Command {
     .option("-y, --yes", "with --fix, write without asking")
     .optionsGroup("How to run it:")
     .addOption(
-      new Option("--sandbox, --provider <kind>", "where the package runs; process has no sandbox").choices(PROVIDER_KINDS),
+      new Option("--sandbox, --provider <kind>", "where the package runs; process has no sandbox").choices(
+        PROVIDER_KINDS,
+      ),
     )
     .option("-e, --env <NAME[=VALUE]>", "set a variable for the package, such as a judge's key (repeatable)", variable)
     .option("--platform <os/arch>", "build and run the image for this platform, such as linux/amd64")

@@ -1,7 +1,8 @@
 import { resolveTarget } from "../../package/ready-made.js";
 import { UsageError } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
-import { choosePolicy, levelNumber } from "../../validation/policy.js";
+import { choosePolicy } from "../../validation/engine/choose-policy.js";
+import { levelNumber } from "../../validation/policy.js";
 import { type Assessment, assessPackage, assessRefusal } from "../../validation/reporters/assessment.js";
 import { type Format, render } from "../../validation/reporters/formats.js";
 import { failsRun } from "../../validation/reporters/summary.js";

@@ -30,13 +30,8 @@ export interface Run {
   cleanUp(): Promise<{ required: boolean; failures: string[] }>;
 }
 
-async function chosenProvider({
-  provider = "docker",
-  skipBuild,
-  build,
-  signal,
-  onProgress,
-}: RunOptions): Promise<Provider> {
+async function chosenProvider(source: Package, options: RunOptions): Promise<Provider> {
+  const { provider = "docker", skipBuild, build, signal, onProgress } = options;
   if (skipBuild)
     throw new CheckEnded(
       skipFor({
@@ -51,7 +46,10 @@ async function chosenProvider({
   } catch (error) {
     if (!(error instanceof ProviderUnavailable) || error instanceof ProviderTimedOut) throw error;
     // Having no provider is a skip. Any later trouble with one is an error.
-    const fix = `${error.fix ?? ""} For code that you trust, --sandbox process runs the checks that need no container.`;
+    const wayOut = source.task
+      ? ""
+      : "For code that you trust, --sandbox process runs the checks that need no container.";
+    const fix = `${error.fix ?? ""} ${wayOut}`;
     throw new CheckEnded(skipFor({ code: "run.no_engine", message: error.message, fix: fix.trim() }));
   }
 }
@@ -78,7 +76,7 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
     env: options.env ?? {},
     build: options.build ?? {},
     provider() {
-      provider ??= refusal ? Promise.reject(refusal) : chosenProvider(options);
+      provider ??= refusal ? Promise.reject(refusal) : chosenProvider(source, options);
       return provider;
     },
     addArtifact: (name, content) => void artifacts.set(name, content),

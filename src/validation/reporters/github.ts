@@ -4,7 +4,7 @@ import { withoutWorkflowCommands } from "../../support/workflow-commands.js";
 import { areaOf } from "../areas.js";
 import { type Assessment, isFault, kindOf, pathFrom, type Row } from "./assessment.js";
 import { oneLine } from "./excerpt.js";
-import type { RenderOptions } from "./formats.js";
+import type { RenderOptions } from "./options.js";
 import { idsOf, outlineOf } from "./outline.js";
 import { labelOf, plainFinding, repositoryRoot } from "./plain.js";
 import { areasAcross, areasOf, tallyTargets, verdictLine } from "./summary.js";

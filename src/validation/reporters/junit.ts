@@ -2,8 +2,8 @@ import { formatFinding } from "../../support/finding.js";
 import { areaOf } from "../areas.js";
 import { type Assessment, findingsOfKind, type Row } from "./assessment.js";
 import { oneLine } from "./excerpt.js";
-import type { RenderOptions } from "./formats.js";
 import { type Markup, markup } from "./markup.js";
+import type { RenderOptions } from "./options.js";
 import { adviceOn, labelOf, placeText, plainExcerpt } from "./plain.js";
 import { areasOf, coverageOf } from "./summary.js";
 

@@ -5,7 +5,7 @@ import { type Assessment, kindOf, overallVerdict, ownCode, type Row } from "./as
 import type { Cause } from "./causes.js";
 import { causesOf } from "./causes.js";
 import { oneLine } from "./excerpt.js";
-import type { RenderOptions } from "./formats.js";
+import type { RenderOptions } from "./options.js";
 import { idsOf, outlineOf, purposeOf, remarksOn } from "./outline.js";
 import { adviceOn, placeText, plainExcerpt, whereIs } from "./plain.js";
 import type { AreaStatus, AreaSummary } from "./summary.js";

@@ -40,7 +40,7 @@ export interface Outline {
 const MAX_STEPS = 5;
 const MAX_STEPS_PER_CHECK = 2;
 
-const identity = ({ message, at, detail, waived }: Finding): string =>
+export const identity = ({ message, at, detail, waived }: Finding): string =>
   JSON.stringify([message, at?.file, at?.line, at?.column, detail, waived]);
 
 const worthReading = (row: Row): Finding[] => [

@@ -6,7 +6,8 @@ import { writeFileAtomically } from "../../support/files.js";
 import { ValidationSetupError } from "../policy.js";
 import type { Assessment } from "./assessment.js";
 import { assertReplaceable, bundlePathFor, writeBundle } from "./bundle.js";
-import { type Format, type RenderOptions, render } from "./formats.js";
+import { type Format, render } from "./formats.js";
+import type { RenderOptions } from "./options.js";
 import { usableTargets } from "./summary.js";
 
 /** Where a run's results go. */

@@ -2,7 +2,7 @@ import { type Finding, formatFinding, type Place } from "../../support/finding.j
 import { printable } from "../../support/text.js";
 import { type Assessment, kindOf, ownCode, pathFrom, type Row } from "./assessment.js";
 import { caretsUnder, excerptOf, linkTo } from "./excerpt.js";
-import type { RenderOptions } from "./formats.js";
+import type { RenderOptions } from "./options.js";
 
 /** The source line with its carets, if there is one to show. */
 export function plainExcerpt(at: Place | undefined): string | undefined {

@@ -7,7 +7,7 @@ import { areaOf } from "../areas.js";
 import { documentationOf } from "../documentation.js";
 import { levelOf } from "../report.js";
 import { type Assessment, overallVerdict, pathFrom, type Row } from "./assessment.js";
-import type { RenderOptions } from "./formats.js";
+import type { RenderOptions } from "./options.js";
 import { idsOf, outlineOf } from "./outline.js";
 import { plainFinding, repositoryRoot } from "./plain.js";
 import { areasAcross, areasOf } from "./summary.js";

@@ -2,6 +2,7 @@ import { isObject } from "../../support/json.js";
 import { AREAS, type Area, areaOf } from "../areas.js";
 import type { Coverage } from "../report.js";
 import { type Assessment, findingsOfKind, isFault, overallVerdict, type Row } from "./assessment.js";
+import { identity } from "./outline.js";
 
 /** Each status of an area, the worst first, and how a count of targets with it is worded. */
 const STATUSES = {
@@ -37,7 +38,8 @@ function tally(counts: [count: number, text: string][]): string {
 export function tallyChecks(rows: Row[], leftOut = 0): string {
   const count = (matches: (row: Row) => boolean): number => rows.filter(matches).length;
   const warnings = rows.flatMap((row) => findingsOfKind(row, "warning")).length;
-  const waived = rows.flatMap((row) => findingsOfKind(row, "waived")).length;
+  // Two checks may report the same finding, which is shown once.
+  const waived = new Set(rows.flatMap((row) => findingsOfKind(row, "waived").map(identity))).size;
   const counted = tally([
     [count(({ status }) => status === "pass"), "passed"],
     [count(({ status, blocking }) => status === "fail" && blocking), "failed"],

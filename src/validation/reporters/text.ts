@@ -5,7 +5,7 @@ import { areaOf } from "../areas.js";
 import { type Assessment, isFault, type Kind, kindOf, overallVerdict, ownCode, type Row } from "./assessment.js";
 import { type Cause, causesOf } from "./causes.js";
 import { caretsUnder, displayWidth, excerptOf, oneLine } from "./excerpt.js";
-import type { RenderOptions } from "./formats.js";
+import type { RenderOptions } from "./options.js";
 import { type Block, idsOf, type Outline, outlineOf, purposeOf, remarksOn, type SkipGroup } from "./outline.js";
 import { adviceOn, placeText, whereIs } from "./plain.js";
 import {

@@ -1,6 +1,6 @@
 import type { Finding } from "../../../support/finding.js";
 import { fail, type Outcome } from "../../check.js";
-import { outcomeOf } from "../../engine/runner.js";
+import { outcomeOf } from "../../outcome-of.js";
 
 /** For a check that judges both the files and the image: faults in the files count even where there is no image. */
 export async function judgeFilesAndImage(inFiles: Finding[], judgeImage: () => Promise<Outcome>): Promise<Outcome> {

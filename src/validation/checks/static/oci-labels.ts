@@ -2,9 +2,9 @@ import { placeOfWord } from "../../../package/dockerfile/copy-sources.js";
 import { type Dockerfile, readDockerfile } from "../../../package/dockerfile/dockerfile.js";
 import type { Finding } from "../../../support/finding.js";
 import { type CheckContext, defineCheck, fail, passUnless } from "../../check.js";
-import { outcomeOf } from "../../engine/runner.js";
 import { imageFacts } from "../../image/contents.js";
 import { expectedLabel, LABEL_NAMES, type LabelName, labelKey, quoteLabel, writtenLabel } from "../../image/labels.js";
+import { outcomeOf } from "../../outcome-of.js";
 
 const adviceFor = (dockerfile: Dockerfile | undefined): Pick<Finding, "fix" | "fixable"> =>
   dockerfile
