@@ -67,10 +67,16 @@ describe("replies", () => {
   it.each([
     "<html>",
     "null",
+    '{"type": "observation", "data": {"observation": {}, "reward": NaN}}',
     { type: "state", data: {} },
     observation({ reward: "1" }),
     observation({ observation: 1 }),
   ])("%j is a protocol error", (reply) => expect(resultOf(reply)).rejects.toMatchObject({ code: "PROTOCOL_ERROR" }));
+
+  it("may hold the bare NaN and Infinity that Python writes", async () => {
+    const reply = '{"type": "observation", "data": {"observation": {"a": [NaN, -Infinity], "b": "\\" NaN"}}}';
+    expect((await resultOf(reply)).observation).toEqual({ a: [Number.NaN, Number.NEGATIVE_INFINITY], b: '" NaN' });
+  });
 
   it("never pairs a call with a late one", async () => {
     const late = [];

@@ -13,10 +13,22 @@ export const CLOSE_FRAME = '{"type":"close"}';
 const malformed = (problem: string): EnvironmentError =>
   new EnvironmentError("PROTOCOL_ERROR", `The server's reply does not follow the protocol: ${problem}.`);
 
+const TEXT_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/gs;
+
+/** Python's `json.dumps` writes `NaN` and `Infinity` bare, and the reference's client reads them. */
+function parseFrame(reply: string): unknown {
+  try {
+    return JSON.parse(reply);
+  } catch {
+    const marked = reply.replace(TEXT_OR_NON_FINITE, (token) => (token[0] === '"' ? token : `{"\\u0000":"${token}"}`));
+    return JSON.parse(marked, (_, value) => (isObject(value) && "\0" in value ? Number(value["\0"]) : value));
+  }
+}
+
 function dataOf(reply: string, expectedType: string): JsonObject {
   let frame: unknown;
   try {
-    frame = JSON.parse(reply);
+    frame = parseFrame(reply);
   } catch {
     throw malformed(`${quote(reply)} is not JSON`);
   }
@@ -51,7 +63,7 @@ export function unpromptedError(text: string): unknown {
 function readResult(reply: string): StepResult {
   const { observation, reward = null, done = false, metadata: beside } = dataOf(reply, "observation");
   if (!isObject(observation)) throw malformed(`the observation is ${quote(observation)}, not an object`);
-  if (reward !== null && typeof reward !== "number" && typeof reward !== "boolean") {
+  if (reward !== null && !Number.isFinite(reward) && typeof reward !== "boolean") {
     throw malformed(`the reward is ${quote(reward)}, not a number`);
   }
   if (typeof done !== "boolean") throw malformed(`done is ${quote(done)}, not true or false`);
