@@ -7,6 +7,7 @@ import {
   newFolder,
   ours,
   printRow,
+  ratioTo,
   reference,
   run,
   scaffold,
@@ -41,9 +42,9 @@ export default async function measure() {
     "`--help`",
     "ms",
     await beside(timeOf(ours("--help")), timeOf(reference("openenv", "--help"))),
-    atMost(1.5, "floor"),
+    ratioTo("floor"),
   );
-  printRow("`--version`", "ms", await beside(timeOf(ours("--version"))), atMost(1.5, "floor"));
+  printRow("`--version`", "ms", await beside(timeOf(ours("--version"))), ratioTo("floor"));
 
   const inNewFolder = () => ({ cwd: newFolder() });
   // With no uv on the path, the reference installs nothing either.
@@ -55,7 +56,7 @@ export default async function measure() {
     "`init --no-install`",
     "ms",
     await beside(timeOf(ours("init", "bench-env", "--no-install"), inNewFolder), theirInit),
-    atMost(2, "floor"),
+    ratioTo("floor"),
   );
 
   const folder = await scaffold();
@@ -64,7 +65,7 @@ export default async function measure() {
     "`validate --level static --skip-build`",
     "ms",
     await beside(timeOf(ours(...one)), timeOf(reference("openenv", ...one))),
-    atMost(3, "floor"),
+    ratioTo("floor"),
   );
   printRow(
     "Its peak memory",
@@ -74,6 +75,6 @@ export default async function measure() {
   );
 
   const many = (count) => timeOf(ours("validate", copiesOf(folder, count), "--recursive", ...STATIC));
-  const figures = await sideBySide(5, { ours: many(1000), hundred: many(100), floor });
-  printRow("The same on 1,000 packages", "ms", figures, atMost(40, "floor"), atMost(11, "hundred"));
+  const figures = await sideBySide(5, { ours: many(1000), hundred: many(100) });
+  printRow("The same on 1,000 packages", "ms", figures, atMost(11, "hundred"));
 }

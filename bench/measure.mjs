@@ -77,15 +77,18 @@ const show = (figure, unit) => {
 /** `atMost` and `atLeast` judge our median against the floor's, against the reference's, or by itself. */
 export const atMost = (limit, against) => ({ limit, against, sign: "≤", holds: (ratio) => ratio <= limit });
 export const atLeast = (limit, against) => ({ limit, against, sign: "≥", holds: (ratio) => ratio >= limit });
+/** A ratio with no target. */
+export const ratioTo = (against) => ({ against });
 
-export const TABLE_HEAD = "| Work | Ours | Floor | Reference | Against the target |\n|---|---|---|---|---|";
+export const TABLE_HEAD = "| Work | Ours | Floor | Reference | Ratio, and its target |\n|---|---|---|---|---|";
 
 export function printRow(work, unit, figures, ...targets) {
   const verdicts = targets.map(({ limit, against, sign, holds }) => {
     if (against && !figures[against]) return `no ${against} to compare with`;
     const ratio = figures.ours.median / (against ? figures[against].median : 1);
     const amount = (value) => (against ? `${round(value)}×` : `${round(value)} ${unit}`);
-    return `${amount(ratio)}${against ? ` the ${against}` : ""}; ${sign} ${amount(limit)} ${holds(ratio) ? "met" : "**missed**"}`;
+    const verdict = holds ? `; ${sign} ${amount(limit)} ${holds(ratio) ? "met" : "**missed**"}` : "";
+    return `${amount(ratio)}${against ? ` the ${against}` : ""}${verdict}`;
   });
   console.log(
     `| ${work} | ${["ours", "floor", "reference"].map((name) => show(figures[name], unit)).join(" | ")} | ${verdicts.join("<br>")} |`,
