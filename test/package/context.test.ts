@@ -89,6 +89,11 @@ describe("a Harbor task's build", () => {
     expect(await entriesOf(root)).toMatchObject([{ path: "Dockerfile" }, { type: "symlink", target: outside }]);
   });
 
+  it("has the time limit that the task declares", async () => {
+    const root = task({ "task.toml": "[environment]\nbuild_timeout_sec = 3000\n" });
+    expect(buildRequestFor(await readPackage(root)).timeoutMs).toBe(3_000_000);
+  });
+
   it("is not sent to another machine with a real secret in it", async () => {
     const send = async (text) => {
       const root = task({ "environment/.env": text });

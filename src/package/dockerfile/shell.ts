@@ -1,3 +1,5 @@
+import { type Command, type CommandArgument, forEachChild, type If, parse, type SyntaxNode } from "unbash";
+
 /** One simple command of a shell script, with quotes taken off and known variables filled in. */
 export interface ShellCommand {
   /** What only the running shell could know, such as `$(uname -m)`, stays in a word as `$…`. */
@@ -5,152 +7,109 @@ export interface ShellCommand {
   /** Counted from 0. */
   line: number;
   /** The file that `>` or `>>` names. */
-  output?: string;
-  heredoc?: { text: string; line: number };
+  output?: string | undefined;
+  heredoc?: { text: string; line: number } | undefined;
 }
 
 export type Variables = Map<string, string>;
 
-const MAX_NESTING = 16;
+export interface ShellVisitor {
+  /** Assignments are written here. */
+  variables: Variables;
+  exists(path: string): boolean;
+  run(command: ShellCommand): void;
+}
+
+/** What lies beyond is an installer's payload. */
+const MAX_SCRIPT_LENGTH = 256 * 1024;
+const MAX_DEPTH = 100;
 const MAX_WORD_LENGTH = 8192;
-const OPERATOR = /&&|\|\||[;&|()\n]/y;
-const REDIRECTION = /\d?(?:<<<|<<-?|[<>]&|&>>?|>>|[<>](?!\())[ \t]*/y;
-const VARIABLE = /\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?[-=]([^{}]*))?\}|\{[^{}]*\})/y;
-const BLANK = /(?:[ \t\r]|\\[ \t]*\n)+|#[^\n]*/y;
+/** Where an unquoted variable's value is split into words. */
+const BREAK = "\0";
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+const FILE_TEST = /^(?:\[\[?|test) (! )?-[fse] ([^\s$]*\w\.\w+)(?: \]\]?)?$/;
 
-class Scanner {
-  readonly commands: ShellCommand[] = [];
-  private position = 0;
-  private line = 0;
-
-  constructor(
-    private readonly text: string,
-    private readonly variables: Variables,
-  ) {}
-
-  private advance(count: number): string {
-    const passed = this.text.slice(this.position, this.position + count);
-    this.position += count;
-    if (passed.includes("\n")) this.line += passed.split("\n").length - 1;
-    return passed;
+function expand(node: SyntaxNode, variables: Variables, isQuoted: boolean): string {
+  const join = (parts: readonly SyntaxNode[], quoted = isQuoted): string =>
+    parts.reduce((text, part) => (text + expand(part, variables, quoted)).slice(0, MAX_WORD_LENGTH), "");
+  if (node.type === "Word") return node.parts ? join(node.parts) : node.value;
+  if (node.type === "DoubleQuoted") return join(node.parts, true);
+  if (node.type === "Assignment") return `${node.name}=${join([node.value], true)}`;
+  if (node.type === "CommandExpansion" || node.type === "ProcessSubstitution") return "$(…)";
+  if (node.type === "SimpleExpansion" || node.type === "ParameterExpansion") {
+    const [, name = "", fallback] = /^\$\{?([A-Za-z_]\w*)(?::?[-=]([^{}]*))?\}?$/.exec(node.text) ?? [];
+    const value = (variables.get(name) || undefined) ?? fallback ?? variables.get(name);
+    return (isQuoted ? value : value?.replace(/\s+/g, BREAK)) ?? node.text;
   }
+  return "value" in node && typeof node.value === "string" ? node.value : "text" in node ? node.text : "";
+}
 
-  private take(pattern: RegExp): RegExpExecArray | undefined {
-    pattern.lastIndex = this.position;
-    const match = pattern.exec(this.text) ?? undefined;
-    if (match) this.advance(match[0].length);
-    return match;
-  }
-
-  /** Reads commands up to `closer`, which ends a substitution, or to the end. */
-  readList(closer?: string, depth = 0): void {
-    let command: ShellCommand = { words: [], line: this.line };
-    let awaited: [command: ShellCommand, delimiter: string][] = [];
-    let open = 0;
-    while (this.position < this.text.length) {
-      if (this.take(BLANK)) continue;
-      if (this.text[this.position] === closer && (open === 0 || closer === "`")) break;
-      const redirection = this.take(REDIRECTION)?.[0].trim();
-      if (redirection) {
-        const target = this.readWord(closer, depth).join(" ");
-        if (/^<<-?$/.test(redirection)) awaited.push([command, target]);
-        else if (/^1?>>?$/.test(redirection)) command.output = target;
-        continue;
-      }
-      const operator = this.take(OPERATOR)?.[0];
-      if (!operator) {
-        if (command.words.length === 0) command.line = this.line;
-        command.words.push(...this.readWord(closer, depth));
-        continue;
-      }
-      if (operator === "(") open++;
-      if (operator === ")" && open > 0) open--;
-      if (operator === "\n") {
-        for (const [reader, delimiter] of awaited) reader.heredoc = this.readHeredoc(delimiter);
-        awaited = [];
-        // A line may end in `&&` or `|`.
-        if (command.words.length === 0) continue;
-      }
-      this.finish(command);
-      command = { words: [], line: this.line };
-    }
-    this.finish(command);
-    this.advance(1);
-  }
-
-  private finish(command: ShellCommand): void {
-    if (command.words.length === 0) return;
-    const settings = command.words.slice(command.words[0] === "export" ? 1 : 0).map((word) => ASSIGNMENT.exec(word));
-    if (settings.every(Boolean))
-      for (const setting of settings) this.variables.set(setting?.[1] ?? "", setting?.[2] ?? "");
-    this.commands.push(command);
-  }
-
-  private readHeredoc(delimiter: string): { text: string; line: number } {
-    const line = this.line;
-    let text = "";
-    for (
-      let next = this.take(/[^\n]+\n?|\n/y);
-      next && next[0].trim() !== delimiter;
-      next = this.take(/[^\n]+\n?|\n/y)
-    ) {
-      text += next[0];
-    }
-    return { text, line };
-  }
-
-  private readSubstitution(depth: number): string | undefined {
-    if (depth >= MAX_NESTING) return undefined;
-    const opener = this.take(/[$<]\(|`/y)?.[0];
-    if (!opener) return undefined;
-    this.readList(opener === "`" ? "`" : ")", depth + 1);
-    return "$(…)";
-  }
-
-  /** One word, or several where an unquoted variable holds blanks. */
-  private readWord(closer: string | undefined, depth: number): string[] {
-    const words: string[] = [];
-    let word: string | undefined;
-    let quoted = false;
-    const append = (text: string): void => {
-      word = ((word ?? "") + text).slice(0, MAX_WORD_LENGTH);
-    };
-    const start = this.position;
-    while (this.position < this.text.length) {
-      const character = this.text[this.position] ?? "";
-      if (!quoted && character === closer) break;
-      const substitution = this.readSubstitution(depth);
-      const variable = substitution ? undefined : this.take(VARIABLE);
-      if (substitution) append(substitution);
-      else if (variable) {
-        const known = this.variables.get(variable[1] ?? variable[2] ?? "");
-        const value = (known || undefined) ?? variable[3] ?? known ?? variable[0];
-        for (const [index, part] of (quoted || /^\w+=/.test(word ?? "") ? [value] : value.split(/\s+/)).entries()) {
-          if (index > 0 && word !== undefined) words.push(word);
-          if (index > 0) word = undefined;
-          if (part) append(part);
-        }
-      } else if (!quoted && /[\s;&|()<>]/.test(character) && (this.position > start || /[ \t\n;&|()]/.test(character)))
-        break;
-      else if (character === '"') {
-        quoted = !quoted;
-        append(this.advance(1).slice(1));
-      } else if (character === "'" && !quoted) append(this.take(/'([^']*)'?/y)?.[1]?.replaceAll("\\\n", "") ?? "");
-      else if (character === "\\") {
-        if (!this.take(/\\[ \t]*\n/y)) append(this.advance(2).slice(1));
-      } else append(this.advance(1));
-    }
-    return word === undefined ? words : [...words, word];
-  }
+function wordsOf(word: CommandArgument, variables: Variables): string[] {
+  const words = expand(word, variables, false).split(BREAK);
+  return words.filter((one) => one || (words.length === 1 && /["']/.test(word.text)));
 }
 
 /**
- * The simple commands of a POSIX shell script in the order they run, those inside `$(…)` included.
- * Keywords such as `if` stay as first words. Assignments are written to `variables`.
+ * Hands over the simple commands of a script in the order they run, those inside `$(…)` included. It follows
+ * `if [ -f FILE ]`, with which Dockerfiles choose between lockfiles. Any other branch may be taken.
  */
-export function splitShell(script: string, variables: Variables = new Map()): ShellCommand[] {
-  const scanner = new Scanner(script, variables);
-  scanner.readList();
-  return scanner.commands;
+export function walkShell(script: string, { variables, exists, run }: ShellVisitor): void {
+  // A Dockerfile's line goes on past blanks after its backslash, and inside single quotes.
+  const source = script
+    .slice(0, MAX_SCRIPT_LENGTH)
+    .replaceAll("\r", "")
+    .replace(/\\[ \t]+\n/g, "\\\n");
+  let line = 0;
+  const lineAt = Uint32Array.from(source.split(""), (character) => (character === "\n" ? line++ : line));
+  const words = (word: CommandArgument): string[] => wordsOf(word, variables).map((one) => one.replaceAll("\\\n", ""));
+
+  function runCommand(node: Command, position: number): void {
+    const command: ShellCommand = {
+      words: [...node.prefix.filter((one) => one.type === "Assignment"), node.name ?? [], node.args]
+        .flat()
+        .flatMap(words),
+      line: lineAt[position] ?? line,
+    };
+    for (const one of node.redirects) {
+      const isOutput = /^>>?$/.test(one.operator) && (!one.descriptor || source[one.pos] === "1");
+      if (one.type === "HereDoc") command.heredoc = { text: one.body.text, line: lineAt[one.body.pos] ?? line };
+      else if (isOutput && one.target) command.output = words(one.target).join(" ");
+    }
+    const settings = command.words.slice(command.words[0] === "export" ? 1 : 0).map((word) => ASSIGNMENT.exec(word));
+    if (settings.every(Boolean)) for (const setting of settings) variables.set(setting?.[1] ?? "", setting?.[2] ?? "");
+    if (command.words.length > 0) run(command);
+  }
+
+  function conditionOf({ commands: [test, ...more] }: If["clause"]): boolean | undefined {
+    if (!test || more.length > 0) return undefined;
+    const { command } = test;
+    const text =
+      command.type === "Command" && command.name
+        ? [command.name, ...command.args].flatMap(words).join(" ")
+        : source.slice(command.pos, command.end).replaceAll(/["']/g, "");
+    const [, not, path] = FILE_TEST.exec(text) ?? [];
+    return path === undefined ? undefined : exists(path) !== Boolean(not);
+  }
+
+  /** `anchor` is where escaped backticks begin: the positions inside them count in a text of their own. */
+  function visit(node: SyntaxNode, depth: number, anchor?: number): void {
+    if (depth > MAX_DEPTH) return;
+    const hasOwnText = node.type === "CommandExpansion" && node.script?.source !== undefined;
+    const enter = (child: SyntaxNode): void => visit(child, depth + 1, anchor ?? (hasOwnText ? node.pos : undefined));
+    if (node.type === "If") {
+      for (const branch of [node, ...node.elif]) {
+        enter(branch.clause);
+        const condition = conditionOf(branch.clause);
+        if (condition !== false) enter(branch.then);
+        if (condition) return;
+      }
+      if (node.else) enter(node.else);
+      return;
+    }
+    // A here-document is run by the command that reads it, if at all.
+    if (node.type !== "HereDoc") forEachChild(node, enter);
+    if (node.type === "Command") runCommand(node, anchor ?? node.pos);
+  }
+
+  visit(parse(source), 0);
 }

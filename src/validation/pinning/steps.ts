@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { bindMounts, builtStages, isRemote, placeOfWord, stageNamed } from "../../package/dockerfile/copy-sources.js";
 import { type Dockerfile, flagOf, type Instruction, type Stage } from "../../package/dockerfile/dockerfile.js";
-import { type ShellCommand, splitShell, type Variables } from "../../package/dockerfile/shell.js";
+import { type ShellCommand, type Variables, walkShell } from "../../package/dockerfile/shell.js";
 import type { Place } from "../../support/finding.js";
 import { type BuildFile, inlineFile, type Lookup, StageFiles } from "./stage-files.js";
 
 const MAX_SCRIPT_DEPTH = 4;
 const MAX_STEPS = 20_000;
-const WRAPPER = /^(?:[{!]|do|while|until|sudo|env|exec|time|nice|xargs|timeout|retry|\w+=.*)$/s;
+const WRAPPER = /^(?:sudo|env|exec|time|nice|xargs|timeout|retry|\w+=.*)$/s;
 
 /** One program that the build runs. */
 export interface Step {
@@ -35,38 +35,6 @@ interface Shell {
 
 type Locate = (line: number, word: string) => Place;
 
-/** Follows `if [ -f FILE ]`, with which Dockerfiles choose between lockfiles. Any other branch may be taken. */
-class Branches {
-  private readonly open: { condition: boolean | undefined; settled: boolean; runs: boolean; tests: number }[] = [];
-
-  get runs(): boolean {
-    return this.open.every(({ runs }) => runs);
-  }
-
-  /** Takes the keywords off the front of a command. */
-  enter(command: string[], exists: (path: string) => boolean): string[] {
-    let words = command;
-    for (; /^(?:if|then|elif|else|fi)$/.test(words[0] ?? ""); words = words.slice(1)) {
-      if (words[0] === "if") this.open.push({ condition: undefined, settled: false, runs: true, tests: 0 });
-      const branch = this.open.at(-1);
-      if (!branch) continue;
-      if (words[0] === "fi") this.open.pop();
-      else if (words[0] === "then") {
-        const condition = branch.tests === 1 ? branch.condition : undefined;
-        branch.runs = !branch.settled && condition !== false;
-        branch.settled ||= condition === true;
-      } else Object.assign(branch, { runs: !branch.settled, tests: 0 });
-    }
-    const branch = this.open.at(-1);
-    if (branch) {
-      const [, not, path] = /^(?:\[\[?|test) (! )?-[fse] ([^\s$]*\w\.\w+)(?: \]\]?)?$/.exec(words.join(" ")) ?? [];
-      branch.condition = path === undefined ? undefined : exists(path) !== Boolean(not);
-      branch.tests++;
-    }
-    return words;
-  }
-}
-
 function unwrap(command: string[]): string[] {
   const start = command.findIndex(
     (word, index) => !WRAPPER.test(word) && !(index > 0 && /^(?:-|\d+[sm]?$)/.test(word)),
@@ -81,34 +49,36 @@ class Walk {
   private budget = MAX_STEPS;
 
   runScript(shell: Shell, script: string, locate: Locate, depth = 0): void {
-    if (depth <= MAX_SCRIPT_DEPTH) this.runCommands(shell, splitShell(script, shell.variables), locate, depth);
+    if (depth > MAX_SCRIPT_DEPTH || this.budget <= 0) return;
+    walkShell(script, {
+      variables: shell.variables,
+      exists: (path) => Boolean(shell.files.find(posix.resolve(shell.folder, path))),
+      run: (command) => this.runCommand(shell, command, locate, depth),
+    });
   }
 
-  runCommands(shell: Shell, commands: ShellCommand[], locate: Locate, depth = 0): void {
-    const branches = new Branches();
-    for (const command of commands) {
-      if (this.budget-- <= 0) return;
-      const { files, folder, stage, instruction, variables } = shell;
-      const find = (path: string): BuildFile | undefined => files.find(posix.resolve(folder, path));
-      const [path = "", ...args] = unwrap(branches.enter(command.words, (file) => Boolean(find(file))));
-      if (!path || !branches.runs) continue;
-      const program = posix.basename(path);
-      const placeOf = (word = program): Place => locate(command.line, word);
-      this.steps.push({ program, args, stage, instruction, folder, variables, find, placeOf });
-      if (program === "cd" || program === "pushd") shell.folder = posix.resolve(folder, args[0] ?? "/root");
-      this.noteWrittenFile(shell, command, [program, ...args], locate);
+  runCommand(shell: Shell, command: ShellCommand, locate: Locate, depth = 0): void {
+    if (this.budget-- <= 0) return;
+    const { files, folder, stage, instruction, variables } = shell;
+    const find = (path: string): BuildFile | undefined => files.find(posix.resolve(folder, path));
+    const [path = "", ...args] = unwrap(command.words);
+    if (!path) return;
+    const program = posix.basename(path);
+    const placeOf = (word = program): Place => locate(command.line, word);
+    this.steps.push({ program, args, stage, instruction, folder, variables, find, placeOf });
+    if (program === "cd" || program === "pushd") shell.folder = posix.resolve(folder, args[0] ?? "/root");
+    this.noteWrittenFile(shell, command, [program, ...args], locate);
 
-      const inner = { ...shell, variables: new Map(variables) };
-      const isShell = /^(?:(?:ba|da|a|z)?sh|source|\.|su)$/.test(program);
-      const inline = isShell ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
-      const script = find(isShell ? (args.find((arg) => !arg.startsWith("-")) ?? "") : path.includes("/") ? path : "");
-      const { heredoc } = command;
-      if (inline >= 0) this.runScript(inner, args[inline + 1] ?? "", (_, word) => placeOf(word), depth + 1);
-      else if (isShell && heredoc) {
-        this.runScript(inner, heredoc.text, (line, word) => locate(heredoc.line + line, word), depth + 1);
-      } else if (script && (isShell || path.endsWith(".sh"))) {
-        this.runScript(inner, script.read() ?? "", (line) => script.placeOf(line + 1), depth + 1);
-      }
+    const inner = { ...shell, variables: new Map(variables) };
+    const isShell = /^(?:(?:ba|da|a|z)?sh|source|\.|su)$/.test(program);
+    const inline = isShell ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
+    const script = find(isShell ? (args.find((arg) => !arg.startsWith("-")) ?? "") : path.includes("/") ? path : "");
+    const { heredoc } = command;
+    if (inline >= 0) this.runScript(inner, args[inline + 1] ?? "", (_, word) => placeOf(word), depth + 1);
+    else if (isShell && heredoc) {
+      this.runScript(inner, heredoc.text, (line, word) => locate(heredoc.line + line, word), depth + 1);
+    } else if (script && (isShell || path.endsWith(".sh"))) {
+      this.runScript(inner, script.read() ?? "", (line) => script.placeOf(line + 1), depth + 1);
     }
   }
 
@@ -148,7 +118,7 @@ function run(walk: Walk, shell: Shell): void {
   const { execForm, text, heredocs } = instruction;
   const [first] = heredocs;
   const byWord: Locate = (_, word) => placeOfWord(instruction, word);
-  if (execForm) walk.runCommands(shell, [{ words: execForm, line: 0 }], byWord);
+  if (execForm) walk.runCommand(shell, { words: execForm, line: 0 }, byWord);
   else if (first && /^<<\S+$/.test(text)) {
     if (/^#!(?!.*sh\b)/.test(first.content)) return;
     walk.runScript(shell, first.content, (line) => lineOf(instruction, first.line + line));
