@@ -82,6 +82,7 @@ it("counts as usable what has a checked reward and no fault outside its packagin
     target("interrupted", ERROR, PASS, PASS),
   ];
   expect(usableTargets(targets).targets).toEqual(["unlabelled", "partly"]);
+  expect(usableTargets(targets).rule).toContain("the reward of 1 was only partly checked");
   expect(usableTargets(targets, true).targets).toEqual(["unlabelled"]);
 });
 

@@ -141,11 +141,14 @@ export function usableTargets(assessments: Assessment[], strict = false): { targ
     const isClean = judged.every(({ status, blocking }) => (strict ? status === "pass" : !blocking));
     return !hasError && isClean && evidence.some(({ status }) => status === "pass");
   };
+  const usable = assessments.filter(isUsable);
+  const partly = usable.filter((one) => summariseArea("reward", one).status === "partial").length;
+  const caveat = partly > 0 ? `; the reward of ${formatCount(partly)} was only partly checked` : "";
   return {
-    targets: assessments.filter(isUsable).map(({ target }) => target),
+    targets: usable.map(({ target }) => target),
     rule: isRewardAsked
-      ? "the reward was checked, and neither reward nor protocol fails"
-      : "no check fails, but the reward was not checked",
+      ? `those whose reward was checked, with no fault in reward or protocol${caveat}`
+      : "those that fail no check; the reward was not checked",
   };
 }
 
