@@ -9,8 +9,6 @@ export default defineConfig({
     env: { OPENENV_CACHE_DIR: fileURLToPath(new URL("node_modules/.cache/openenv", import.meta.url)) },
     // Most tests wait on an engine or a child process, so one worker more than two cores keeps them busy.
     maxWorkers: 3,
-    // The workers share one engine and its addresses. A test that needed its second try is marked so in the output.
-    retry: process.env.CI ? 1 : 0,
     testTimeout: 300_000,
     hookTimeout: 600_000,
   },

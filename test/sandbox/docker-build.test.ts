@@ -193,6 +193,20 @@ describeWith([engine, registry], "building", () => {
     expect(await Promise.all(images.map(exists))).toEqual([false, false, false]);
   });
 
+  it("builds again when another run removes the same image as it is being named", async () => {
+    const { docker } = provider.engine;
+    const building = vi.spyOn(provider.engine, "docker").mockImplementationOnce(async (args, options) => {
+      const result = await docker(args, options);
+      await provider.engine.api.getImage(args.find((word) => word.startsWith("--tag=")).slice(6)).remove();
+      return result;
+    });
+    const image = await build({ Dockerfile: BASE }, { labels: { test: randomUUID() } }).finally(() =>
+      building.mockRestore(),
+    );
+    expect(await exists(image)).toBe(true);
+    await provider.removeImage(image);
+  });
+
   it("uses the engine's own builder, whichever one is the user's default", async () => {
     const config = folderWith({ "config.json": JSON.stringify({ aliases: { builder: "buildx" } }) });
     const plugins = join(process.env.DOCKER_CONFIG ?? join(homedir(), ".docker"), "cli-plugins");

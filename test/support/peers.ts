@@ -12,6 +12,12 @@ export function peer(name, isPresent, { optional = false } = {}) {
 
 export const engine = peer("a Docker engine", () => spawnSync("docker", ["version"], { timeout: 30_000 }).status === 0);
 
+export const CONTAINERD_HOST = process.env.TEST_CONTAINERD_HOST;
+export const containerdEngine = peer(
+  "an engine with the containerd store in TEST_CONTAINERD_HOST",
+  () => CONTAINERD_HOST,
+);
+
 export const git = peer("git", () => spawnSync("git", ["--version"]).status === 0);
 
 export const REGISTRY = process.env.TEST_REGISTRY;

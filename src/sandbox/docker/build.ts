@@ -17,14 +17,16 @@ import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
 import { newBuildTag, removeEarlierBuilds, removeNames } from "./build-tags.js";
 import { runBuilder } from "./builders.js";
 import { snapFolder } from "./command.js";
-import { type Engine, statusOf } from "./engine.js";
+import { type Engine, statusOf, tolerate } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
 import { architectureOf, ownPlatform } from "./platform.js";
 
 const STEP_LINE = /^(?:#\d+ (\[.*\d+\/\d+\] .*)|(Step \d+\/\d+ : .*))$/;
 const SYNTAX_LINE = /^#\s*syntax\s*=\s*(?:docker\.io\/)?docker\/dockerfile\b.*$/im;
+const ATTEMPTS = 3;
 
-async function build(engine: Engine, request: BuildRequest, signal: AbortSignal, { onProgress }: WorkOptions) {
+/** The new image's id, or undefined if the engine no longer has it. */
+async function buildOnce(engine: Engine, request: BuildRequest, signal: AbortSignal, { onProgress }: WorkOptions) {
   const { dockerfile = "Dockerfile", context: folder } = request;
   const root = await realpath(request.root);
   const recipe = request.recipe ?? readRecipe(root, dockerfile);
@@ -49,11 +51,22 @@ async function build(engine: Engine, request: BuildRequest, signal: AbortSignal,
     const target = { platform: platform ?? ownPlatform(engine), isEmulated };
     throw explainFailure(output.log, { ...source, ...target, recipe, buildArgs: request.buildArgs });
   }
-  const { Id } = await engine.api.getImage(tag).inspect();
+  const image = await engine.api.getImage(tag).inspect().catch(tolerate(404));
   if (request.tags?.length) await removeNames(engine, [tag]);
   // Tidying up never fails a build.
   await removeEarlierBuilds(engine, tag).catch(() => {});
-  return Id;
+  return image?.Id;
+}
+
+/** Runs that build the same files get the same image, and one that is removing it takes a new tag along. */
+async function build(engine: Engine, request: BuildRequest, signal: AbortSignal, options: WorkOptions) {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const id = await buildOnce(engine, request, signal, options);
+    if (id) return id;
+  }
+  throw new ProviderUnavailable("The build succeeded, but the engine does not have its image.", {
+    fix: "Stop whatever removes images from this engine. `openenv doctor` tries a build of its own.",
+  });
 }
 
 /** Builds a package's image and returns its id. Reports each step as a detail of `BUILD_TASK`. */
