@@ -34,6 +34,25 @@ describe.runIf(process.platform === "linux")("a machine that refuses a write", (
     expect(stderr).not.toContain("ENOSPC");
   });
 
+  // Only root may mount, and not in every container.
+  it.runIf(spawnSync("unshare", ["--mount", "true"]).status === 0).each([
+    ["init", ["init", "full/new", "--yes", "--no-install"], ""],
+    ["collect", ["collect", "wordle", "--player", "oracle", "--sandbox", "process", "-o", "full/new"], "new\n"],
+  ])("has a full disk named by %s, which leaves no file", (_, args, left) => {
+    const fill = "mkdir full; mount -t tmpfs -o size=4k full full; echo >full/.fill";
+    const script = `${fill}; "$@"; rm full/.fill; find full -mindepth 1 -printf '%P\\n'`;
+    const { stdout, stderr } = spawnSync(
+      "unshare",
+      ["--mount", "sh", "-c", script, "-", process.execPath, CLI, ...args],
+      {
+        cwd: folderWith(),
+        encoding: "utf8",
+      },
+    );
+    expect(stderr).toMatch(/full\/new cannot be written: the disk is full/);
+    expect(stdout).toBe(left);
+  });
+
   it("does without a cache whose folder cannot be made", async () => {
     vi.stubEnv("OPENENV_CACHE_DIR", "/proc/openenv/cache");
     const cache = new Cache("test");

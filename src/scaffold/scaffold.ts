@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, toNamespacedPath } from "node:path";
 import { UsageError } from "../support/errors.js";
+import { diskFull } from "../support/faults.js";
 import { makeFolder } from "../support/files.js";
 import type { WorkOptions } from "../support/progress.js";
 import { DEFAULT_TEMPLATE, TEMPLATE_NAMES, TEMPLATES, type TemplateName } from "./catalogue.js";
@@ -62,7 +63,7 @@ export async function scaffold(options: ScaffoldOptions): Promise<Scaffold> {
     signal?.throwIfAborted();
   } catch (error) {
     undo();
-    throw error;
+    throw diskFull(error, folder) ?? error;
   }
   return { name, folder, template, needsInstall: toolchain !== null && !install };
 }

@@ -4,7 +4,7 @@ import { chmod, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 
 /** A failed write names no file, or only the draft. */
-const naming =
+export const naming =
   (path: string) =>
   (error: unknown): never => {
     throw Object.assign(error as Error, { path });

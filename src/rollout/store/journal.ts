@@ -1,5 +1,6 @@
 import { appendFileSync, truncateSync } from "node:fs";
 import { type Ending, recordsIn } from "../../play/stored-run/lines.js";
+import { naming } from "../../support/files.js";
 
 /** A file of episodes, one JSON line each, that only grows. */
 export class Journal {
@@ -27,7 +28,7 @@ export class Journal {
       appendFileSync(this.path, `${line}\n`);
     } catch (error) {
       this.#failure = error;
-      throw error;
+      naming(this.path)(error);
     }
   }
 }

@@ -3,6 +3,7 @@ import { readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises
 import { join } from "node:path";
 import { LABELS, ownershipOf, sandboxLabels } from "../../sandbox/ownership.js";
 import { OpenEnvError } from "../../support/errors.js";
+import { naming } from "../../support/files.js";
 import { parseObject } from "../../support/json.js";
 import { retry } from "../../support/retry.js";
 
@@ -34,7 +35,10 @@ export async function lockFolder(folder: string): Promise<AsyncDisposable> {
   const path = join(folder, own);
   const owner = JSON.stringify(sandboxLabels(id, { lifetimeMs: Number.POSITIVE_INFINITY }));
   async function claim(): Promise<void> {
-    await writeFile(path, owner);
+    await writeFile(path, owner).catch(async (error) => {
+      await rm(path, { force: true });
+      naming(folder)(error);
+    });
     const others = (await readdir(folder)).filter((name) => LOCK_FILE.test(name) && name !== own);
     const holder = (await Promise.all(others.map((name) => holderOf(join(folder, name))))).find(Boolean);
     if (!holder) return;
