@@ -39,7 +39,7 @@ stop() {
   local pid
   pid=$(cat "$state/$1.pid" 2>/dev/null) || return 0
   if grep -qs "$2" "/proc/$pid/cmdline"; then kill "$pid" && tail --pid="$pid" -f /dev/null; fi
-  rm "$state/$1.pid"
+  rm -f "$state/$1.pid"
 }
 
 # logged NAME STEP...: runs the steps, and shows their output only if one fails.
