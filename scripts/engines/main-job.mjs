@@ -19,7 +19,7 @@ const docker = (...args) => outputOf(run("docker", args));
 
 for (const template of templates.length > 0 ? templates : ["typescript", "harbor"]) {
   const folder = mkdtempSync(join(tmpdir(), "main-job-"));
-  const environment = join(folder, "main_job");
+  const environment = join(folder, "my-env");
   const prefix = `${registry}/${randomUUID()}`;
   const images = [];
   await runSteps(template, {

@@ -47,7 +47,7 @@ async function serveAndKill(environment) {
 const environment = join(folder, "my_typescript");
 cpSync(process.argv[2], join(environment, "node_modules"), { recursive: true });
 await runSteps("typescript", {
-  "validate --provider process": () => validate([environment, "--provider", "process"], /process provider/),
+  "validate --sandbox process": () => validate([environment, "--sandbox", "process"], /process provider/),
   "collect --sandbox process": () => collectOracle(environment, join(folder, "run"), "--sandbox", "process"),
   "serve, validate its address, kill it": () => serveAndKill(environment),
 });
