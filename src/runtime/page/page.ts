@@ -1,13 +1,8 @@
 import { createHash } from "node:crypto";
+import { SCRIPT, STYLE } from "#page";
 import type { Reply } from "../server/http.js";
-import { FORM_SCRIPT } from "./form-script.js";
-import { SESSION_SCRIPT } from "./session-script.js";
-import { STYLE } from "./style.js";
-import { VIEW_SCRIPT } from "./view-script.js";
 
 // The page is the same for every environment. Its script fetches what differs and sets it as text, never as markup.
-const SCRIPT = VIEW_SCRIPT + FORM_SCRIPT + SESSION_SCRIPT;
-
 const HTML = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -22,11 +17,12 @@ const HTML = `<!doctype html>
 </header>
 <noscript>This page needs JavaScript. Programs connect to the socket at /ws.</noscript>
 <p id="problem" role="alert" hidden></p>
+<button id="retry" hidden>Try again</button>
 <form id="login" class="card" hidden>
   <label>This server needs a token <input id="token" type="password" autocomplete="off" required></label>
   <button>Continue</button>
 </form>
-<main hidden>
+<main id="main" hidden>
   <div class="column">
     <form id="action" class="card">
       <h2>Action</h2>
@@ -38,18 +34,31 @@ const HTML = `<!doctype html>
     <form id="reset" class="card">
       <h2>Episode</h2>
       <div id="reset-fields"></div>
-      <button id="restart">New episode</button>
+      <div class="buttons">
+        <button id="restart">New episode</button>
+        <button id="replay" type="button" hidden>Replay seed</button>
+      </div>
     </form>
-    <details id="state-card" class="card"><summary>State</summary><div id="state"></div></details>
+    <details id="state-card" class="card"><summary>State</summary><div id="state" class="value"></div></details>
     <details id="readme-card" class="card" hidden><summary>About</summary><pre id="readme"></pre></details>
     <details class="card"><summary>Connect from code</summary><pre id="snippet"></pre></details>
   </div>
   <div class="column">
+    <section id="play" class="card">
+      <h2>Transcript <span id="seed"></span></h2>
+      <ol id="transcript" aria-label="Transcript" aria-live="polite" tabindex="0"></ol>
+      <div id="notice" hidden>
+        <p id="notice-text" role="alert"></p>
+        <div class="buttons">
+          <button id="notice-restart" class="primary" form="reset">New episode</button>
+          <button id="notice-replay" hidden>Replay seed</button>
+        </div>
+      </div>
+    </section>
     <section id="rewards" class="card">
       <h2>Reward <span id="totals"></span></h2>
       <svg id="plot" role="img" aria-label="The reward of each step"></svg>
     </section>
-    <section class="card"><h2>Transcript</h2><ol id="transcript" aria-live="polite" tabindex="0"></ol></section>
   </div>
 </main>
 <script type="module">${SCRIPT}</script>

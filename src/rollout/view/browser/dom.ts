@@ -1,22 +1,6 @@
-type Child = Node | string | false | undefined | Child[];
+import { h } from "../../../runtime/page/browser/dom.js";
 
-const present = (children: Child[]): (Node | string)[] =>
-  children.flatMap((child) => (Array.isArray(child) ? present(child) : child || []));
-
-/** An element, from a tag with its classes, such as `p.muted`. A string child is always text. */
-export function h<Tag extends keyof HTMLElementTagNameMap>(
-  selector: Tag | `${Tag}.${string}`,
-  properties: Partial<HTMLElementTagNameMap[Tag]> | null,
-  ...children: Child[]
-): HTMLElementTagNameMap[Tag] {
-  const [tag, ...classes] = selector.split(".");
-  const element = Object.assign(document.createElement(tag as Tag), properties);
-  element.classList.add(...classes);
-  element.append(...present(children));
-  return element;
-}
-
-export const fill = (element: Element, ...children: Child[]): void => element.replaceChildren(...present(children));
+export { fill, h } from "../../../runtime/page/browser/dom.js";
 
 /** The JSON of one of the page's data elements. */
 export const dataIn = <Data>(id: string): Data => JSON.parse(document.getElementById(id)?.textContent ?? "null");
