@@ -12,6 +12,7 @@ import { sandboxCommand } from "./sandbox.js";
 import { serveCommand } from "./serve.js";
 import type { Io } from "./shared/io.js";
 import { withExamples } from "./shared/options.js";
+import { skillsCommand } from "./skills.js";
 import { validateCommand } from "./validate/command.js";
 import { viewCommand } from "./view.js";
 
@@ -27,6 +28,7 @@ const COMMANDS = [
   viewCommand,
   sandboxCommand,
   doctorCommand,
+  skillsCommand,
   completionCommand,
 ];
 

@@ -40,7 +40,7 @@ it.each(found(shell, /^(?:\w+=\S+ )*openenv (.+?)(?: &)?$/gm))("openenv %s is ac
 });
 
 it("the prose names only commands and flags that exist", () => {
-  const prose = PAGES.map((page) => textOf(page).replace(FENCED, "")).join("\n");
+  const prose = [...PAGES, "skills/openenv-cli/SKILL.md"].map((page) => textOf(page).replace(FENCED, "")).join("\n");
   const isUnknown = (line) => /unknown|excess/i.test(objectionTo(line)?.code ?? "");
   expect(["valdate", "validate --strct", "sandbox purge"].filter(isUnknown)).toHaveLength(3);
   expect(found(prose, /`openenv ([a-z][^`|\\]*)/g).filter(isUnknown)).toEqual([]);
