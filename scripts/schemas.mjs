@@ -176,13 +176,11 @@ function report(version, manifests) {
   return object(`The report of openenv validate, version ${version}.`, properties, Object.keys(properties));
 }
 
-export const schemas = {
-  "manifest-v1": manifest("1"),
-  "manifest-v2": manifest("2"),
-  "report-v1": report("1", ["1"]),
-  "report-v2": report("2", ["2", "1"]),
-  "runtime-plan": object(
-    "One episode for the validator to play.",
+const MAX_REPLAYED = 10_000;
+
+const plan = (description, maxItems, more = {}) =>
+  object(
+    description,
     {
       plan_schema_version: choice("The format's version.", ["1"]),
       reset: object(
@@ -202,11 +200,31 @@ export const schemas = {
       actions: list(
         "The actions, played in order until the episode is done.",
         { type: "object" },
-        { minItems: 1, maxItems: 100 },
+        { minItems: 1, maxItems },
       ),
+      ...more,
     },
     ["plan_schema_version", "reset", "actions"],
-  ),
+  );
+
+export const schemas = {
+  "manifest-v1": manifest("1"),
+  "manifest-v2": manifest("2"),
+  "report-v1": report("1", ["1"]),
+  "report-v2": report("2", ["2", "1"]),
+  "runtime-plan": plan("One episode for the validator to play.", 100),
+  "replay-plan": plan("An episode that shows a finding, or a canary.", MAX_REPLAYED, {
+    before: plan("Played first, in the same session.", MAX_REPLAYED),
+    beside: plan("Played step for step in a second session.", MAX_REPLAYED),
+    expect: object("What must hold when it is played as a canary.", {
+      at_most: {
+        description: "The most that it may earn. Default: the floor, unless at_least is given.",
+        type: "number",
+      },
+      at_least: { description: "The least that it must earn.", type: "number" },
+      task: text("A digest of the first observation, by which a changed task is noticed."),
+    }),
+  }),
   options: object("validation/options.yaml: what openenv.yaml and task.toml have no key for.", {
     start_timeout_s: { ...positive("How long the server may take to start, in seconds.", "number"), maximum: 86_400 },
     required_variables: list(

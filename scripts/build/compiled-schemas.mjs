@@ -8,6 +8,7 @@ const EXPORTS = {
   manifestV2: "manifest-v2",
   packageOptions: "options",
   policyFile: "policy",
+  replayPlan: "replay-plan",
   runtimePlan: "runtime-plan",
 };
 

@@ -40,18 +40,6 @@ export const statedTags = (source: Package): string[] | undefined =>
     )
     .find((tags) => tags.length > 0);
 
-/** A range of rewards that the manifest gives in keys of its own. */
-export function statedRange({ document }: Package): [number, number] | undefined {
-  const reward = tableAt(document, "reward");
-  const candidates = [document?.reward_range, reward.range, reward, tableAt(document, "environment").reward_range];
-  return candidates
-    .map((value): unknown[] => (Array.isArray(value) ? value : [tableAt(value).min, tableAt(value).max]))
-    .find(
-      (pair): pair is [number, number] =>
-        pair.length === 2 && pair.every(Number.isFinite) && Number(pair[0]) < Number(pair[1]),
-    );
-}
-
 /** One line of at most `length` characters, cut between words. */
 export function shortened(text: string, length: number): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();

@@ -1,8 +1,9 @@
 import type { Package } from "../package/package.js";
+import { statedRange } from "../package/served/stated-range.js";
+import { rounded } from "../play/score.js";
 import { type BudgetField, type StatedBudget, statedBudgets } from "../validation/evidence/stated-budgets.js";
-import { rounded } from "../validation/play/score.js";
 import type { Policy } from "../validation/policy.js";
-import { statedRange, statedTags } from "./about.js";
+import { statedTags } from "./about.js";
 import type { Survey } from "./survey.js";
 
 export const PLAN_FILE = "validation/runtime.json";
@@ -24,7 +25,7 @@ const section = (key: string, lines: string[]): string[] => [`${key}:`, ...inden
 
 function rewardLines(source: Package, { rewards, episodes }: Survey, policy: Policy): string[] {
   const [low, high] = rewards ?? [0, 1];
-  const stated = statedRange(source);
+  const stated = statedRange(source)?.range;
   const range = stated ?? [Math.floor(Math.min(low, 0)), Math.ceil(Math.max(high, 1))];
   const paid = rewards ? `paid from ${rounded(low)} to ${rounded(high)}` : "paid no number";
   return [
@@ -91,6 +92,12 @@ export function blockLines(source: Package, survey: Survey, policy: Policy): str
     ...section("capabilities", [
       "# Only you can say how the task is solved: `openenv explain semantic.oracle_max` shows how to add an oracle.",
       ...section("verifier", ["kind: reward_channel"]),
+      ...(survey.tasks.kind === "splits"
+        ? [
+            "task_api: true",
+            `declared_task_count: {${survey.tasks.groups.map(({ name, count }) => `${yamlText(name)}: ${count}`).join(", ")}}`,
+          ]
+        : []),
       ...(survey.tools ? [`declared_tools: ${yamlList(survey.tools)}`] : []),
     ]),
     ...section("types", [tags ? `tags: ${yamlList(tags)}` : "tags: [general] # CONFIRM: name the task's topics."]),

@@ -5,6 +5,7 @@ import type { Package } from "../package/package.js";
 import { PackageFault, ProviderUnavailable, UnsupportedSpec } from "../support/faults.js";
 import { withProgress } from "../support/progress.js";
 import { type CheckContext, CheckEnded } from "../validation/check.js";
+import { sharedTarget } from "../validation/evidence/server.js";
 import { writtenLabel } from "../validation/image/labels.js";
 import { blockLines, executionLines, PLAN_FILE, yamlText } from "./block.js";
 import type { Draft } from "./draft.js";
@@ -12,12 +13,6 @@ import { withEntry, withQuotedText } from "./manifest-edits.js";
 import type { Survey } from "./survey.js";
 
 const FILE = "openenv.yaml";
-
-/** The package without its plan, which may be the thing that is missing. */
-export function withoutPlan(source: Package): Package {
-  const { execution, ...manifest } = source.manifest;
-  return execution?.kind === "openenv_ws" && !execution.requires_credentials ? { ...source, manifest } : source;
-}
 
 /** Plays the server, or notes why `what` cannot be written. */
 async function survey(
@@ -40,7 +35,9 @@ async function survey(
   try {
     await context.provider();
     const { surveyServer } = await import("./survey.js");
-    const seen = await withProgress(context, "Starting and measuring the server", () => surveyServer(context, plan));
+    const seen = await withProgress(context, "Starting and measuring the server", () =>
+      surveyServer(sharedTarget(context), plan, context),
+    );
     if (!plan)
       draft.write(
         planFile,

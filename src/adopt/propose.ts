@@ -9,7 +9,7 @@ import { reportRedactor } from "../validation/engine/redaction.js";
 import { type RunOptions, startRun } from "../validation/engine/run-context.js";
 import { loadPolicy } from "../validation/policy.js";
 import { fixCard } from "./card.js";
-import { fixDeclaration, withoutPlan } from "./declaration.js";
+import { fixDeclaration } from "./declaration.js";
 import { pinImages } from "./digests.js";
 import { type Change, Draft } from "./draft.js";
 import { fixIgnoreFiles } from "./ignore-files.js";
@@ -35,7 +35,7 @@ export async function proposeFixes(target: string, options: FixOptions = {}): Pr
   // What validation refuses to run, such as a package with a link out of it, is not run here either.
   filesOf(source);
   const draft = new Draft(root);
-  const { context, cleanUp } = startRun(withoutPlan(source), loadPolicy("v2"), options);
+  const { context, cleanUp } = startRun(source, loadPolicy("v2"), options);
   const buildArgs = options.build?.buildArgs;
   const served = isServed(source.manifest) && source.signature === "openenv.yaml";
   const fixes = [

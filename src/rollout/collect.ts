@@ -1,14 +1,18 @@
 import type { ChatModel } from "../models/chat.js";
+import { openTarget } from "../play/open/find.js";
+import type { OpenedTarget } from "../play/open/opened.js";
 import { factsOf } from "../play/stored-run/metadata.js";
 import type { Outcome } from "../play/stored-run/outcome.js";
 import { taskResults } from "../play/stored-run/task-results.js";
-import { EnvironmentError } from "../runtime/errors.js";
 import { OpenEnvError } from "../support/errors.js";
 import { withPlaceAndLog } from "../support/fault-text.js";
+import { isObject, tableAt } from "../support/json.js";
 import type { Redactor } from "../support/redact.js";
 import { listedTasks } from "./listed-tasks.js";
+import { measureFor } from "./measure.js";
 import type { CollectOptions } from "./options.js";
 import { modelFor, playerFor } from "./players/choose.js";
+import type { Description } from "./presentation.js";
 import { redactorFor } from "./redaction.js";
 import { Referee } from "./referee.js";
 import type { Run } from "./run.js";
@@ -21,9 +25,7 @@ import { RunFolder } from "./store/run-folder.js";
 import { sourceOf } from "./store/source.js";
 import type { Summary } from "./summary.js";
 import { summarise } from "./summary.js";
-import { describeTarget } from "./targets/describe.js";
-import { findTarget } from "./targets/find.js";
-import type { Target } from "./targets/target.js";
+import { tasksToPlay } from "./tasks.js";
 
 /** The counts cover the whole run, what earlier commands played of it included. */
 export interface Collection extends Summary {
@@ -50,11 +52,25 @@ function outcomesIn(folder: RunFolder, schedule: Schedule): Outcome[] {
   ).flat();
 }
 
-async function play(target: Target, model: ChatModel | undefined, run: Omit<Run, "referee">, stored: number) {
+async function descriptionOf({ played, tools }: OpenedTarget): Promise<Description> {
+  const { schema, metadata, lacks, tools: listed } = await played.describe();
+  if (!isObject(schema.action) && !tools) {
+    throw new OpenEnvError(
+      `The environment gives no action schema to make tools from. ${lacks.schema?.message ?? ""}`.trim(),
+      {
+        fix: "Serve one at GET /schema. `openenv validate` shows what else is missing.",
+      },
+    );
+  }
+  const summary = typeof metadata.description === "string" ? metadata.description : "";
+  return { summary, actionSchema: tableAt(schema.action), tools, hasMcp: listed.length > 0 };
+}
+
+async function play(target: OpenedTarget, model: ChatModel | undefined, run: Omit<Run, "referee">, stored: number) {
   const { settings, folder } = run;
   const player = await playerFor(target, model, settings);
   try {
-    const description = { ...(await describeTarget(target, settings.signal)), style: settings };
+    const description = { ...(await descriptionOf(target)), style: settings };
     await folder.begin();
     return await playPending({ ...run, referee: new Referee(target, description, player, settings) }, stored);
   } finally {
@@ -63,7 +79,8 @@ async function play(target: Target, model: ChatModel | undefined, run: Omit<Run,
 }
 
 async function run(name: string, options: CollectOptions, redact: Redactor): Promise<Collection> {
-  const settings = settingsFrom(withEarlierDefaults(options));
+  const given = withEarlierDefaults(options);
+  const settings = settingsFrom(given);
   const { outputDir, resume, allowChanges, onProgress } = settings;
   // What can be wrong with the task file, the Hub's token or the model shows before any episode is paid for.
   const listed = settings.tasks === undefined ? undefined : await listedTasks(settings.tasks, settings);
@@ -72,10 +89,11 @@ async function run(name: string, options: CollectOptions, redact: Redactor): Pro
       ? undefined
       : await (await import("./dataset.js")).openDataset(settings.pushToHub, settings);
   const model = await modelFor(settings);
-  await using target = await findTarget(name, settings);
+  await using target = await openTarget(name, settings);
   // A Harbor task limits its build, its agent and its tests by itself, and may take hours.
   if (target.attemptOf) settings.episodeTimeout = options.episodeTimeout ?? MAX_EPISODE_SECONDS;
-  const planned = scheduleOf(settings, listed ?? (await target.tasks()));
+  const planned = scheduleOf(settings, listed ?? (await tasksToPlay(target, settings)));
+  settings.reward = given.reward ?? (await measureFor(target, settings));
   const source = await sourceOf(target, settings);
   const metadata = metadataOf({ target, source, listed, total: planned.total }, settings);
   await using folder = await RunFolder.open(outputDir, {
@@ -125,8 +143,7 @@ export async function collect(target: string, options: CollectOptions): Promise<
     return await run(target, options, redact);
   } catch (error) {
     options.signal?.throwIfAborted();
-    const failure =
-      error instanceof EnvironmentError ? new OpenEnvError(error.message, { cause: error }) : withPlaceAndLog(error);
+    const failure = withPlaceAndLog(error);
     // A server's refusal or its log may quote what it was handed.
     if (failure instanceof OpenEnvError) failure.message = redact(failure.message);
     throw failure;

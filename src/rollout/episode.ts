@@ -1,30 +1,27 @@
 import type { Turn } from "../models/capture/trace.js";
 import type { ChatMessage, Content, ToolCall } from "../models/chat.js";
 import { textOf } from "../models/chat.js";
+import type { RunningEpisode } from "../play/episode.js";
+import { scoreOf } from "../play/score.js";
+import { stepResultOf } from "../play/session/result.js";
+import type { Session } from "../play/session/session.js";
 import type { Limit } from "../play/stored-run/format.js";
-import { hasCode } from "../runtime/errors.js";
+import { resetDataOf } from "../play/tasks.js";
+import { isInvalid, isRefusal } from "../play/wire/fault.js";
 import type { StepResult } from "../runtime/types.js";
 import { Slots } from "../support/async.js";
 import type { JsonObject } from "../support/json.js";
-import { sum } from "../support/numbers.js";
 import { errorIn, type Presentation } from "./presentation.js";
 import type { EpisodeRecord, Logs, ToolTraceEntry } from "./record.js";
 import type { Assignment } from "./schedule.js";
 import type { Settings } from "./settings.js";
 import { SizeLimits } from "./size-limits.js";
-import type { Session } from "./targets/target.js";
 
 /** What a player learns of its call. */
 export interface CallOutcome {
   content: Content;
   isError: boolean;
 }
-
-/** The environment said no, and the session goes on. */
-export const isRefusal = (error: unknown): boolean =>
-  ["TOOL_ERROR", "EXECUTION_ERROR", "VALIDATION_ERROR", "UNKNOWN_TYPE", "SESSION_ERROR"].some((code) =>
-    hasCode(error, code),
-  );
 
 /** One episode after its reset: what a player acts on, and the record of what it did. */
 export class Episode {
@@ -41,7 +38,6 @@ export class Episode {
   readonly trace: ToolTraceEntry[] = [];
   /** One for each entry of the trace, and one more if the environment failed on it. */
   readonly #actions: (JsonObject | null)[] = [];
-  readonly #rewards: number[] = [];
   readonly #limits = new SizeLimits();
   /** An agent may call several tools at once. */
   readonly #turn = new Slots(1);
@@ -49,17 +45,15 @@ export class Episode {
 
   constructor(
     readonly assignment: Assignment,
-    readonly session: Session,
+    private readonly session: Session,
+    readonly running: RunningEpisode,
     readonly presentation: Presentation,
-    private readonly resetArguments: JsonObject,
     readonly start: StepResult,
     readonly signal: AbortSignal,
   ) {
     this.latest = start;
     this.opening = this.#limits.shown(presentation.opening(start.observation));
     this.messages = [{ role: "user", content: this.opening }];
-    // Many servers put 0 on every reset, so it is a verdict only if nothing follows.
-    if (start.done && start.reward !== null) this.#rewards.push(start.reward);
   }
 
   get done(): boolean {
@@ -93,9 +87,9 @@ export class Episode {
       if (this.done) return { content: "Error: The episode is over.", isError: true };
       this.#actions.push(action);
       try {
-        return await this.#stepped(tool_name, input, await this.session.client.step(action));
+        return await this.#stepped(tool_name, input, stepResultOf(await this.running.step(action)));
       } catch (error) {
-        if (hasCode(error, "VALIDATION_ERROR")) return this.#refused(tool_name, input, error.message);
+        if (isInvalid(error)) return this.#refused(tool_name, input, error.said);
         throw error;
       }
     });
@@ -109,8 +103,7 @@ export class Episode {
 
   record(measure: Settings["reward"]): EpisodeRecord {
     // Until its tests have run, a terminal has given no verdict, whatever it paid on the way.
-    const rewards = this.presentation.closingTool && !this.done ? [] : this.#rewards;
-    const reward = measure === "sum" && rewards.length > 0 ? sum(rewards) : (rewards.at(-1) ?? null);
+    const reward = this.presentation.closingTool && !this.done ? undefined : scoreOf(this.running.episode, measure);
     const steps = this.#state?.step_count;
     const blank = unplayed(this.assignment);
     const truncated = this.truncatedBy.size > 0;
@@ -118,7 +111,7 @@ export class Episode {
       ...blank,
       messages: this.messages,
       // JSON has no infinity, and a sum can overflow.
-      reward: Number.isFinite(reward) ? reward : null,
+      reward: reward !== undefined && Number.isFinite(reward) ? reward : null,
       done: this.done,
       tool_trace: this.trace,
       metrics: { turns: this.turns, tool_calls: this.trace.length, truncated },
@@ -126,7 +119,7 @@ export class Episode {
       artifacts: { final_state: this.#state, transcript_length: this.messages.length },
       extra: {
         ...blank.extra,
-        reset: this.resetArguments,
+        reset: resetDataOf(this.running.episode.start),
         actions: this.#actions,
         ...(truncated && { truncated_by: [...this.truncatedBy] }),
         ...(this.#limits.wereReached && { shortened: true }),
@@ -147,7 +140,6 @@ export class Episode {
   async #stepped(tool_name: string, input: JsonObject, result: StepResult): Promise<CallOutcome> {
     const { observation, reward, done } = result;
     this.latest = result;
-    if (reward !== null) this.#rewards.push(reward);
     if (tool_name === this.presentation.closingTool) this.logs.verifier = textOf(observation.output);
     const data = this.#limits.stored(observation);
     const state = this.#limits.stored(await this.#readState());
@@ -171,7 +163,7 @@ export class Episode {
   /** Some servers have no state to show, and some hang up after the last step. */
   async #readState(): Promise<JsonObject | null> {
     try {
-      this.#state = await this.session.client.state();
+      this.#state = { episode_id: null, step_count: 0, ...(await this.session.state()).data };
       return this.#state;
     } catch (error) {
       if (isRefusal(error) || this.done) return null;

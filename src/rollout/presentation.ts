@@ -1,8 +1,9 @@
 import { stringify } from "yaml";
 import { type Content, contentOf, textOf } from "../models/chat.js";
+import { propertiesOf } from "../play/actions/schema.js";
 import { isTerminalSchema, TERMINAL_TOOLS } from "../play/actions/terminal.js";
 import type { Tool } from "../play/actions/tools.js";
-import { isFreeText, propertiesOf, soleField, toolsFrom } from "../play/actions/tools.js";
+import { isFreeText, soleField, toolsFrom } from "../play/actions/tools.js";
 import type { ToolDescription } from "../runtime/types.js";
 import { isObject, type JsonObject, tableAt } from "../support/json.js";
 import { separateImages } from "./images.js";
@@ -37,6 +38,8 @@ export interface Description {
   actionSchema: JsonObject;
   /** Takes the place of the tools that the schema would give. */
   tools?: Tool[] | undefined;
+  /** Whether it lists tools, which may then change with each reset. */
+  hasMcp?: boolean;
   /** What the user chose. */
   style?: Pick<Settings, "toolCalls" | "images" | "agent">;
 }

@@ -1,71 +1,78 @@
 import { type TrainingTrace, trainingTrace } from "../models/capture/trace.js";
 import { ModelUnavailable } from "../models/chat.js";
-import type { Client } from "../runtime/client/types.js";
-import { EnvironmentError, hasCode } from "../runtime/errors.js";
+import { RunningEpisode } from "../play/episode.js";
+import type { OpenedTarget } from "../play/open/opened.js";
+import { stepResultOf } from "../play/session/result.js";
+import type { Session } from "../play/session/session.js";
+import { isFull, isInvalid, isRefusal, WireFault } from "../play/wire/fault.js";
 import type { ToolDescription } from "../runtime/types.js";
-import { delay } from "../support/async.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
 import { ProviderUnavailable, UnsupportedSpec } from "../support/faults.js";
+import { tableAt } from "../support/json.js";
+import { retry } from "../support/retry.js";
 import { redactSecrets } from "../support/secrets.js";
-import { Episode, isRefusal, unplayed } from "./episode.js";
+import { lastLines } from "../support/text.js";
+import { Episode, unplayed } from "./episode.js";
 import { type Player, Unplayable } from "./players/player.js";
 import { type Description, presentationOf } from "./presentation.js";
 import type { EpisodeRecord } from "./record.js";
 import type { Assignment } from "./schedule.js";
 import type { Settings } from "./settings.js";
-import type { Session, Target } from "./targets/target.js";
 
-/** How long to wait for a server that others have filled. */
-const CAPACITY_PATIENCE_MS = 5 * 60_000;
-const MAX_CAPACITY_PAUSE_MS = 2000;
+/** A server that others run may be restarting, and a sandbox may have died since its last episode. */
+const RECONNECTS = 3;
 
 export interface Played {
   record: EpisodeRecord;
   trace?: TrainingTrace | undefined;
 }
 
-const listTools = (client: Client): Promise<ToolDescription[]> =>
-  client.listTools().catch((error) => (isRefusal(error) ? [] : Promise.reject(error)));
+async function listTools(session: Session): Promise<ToolDescription[]> {
+  const { tools = [] } =
+    (await session.tools().catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)))) ?? {};
+  return tools.map(({ name, description = "", inputSchema, input_schema }) => ({
+    name,
+    description: String(description ?? ""),
+    inputSchema: tableAt(inputSchema ?? input_schema),
+  }));
+}
 
 /** Whether the run should stop, as opposed to going on with the next episode. */
 const isFatal = (error: unknown): boolean =>
   [Unplayable, ModelUnavailable, ProviderUnavailable, UnsupportedSpec].some((kind) => error instanceof kind) ||
-  !(error instanceof OpenEnvError || error instanceof EnvironmentError);
+  !(error instanceof OpenEnvError);
+
+function causeOf(error: unknown): string {
+  const log = error instanceof WireFault && error.exit ? lastLines(error.log, 3) : "";
+  // An empty text would read as no failure, and a bare `assert` in a Python server gives one.
+  const message = (isRefusal(error) ? error.said : messageOf(error)).trim();
+  return `${message || "The environment raised an error with no message."} ${log}`.trim();
+}
 
 /** Plays single episodes of one target with one player. */
 export class Referee {
   /** Sessions of ours that the server has admitted. */
   #admitted = 0;
-  #hasWarnedOfCapacity = false;
 
   constructor(
-    private readonly target: Target,
+    private readonly target: OpenedTarget,
     private readonly description: Description,
     private readonly player: Player,
     private readonly settings: Settings,
   ) {}
 
   /** An episode's own failure is in its record. What is thrown ends the run. */
-  async play(assignment: Assignment, runSignal: AbortSignal): Promise<Played> {
-    let lastAdmittedAt = Date.now();
-    for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, MAX_CAPACITY_PAUSE_MS)) {
-      try {
-        return await this.#attempt(assignment, runSignal);
-      } catch (error) {
-        if (!hasCode(error, "CAPACITY_REACHED")) throw error;
-        if (this.#admitted > 0) lastAdmittedAt = Date.now();
-        if (Date.now() - lastAdmittedAt > CAPACITY_PATIENCE_MS) throw new Unplayable(error.message);
-        // A server may still be counting the session that has just ended.
-        if (this.#admitted > 0 || pauseMs === MAX_CAPACITY_PAUSE_MS) this.#warnOfCapacity(error.message);
-        await delay(pauseMs * (0.5 + Math.random()), runSignal);
-      }
-    }
-  }
-
-  #warnOfCapacity(message: string): void {
-    if (!this.#hasWarnedOfCapacity)
-      this.settings.onProgress?.({ kind: "warning", text: `Episodes wait their turn. ${message}` });
-    this.#hasWarnedOfCapacity = true;
+  play(assignment: Assignment, signal: AbortSignal): Promise<Played> {
+    const shouldRetry = (error: unknown, failures: number): boolean =>
+      isFull(error)
+        ? this.#admitted > 0
+        : error instanceof WireFault && error.kind === "closed" && failures <= RECONNECTS;
+    return retry(() => this.#attempt(assignment, signal), {
+      shouldRetry,
+      firstPauseMs: 400,
+      longestPauseMs: 2000,
+      signal,
+    });
   }
 
   async #attempt(assignment: Assignment, runSignal: AbortSignal): Promise<Played> {
@@ -73,38 +80,35 @@ export class Referee {
     const limit = new AbortController();
     const late = new OpenEnvError(`The episode took over ${episodeTimeout} s (--episode-timeout).`);
     const signal = AbortSignal.any([runSignal, limit.signal]);
-    // Without a server no episode has begun, so that is no episode's failure.
-    const session = await this.target.open(signal);
-    const timer = setTimeout(() => limit.abort(late), episodeTimeout * 1000);
+    let hasSession = false;
     let episode: Episode | undefined;
+    const work = async (session: Session): Promise<Played> => {
+      const timer = setTimeout(() => limit.abort(late), episodeTimeout * 1000);
+      hasSession = true;
+      try {
+        episode = await this.#begin(assignment, session, signal);
+        this.#admitted++;
+        if (!episode.done) await this.player.play(episode);
+        await episode.finish();
+        return { record: episode.record(measure), trace: this.#traceOf(episode) };
+      } finally {
+        clearTimeout(timer);
+        if (episode) this.#admitted--;
+      }
+    };
     try {
-      episode = await this.#begin(assignment, session, signal);
-      this.#admitted++;
-      if (!episode.done) await this.player.play(episode);
-      await episode.finish();
-      return { record: episode.record(measure), trace: this.#traceOf(episode) };
+      return await this.target.played.withSession(work, { signal });
     } catch (thrown) {
       runSignal.throwIfAborted();
       const error = limit.signal.aborted ? late : thrown;
-      if (isFatal(error) || (!episode && hasCode(error, "CAPACITY_REACHED"))) throw error;
-      // An empty text would read as no failure, and a bare `assert` in a Python server gives one.
-      const causes = [
-        messageOf(error).trim() || "The environment raised an error with no message.",
-        await session.condemn?.(),
-      ];
+      // Without a server no episode has begun, so that is no episode's failure.
+      if (!hasSession || isFatal(error) || isFull(error)) throw error;
       const record = episode?.record(measure) ?? unplayed(assignment);
-      return {
-        record: { ...record, reward: null, extra: { ...record.extra, error: redactSecrets(causes.join(" ").trim()) } },
-      };
-    } finally {
-      clearTimeout(timer);
-      await session[Symbol.asyncDispose]();
-      if (episode) this.#admitted--;
+      return { record: { ...record, reward: null, extra: { ...record.extra, error: redactSecrets(causeOf(error)) } } };
     }
   }
 
   async #begin(assignment: Assignment, session: Session, signal: AbortSignal): Promise<Episode> {
-    const { client } = session;
     const { datasetConfig, resetOptions } = this.settings;
     const { seed, id, task } = assignment;
     const options = {
@@ -112,15 +116,17 @@ export class Referee {
       ...this.target.resetOptions,
       ...this.player.resetOptions,
       ...resetOptions,
+      ...task,
     };
-    const reset = { ...options, ...task, seed, episode_id: id };
-    const start = await client.reset(reset).catch((error) => {
-      if (!hasCode(error, "VALIDATION_ERROR") && !hasCode(error, "SESSION_ERROR")) throw error;
+    const running = new RunningEpisode(session, { options, seed, episode_id: id });
+    const start = await running.reset().catch((error) => {
+      if (!isInvalid(error) && !(isRefusal(error) && error.code === "SESSION_ERROR")) throw error;
       const fix = "Give the arguments that it needs with --reset-options. A server in production mode has no reset.";
-      throw new Unplayable(`The environment refused the reset. ${error.message}`, { fix });
+      throw new Unplayable(`The environment refused the reset. ${error.said}`, { fix });
     });
-    const presentation = presentationOf(this.description, this.description.tools ? [] : await listTools(client));
-    return new Episode(assignment, session, presentation, reset, start, signal);
+    const { tools, hasMcp } = this.description;
+    const presentation = presentationOf(this.description, hasMcp && !tools ? await listTools(session) : []);
+    return new Episode(assignment, session, running, presentation, stepResultOf(start), signal);
   }
 
   #traceOf({ modelCalls, start }: Episode): TrainingTrace | undefined {

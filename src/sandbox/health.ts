@@ -5,6 +5,8 @@ import { lastLines } from "../support/text.js";
 import type { Sandbox } from "./provider.js";
 
 export interface HealthOptions {
+  /** A server that has no such route counts as started too. */
+  mayLackRoute?: boolean | undefined;
   timeoutMs?: number | undefined;
   signal?: AbortSignal | undefined;
 }
@@ -45,7 +47,11 @@ export async function describeExit(sandbox: Sandbox, when: string): Promise<Star
 }
 
 /** The status that `/health` last gave, once it is 200 or the time is up. Throws `StartFailed` if the server exits. */
-async function pollHealth(sandbox: Sandbox, timeoutMs: number, signal?: AbortSignal): Promise<number | undefined> {
+async function pollHealth(
+  sandbox: Sandbox,
+  timeoutMs: number,
+  { signal, mayLackRoute }: HealthOptions,
+): Promise<number | undefined> {
   if (!sandbox.url) throw new Error("A sandbox without a port has no health to wait for.");
   const started = Date.now();
   const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), LONGEST_TIMER_MS));
@@ -56,7 +62,7 @@ async function pollHealth(sandbox: Sandbox, timeoutMs: number, signal?: AbortSig
     status = (await healthStatus(sandbox.url, stop)) ?? status;
     signal?.throwIfAborted();
     if (status !== 404) missingSince = Date.now();
-    if (status === 200 || Date.now() - missingSince > NO_ROUTE_MS) break;
+    if (status === 200 || Date.now() - missingSince > (mayLackRoute ? 0 : NO_ROUTE_MS)) break;
     if (Date.now() - exitPolledAt >= EXIT_POLL_MS) {
       const exit = await describeExit(sandbox, "before it answered");
       if (exit) throw exit;
@@ -77,17 +83,15 @@ async function isStarved(sandbox: Sandbox, timeoutMs: number): Promise<boolean> 
 }
 
 /** Waits until `GET /health` answers 200. Throws `StartFailed` as soon as the server exits, or when time is up. */
-export async function waitUntilHealthy(
-  sandbox: Sandbox,
-  { timeoutMs = 30_000, signal }: HealthOptions = {},
-): Promise<void> {
-  let status = await pollHealth(sandbox, timeoutMs, signal);
+export async function waitUntilHealthy(sandbox: Sandbox, options: HealthOptions = {}): Promise<void> {
+  const { timeoutMs = 30_000, mayLackRoute } = options;
+  let status = await pollHealth(sandbox, timeoutMs, options);
   let waitedMs = timeoutMs;
   while (status === undefined && waitedMs < timeoutMs * MAX_STRETCH && (await isStarved(sandbox, timeoutMs))) {
-    status = await pollHealth(sandbox, timeoutMs / 2, signal);
+    status = await pollHealth(sandbox, timeoutMs / 2, options);
     waitedMs += timeoutMs / 2;
   }
-  if (status === 200) return;
+  if (status === 200 || (status === 404 && mayLackRoute)) return;
   const log = lastLines(await sandbox.logs(), LOG_LINES);
   if (status === undefined) {
     const fix = "Listen on 0.0.0.0, not on 127.0.0.1, and on the port that the package declares.";

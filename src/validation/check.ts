@@ -15,6 +15,16 @@ export interface Outcome {
   measured: JsonObject;
   /** What a failure comes to once its faults are waived, where part of the check did not run. @internal */
   ifWaived?: Outcome | undefined;
+  /** It failed, but the checks that depend on it can run all the same. @internal */
+  isPassable?: boolean | undefined;
+}
+
+/** How much the reward checks play. @internal */
+export interface Effort {
+  tasks?: number | "all" | undefined;
+  episodes?: number | undefined;
+  /** As `Date.now()`. */
+  deadline?: number | undefined;
 }
 
 /** One validation run, as its checks see it. */
@@ -31,6 +41,8 @@ export interface CheckContext extends WorkOptions {
   readonly startTimeoutMs: number;
   /** Variables for the package, from `-e`. @internal */
   readonly env: Record<string, string>;
+  /** @internal */
+  readonly effort: Effort;
   /** `noCache` asks to repeat work that is remembered between runs. */
   readonly build: BuildSettings;
   /** Skips the check if there is none to be had, or under `skipBuild`. */

@@ -97,7 +97,8 @@ function rowsOf(outcomes: Outcomes, { wanted, named }: Selection, policy: Policy
   const rows: Outcomes = new Map();
   for (const { check_id: id } of localEntries(policy)) {
     const outcome = outcomes.get(id);
-    if (outcome && (wanted.includes(id) || outcome.status !== "pass" || outcome.findings.some(({ waived }) => waived)))
+    const isInTheWay = outcome?.status !== "pass" && !outcome?.isPassable;
+    if (outcome && (wanted.includes(id) || isInTheWay || outcome.findings.some(({ waived }) => waived)))
       rows.set(id, outcome);
     else if (shown.includes(id)) rows.set(id, { ...NOT_APPLICABLE, seconds: 0 });
   }

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
-import { PROVIDER_KINDS, type ProviderKind } from "../../sandbox/providers.js";
+import type { ProviderKind } from "../../sandbox/providers.js";
+import { PROVIDER_KINDS } from "../../sandbox/providers.js";
 import type { Level } from "../../validation/policy.js";
 import { FORMATS, type Format } from "../../validation/reporters/formats.js";
 import type { Io } from "../shared/io.js";
@@ -21,6 +22,9 @@ export interface ValidateFlags extends BuildFlags {
   waivers: boolean;
   policy?: string;
   strict?: boolean;
+  tasks?: number | "all";
+  episodes?: number;
+  timeLimit?: number;
   provider?: ProviderKind;
   env?: Record<string, string>;
   platform?: string;
@@ -49,6 +53,8 @@ Exit codes:
   2  the target is not a package, or the flags are wrong
   3  validation could not run, as with an unknown check or policy`;
 
+const countOrAll = (text: string): number | "all" => (text.toLowerCase() === "all" ? "all" : integerBetween(1)(text));
+
 export function validateCommand(io: Io): Command {
   const command = new Command("validate")
     .description("Look for faults in an environment's reward, protocol and packaging")
@@ -60,6 +66,9 @@ export function validateCommand(io: Io): Command {
     .option("--no-waivers", "ignore the waivers in the package's validation/options.yaml")
     .option("--policy <v1|v2|file>", "which checks count, and how much (default: v1 at the static level, else v2)")
     .option("--strict", "exit 1 unless the verdict is pass, so also when a check skips")
+    .option("--tasks <n|all>", "tasks of each split to play (default: a sample, and all if that is quick)", countOrAll)
+    .option("--episodes <n>", "episodes that the search for exploits may play", integerBetween(1))
+    .option("--time-limit <seconds>", "stop playing after this long; unfinished checks skip", numberFrom(1))
     .option("-r, --recursive", "validate every package in and below the folders")
     .option("--local", "refuse server addresses")
     .optionsGroup("Fixing:")

@@ -26,7 +26,25 @@ async function packageOptions(flags: ValidateFlags, { only, skip }: Selection): 
   const { selectChecks } = await import("../../validation/engine/selection.js");
   await selectChecks(policy, levelNumber(level), { only, skip });
   const build = { ...buildSettings(flags), platform, noCache: !flags.cache };
-  return { level, policy, provider, skipBuild, only, skip, waivers, build, cleanupImages, env, afterFix: flags.fix };
+  const effort = {
+    tasks: flags.tasks,
+    episodes: flags.episodes,
+    timeLimitMs: flags.timeLimit && flags.timeLimit * 1000,
+  };
+  return {
+    level,
+    policy,
+    provider,
+    skipBuild,
+    only,
+    skip,
+    waivers,
+    build,
+    cleanupImages,
+    env,
+    afterFix: flags.fix,
+    ...effort,
+  };
 }
 
 async function assess(

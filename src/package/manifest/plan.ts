@@ -3,10 +3,16 @@ import { type Finding, type Place, placeInText } from "../../support/finding.js"
 import type { JsonObject } from "../../support/json.js";
 import { readText, UnreadableFile } from "../files/read.js";
 import { schemaProblems } from "./schema-problems.js";
-import { runtimePlan } from "./schema-validators.js";
+import { replayPlan, runtimePlan } from "./schema-validators.js";
 import { readSchema } from "./schemas.js";
 
-const PLAN_LIMITS = { bytes: 65_536, depth: 32, values: 10_000 };
+/** A runtime plan has the reference's limits. A finding's plan may hold a long episode or a long text. */
+const LIMITS = {
+  runtime: { bytes: 65_536, depth: 32, values: 10_000 },
+  replay: { bytes: 16 * 1024 ** 2, depth: 32, values: 500_000 },
+};
+
+type PlanKind = keyof typeof LIMITS;
 
 /** One episode to play, as `schemas/runtime-plan.schema.json` describes it. */
 export interface Plan {
@@ -15,7 +21,16 @@ export interface Plan {
   actions: JsonObject[];
 }
 
-export type PlanReading = { plan: Plan; problems?: undefined } | { plan?: undefined; problems: Finding[] };
+/** A plan as a finding gives it or a canary holds it, as `schemas/replay-plan.schema.json` describes it. */
+export interface ReplayPlan extends Plan {
+  /** Played first, in the same session. */
+  before?: Plan | undefined;
+  /** Played step for step in a second session. */
+  beside?: Plan | undefined;
+  expect?: { at_most?: number; at_least?: number; task?: string } | undefined;
+}
+
+export type PlanReading = { plan: ReplayPlan; problems?: undefined } | { plan?: undefined; problems: Finding[] };
 
 const keyOf = (path: JSONPath): string => path.join("\0");
 
@@ -23,6 +38,7 @@ const keyOf = (path: JSONPath): string => path.join("\0");
 function locate(
   file: string,
   text: string,
+  kind: PlanKind,
 ): { keys: Map<string, [number, number]>; values: Map<string, [number, number]> } {
   const keys = new Map<string, [number, number]>();
   const values = new Map<string, [number, number]>();
@@ -31,10 +47,10 @@ function locate(
   };
   const onValue = (offset: number, length: number, _line: number, _column: number, pathOf: () => JSONPath): void => {
     const path = pathOf();
-    if (path.length > PLAN_LIMITS.depth)
-      refuse(offset, length, `is nested more than ${PLAN_LIMITS.depth} levels deep`, "Use flatter actions.");
-    if (values.size >= PLAN_LIMITS.values)
-      refuse(offset, length, `holds more than ${PLAN_LIMITS.values} values`, "Use fewer or smaller actions.");
+    if (path.length > LIMITS[kind].depth)
+      refuse(offset, length, `is nested more than ${LIMITS[kind].depth} levels deep`, "Use flatter actions.");
+    if (values.size >= LIMITS[kind].values)
+      refuse(offset, length, `holds more than ${LIMITS[kind].values} values`, "Use fewer or smaller actions.");
     values.set(keyOf(path), [offset, length]);
   };
   const onError = (code: ParseErrorCode, offset: number, length: number): void => {
@@ -68,14 +84,14 @@ function locate(
   return { keys, values };
 }
 
-function parsePlan(file: string, text: string): PlanReading {
-  const { keys, values } = locate(file, text);
+function parsePlan(file: string, text: string, kind: PlanKind): PlanReading {
+  const { keys, values } = locate(file, text, kind);
   const placeOf = (path: string[], onKey = false): Place => {
     const span = (onKey ? keys.get(keyOf(path)) : undefined) ?? values.get(keyOf(path));
     return span ? placeInText(file, text, ...span) : placeOf(path.slice(0, -1), true);
   };
   const plan: Plan = JSON.parse(text);
-  const problems = schemaProblems(runtimePlan, readSchema("runtime-plan"), plan);
+  const problems = schemaProblems(kind === "replay" ? replayPlan : runtimePlan, readSchema(`${kind}-plan`), plan);
   const [offset = 0, length = 0] = values.get(keyOf(["reset", "seed"])) ?? [];
   if (Number.isInteger(plan?.reset?.seed) && /[.e]/i.test(text.slice(offset, offset + length))) {
     problems.push({
@@ -96,10 +112,10 @@ function parsePlan(file: string, text: string): PlanReading {
 }
 
 /** Reads a runtime plan of the package: the declared one, or a canary. */
-export function readPlan(root: string, file: string): PlanReading {
+export function readPlan(root: string, file: string, kind: PlanKind = "runtime"): PlanReading {
   try {
-    const text = readText(root, file, PLAN_LIMITS.bytes)?.text;
-    if (text !== undefined) return parsePlan(file, text);
+    const text = readText(root, file, LIMITS[kind].bytes)?.text;
+    if (text !== undefined) return parsePlan(file, text, kind);
     const fix = "Write one with actions that fit the action schema.";
     const detail = '{"plan_schema_version": "1", "reset": {"episode_id": "probe", "seed": 42}, "actions": [{…}]}';
     return {
@@ -112,10 +128,3 @@ export function readPlan(root: string, file: string): PlanReading {
     throw error;
   }
 }
-
-/** The `data` of the reset frame that starts a plan, with its own seed or another. */
-export const resetData = ({ reset }: Plan, seed = reset.seed): JsonObject => ({
-  ...reset.options,
-  seed,
-  episode_id: reset.episode_id,
-});

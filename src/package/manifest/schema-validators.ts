@@ -11,3 +11,4 @@ export const manifestV2: ValidateFunction = ajv.compile(readSchema("manifest-v2"
 export const packageOptions: ValidateFunction = ajv.compile(readSchema("options"));
 export const policyFile: ValidateFunction = ajv.compile(readSchema("policy"));
 export const runtimePlan: ValidateFunction = ajv.compile(readSchema("runtime-plan"));
+export const replayPlan: ValidateFunction = ajv.compile(readSchema("replay-plan"));

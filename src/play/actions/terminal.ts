@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../support/json.js";
-import { propertiesOf, simpleTool, type Tool } from "./tools.js";
+import { propertiesOf } from "./schema.js";
+import { simpleTool, type Tool } from "./tools.js";
 
 const FIELDS = ["action_type", "command", "session_id", "block", "wait_seconds", "file_path", "content"];
 const TEXT = { type: "string" };

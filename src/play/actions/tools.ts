@@ -1,6 +1,7 @@
 import type { ChatTool } from "../../models/chat.js";
 import type { ToolDescription } from "../../runtime/types.js";
-import { entryOf, isObject, type JsonObject, objectsIn, valueAtPointer } from "../../support/json.js";
+import { entryOf, isObject, type JsonObject, objectsIn } from "../../support/json.js";
+import { alternativesOf, inlined, propertiesOf, requiredOf } from "./schema.js";
 
 /** One kind of move, as a model is offered it. */
 export interface Tool {
@@ -13,9 +14,6 @@ export interface Tool {
 }
 
 const MAX_NAME_LENGTH = 60;
-/** Inlining can double a schema at each level. */
-const MAX_REFERENCES = 1000;
-const NOT_FOR_MODELS = ["$schema", "$defs", "definitions", "$id"];
 
 export const simpleTool = (
   name: string,
@@ -28,45 +26,6 @@ export const simpleTool = (
   parameters: { type: "object", properties, required: Object.keys(properties) },
   toAction: (input) => ({ ...input, ...fixed }),
 });
-
-/** A copy with each local reference replaced by its target. Where a schema refers to itself, anything is allowed. */
-function inlined(root: JsonObject): JsonObject {
-  let references = 0;
-  const copy = (node: unknown, open: string[], isPropertyList = false): unknown => {
-    if (Array.isArray(node)) return node.map((item) => copy(item, open));
-    if (!isObject(node)) return node;
-    const { $ref, ...rest } = node;
-    if (typeof $ref === "string") {
-      const isFollowed = $ref.startsWith("#") && !open.includes($ref) && ++references <= MAX_REFERENCES;
-      const target = valueAtPointer(root, $ref);
-      return copy({ ...(isFollowed && isObject(target) ? target : {}), ...rest }, [...open, $ref]);
-    }
-    const kept = Object.entries(node).filter(([key]) => isPropertyList || !NOT_FOR_MODELS.includes(key));
-    return Object.fromEntries(
-      kept.map(([key, value]) => [key, copy(value, open, !isPropertyList && key === "properties")]),
-    );
-  };
-  return copy(root, ["#"]) as JsonObject;
-}
-
-export const propertiesOf = ({ properties }: JsonObject): JsonObject => (isObject(properties) ? properties : {});
-
-export const requiredOf = ({ required }: JsonObject): string[] => (Array.isArray(required) ? required.map(String) : []);
-
-const merged = (a: JsonObject, b: JsonObject): JsonObject => ({
-  ...a,
-  ...b,
-  properties: { ...propertiesOf(a), ...propertiesOf(b) },
-  required: [...new Set([...requiredOf(a), ...requiredOf(b)])],
-});
-
-/** The plain objects that a schema allows. */
-function shapesOf({ anyOf, oneOf, allOf, discriminator: _discriminator, ...common }: JsonObject): JsonObject[] {
-  const base = objectsIn(allOf).reduce(merged, common);
-  const branches = objectsIn(anyOf ?? oneOf);
-  if (branches.length > 0) return branches.flatMap((branch) => shapesOf(merged(base, branch)));
-  return [base.type ?? "object"].flat().includes("object") ? [base] : [];
-}
 
 function constantsOf(shape: JsonObject): JsonObject {
   const entries = Object.entries(propertiesOf(shape)).flatMap(([key, schema]) => {
@@ -84,7 +43,7 @@ function toolFor(shape: JsonObject, isAlone: boolean): Tool {
   const asked = Object.entries(propertiesOf(shape)).filter(
     ([key]) => !Object.hasOwn(constants, key) && (key !== "metadata" || required.includes(key)),
   );
-  const { title: _title, description, ...rest } = shape;
+  const { title: _title, discriminator: _discriminator, description, ...rest } = shape;
   const kind = Object.values(constants).find((value) => typeof value === "string");
   return {
     name: (!isAlone && kind) || "act",
@@ -121,7 +80,9 @@ function named(tools: Tool[]): Tool[] {
 
 /** The environment's MCP tools, and one tool for each kind of action in its schema. */
 export function toolsFrom(actionSchema: JsonObject, listed: ToolDescription[]): Tool[] {
-  const shapes = shapesOf(inlined(actionSchema)).filter((shape) => listed.length === 0 || isOwnAction(shape));
+  const shapes = alternativesOf(inlined(actionSchema))
+    .filter(({ type = "object" }) => type === "object")
+    .filter((shape) => listed.length === 0 || isOwnAction(shape));
   return named([...listed.map(mcpTool), ...shapes.map((shape) => toolFor(shape, shapes.length === 1))]);
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../support/json.js";
+import { entryOf, isObject, type JsonObject } from "../../support/json.js";
 import { orFault, WireFault } from "./fault.js";
 import { type HttpReply, requestHttp, type WireOptions } from "./http.js";
 
@@ -25,18 +25,18 @@ export interface NoReply {
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-const CAUSES: [RegExp, string][] = [
-  [/ECONNREFUSED/, "the connection was refused"],
-  [/ECONNRESET|socket hang up/, "the connection was closed with no answer"],
-  [/ENOTFOUND|EAI_AGAIN/, "the host name could not be looked up"],
-  [/EPROTO/, "the server does not speak HTTPS"],
-  [/Parse Error/, "the answer is not HTTP"],
-];
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: "the connection was refused",
+  ECONNRESET: "the connection was closed with no answer",
+  ENOTFOUND: "the host name could not be looked up",
+  EAI_AGAIN: "the host name could not be looked up",
+  EPROTO: "the server does not speak HTTPS",
+  HPE_INVALID_CONSTANT: "the answer is not HTTP",
+};
 
-function failureOf({ kind, message }: WireFault, timeoutMs: number): NoReply {
+function failureOf({ kind, code, said, message }: WireFault, timeoutMs: number): NoReply {
   if (kind === "timeout") return { failure: `no answer came within ${timeoutMs / 1000} s`, timedOut: true };
-  const cause = CAUSES.find(([pattern]) => pattern.test(message))?.[1];
-  return { failure: cause ?? message.replace(/^\w+ \S* got no answer: |\.$/g, "") };
+  return { failure: entryOf(CAUSES, String(code)) ?? (said || message) };
 }
 
 export const wireOptions = ({ authorization, timeoutMs, signal }: Endpoint): WireOptions => ({

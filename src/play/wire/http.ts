@@ -1,17 +1,24 @@
+import type { Agent, ClientRequest } from "node:http";
 import { request as httpRequest, type IncomingMessage } from "node:http";
-import { messageOf } from "../../support/errors.js";
+import { codeOf, messageOf } from "../../support/errors.js";
+import { loadAwareTimeout } from "../../support/load.js";
 import { formatBytes, truncate } from "../../support/text.js";
 import { WireFault } from "./fault.js";
-import { parseWireJson } from "./json.js";
+import { parseWireJson, stringifyWireJson } from "./json.js";
 
-export const MAX_REPLY_BYTES = 1024 * 1024;
+const DEFAULT_REPLY_BYTES = 64 * 1024 * 1024;
 
 export interface WireOptions {
-  /** For the whole request, or for the whole life of a connection. */
+  /** For each reply. */
   timeoutMs: number;
+  maxReplyBytes?: number | undefined;
   signal?: AbortSignal | undefined;
   headers?: Record<string, string> | undefined;
 }
+
+export const replyLimit = ({ maxReplyBytes }: WireOptions): number => maxReplyBytes ?? DEFAULT_REPLY_BYTES;
+
+export const SMALLER_REPLIES = "Send smaller observations, or raise limits.reply_mb in validation/options.yaml.";
 
 export interface HttpReply {
   status: number;
@@ -33,44 +40,53 @@ function jsonOrNothing(text: string): unknown {
 export async function requestHttp(
   baseUrl: string,
   path: string,
-  { timeoutMs, signal, headers, body }: WireOptions & { body?: unknown },
+  options: WireOptions & { body?: unknown; agent?: Agent },
 ): Promise<HttpReply> {
+  const { timeoutMs, signal, headers, body, agent = false } = options;
   const method = body === undefined ? "GET" : "POST";
   const what = `${method} ${path}`;
   const request = baseUrl.startsWith("https:") ? (await import("node:https")).request : httpRequest;
-  const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
+  const text = body === undefined ? undefined : stringifyWireJson(body);
+  let outgoing: ClientRequest | undefined;
+  let isLate = false;
+  const cancelTimeout = loadAwareTimeout(timeoutMs, () => {
+    isLate = true;
+    outgoing?.destroy();
+  });
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const contentType = body === undefined ? {} : { "content-type": "application/json" };
-      const outgoing = request(baseUrl + path, {
+      outgoing = request(baseUrl + path, {
         method,
-        agent: false,
+        agent,
         headers: { "accept-encoding": "identity", ...contentType, ...headers },
-        signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
+        signal,
       });
-      outgoing
-        .on("response", resolve)
-        .on("error", reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+      outgoing.on("response", resolve).on("error", reject).end(text);
     });
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of response) {
       size += chunk.length;
-      if (size > MAX_REPLY_BYTES) {
-        throw new WireFault("malformed", `${what} answered with more than ${formatBytes(MAX_REPLY_BYTES)}.`, {
-          fix: "Send less.",
+      if (size > replyLimit(options)) {
+        throw new WireFault("malformed", `${what} answered with more than ${formatBytes(replyLimit(options))}.`, {
+          fix: SMALLER_REPLIES,
         });
       }
       chunks.push(chunk);
     }
-    const text = Buffer.concat(chunks).toString();
-    return { status: response.statusCode ?? 0, text, json: jsonOrNothing(text), headers: response.headers };
+    const answer = Buffer.concat(chunks).toString();
+    return { status: response.statusCode ?? 0, text: answer, json: jsonOrNothing(answer), headers: response.headers };
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof WireFault) throw error;
-    if (deadline.aborted) throw new WireFault("timeout", `${what} was not answered within ${timeoutMs / 1000} s.`);
-    throw new WireFault("closed", `${what} got no answer: ${messageOf(error) || "the connection failed"}.`);
+    if (isLate) throw new WireFault("timeout", `${what} was not answered within ${timeoutMs / 1000} s.`);
+    // The server may close a kept connection just as a request is sent on it.
+    if (outgoing?.reusedSocket && codeOf(error) === "ECONNRESET") return requestHttp(baseUrl, path, options);
+    const said = messageOf(error) || "the connection failed";
+    throw new WireFault("closed", `${what} got no answer: ${said}.`, { code: codeOf(error), said });
+  } finally {
+    cancelTimeout();
   }
 }
 

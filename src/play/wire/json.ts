@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../support/json.js";
 import { isObject, pointerTo, showValue } from "../../support/json.js";
 
 const MAX_DEPTH = 200;
@@ -57,7 +58,14 @@ export function parseWireJson(raw: string): unknown {
   return parseWith(raw, Number);
 }
 
-/** The same, with every number a `WrittenNumber`. */
+/** Stands for a number that JSON lacks, so that a plan can hold it. */
+export const specialFloat = (name: "NaN" | "Infinity" | "-Infinity"): JsonObject => ({ $float: name });
+
+/** JSON as Python writes it: each `specialFloat` stands bare. */
+export const stringifyWireJson = (value: unknown): string =>
+  JSON.stringify(value).replace(/\{"\$float":"(NaN|-?Infinity)"\}/g, "$1");
+
+/** The same as `parseWireJson`, with every number a `WrittenNumber`. */
 export const parseAsWritten = (raw: string): unknown => parseWith(raw, (text) => new WrittenNumber(text));
 
 export interface Difference {

@@ -1,9 +1,10 @@
 import { isTask } from "../../package/manifest/manifest.js";
-import { readPlan, resetData } from "../../package/manifest/plan.js";
+import { readPlan } from "../../package/manifest/plan.js";
 import { findPort } from "../../package/port.js";
-import { Connection } from "../../play/wire/connection.js";
+import { ServedTarget } from "../../play/target/served.js";
+import { serverAt } from "../../play/target/servers.js";
+import { resetDataOf } from "../../play/tasks.js";
 import { WireFault } from "../../play/wire/fault.js";
-import { requestHttp } from "../../play/wire/http.js";
 import { waitUntilHealthy } from "../../sandbox/health.js";
 import type { BuildSettings, Provider, SandboxSpec } from "../../sandbox/provider.js";
 import { withPlaceAndLog } from "../../support/fault-text.js";
@@ -17,16 +18,10 @@ const TIMEOUT_MS = 120_000;
 async function reset(url: string, { source, warn }: Release, { signal }: WorkOptions): Promise<void> {
   const { execution } = source.manifest;
   const plan = execution?.kind === "openenv_ws" ? readPlan(source.root, execution.probe_path).plan : undefined;
-  const data = plan ? resetData(plan) : {};
-  const limits = { timeoutMs: TIMEOUT_MS, signal };
-  try {
-    await using connection = await Connection.open(url, limits);
-    await connection.reset(data);
-  } catch (error) {
-    if (!(error instanceof WireFault) || error.kind !== "status") throw error;
-    if ((await requestHttp(url, "/reset", { ...limits, body: data })).status !== 200) throw error;
+  await using target = new ServedTarget(serverAt(url), { timeoutMs: TIMEOUT_MS, signal });
+  await target.withSession((session) => session.reset(plan ? resetDataOf(plan.reset) : {}));
+  if ((await target.describe()).protocol === "http")
     warn("The server resets only over HTTP. Trainers play episodes over /ws, which it lacks.");
-  }
 }
 
 async function run(provider: Provider, spec: SandboxSpec, release: Release, work: WorkOptions): Promise<void> {

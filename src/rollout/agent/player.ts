@@ -2,6 +2,7 @@ import { type CaptureProxy, type SessionOptions, startCaptureProxy } from "../..
 import { conversationOf, mainTurns } from "../../models/capture/trace.js";
 import { type ChatModel, ModelError, ModelUnavailable, textOf } from "../../models/chat.js";
 import { callForText } from "../../play/actions/tools.js";
+import type { OpenedTarget } from "../../play/open/opened.js";
 import type { ExecResult } from "../../sandbox/provider.js";
 import { messageOf, OpenEnvError } from "../../support/errors.js";
 import { valueRedactor } from "../../support/redact.js";
@@ -9,7 +10,6 @@ import { lastLines, truncate } from "../../support/text.js";
 import type { Episode } from "../episode.js";
 import { type Player, Unplayable } from "../players/player.js";
 import type { Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
 import type { AgentLaunch } from "./launch.js";
 import { runHere, runInSandbox } from "./launch.js";
 import { answerMcp } from "./tool-bridge.js";
@@ -21,7 +21,7 @@ const OUT_OF_TURNS = new ModelError("The episode has used up its turns.", 400);
 interface Agent {
   /** A shell command line. */
   command: string;
-  target: Target;
+  target: OpenedTarget;
   model: ChatModel;
   proxy: CaptureProxy;
   settings: Settings;

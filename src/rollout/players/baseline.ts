@@ -1,10 +1,10 @@
+import { randomValue } from "../../play/actions/random-value.js";
 import { soleField } from "../../play/actions/tools.js";
 import { type Random, seededRandom } from "../../runtime/random.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Episode } from "../episode.js";
 import type { Settings } from "../settings.js";
 import { type Move, type Player, playMoves, Unplayable } from "./player.js";
-import { randomValue } from "./random-value.js";
 
 /** The moves that the observation lists in `legal_actions`, where an action is one field. */
 function legalMoves({ presentation: { tools }, latest }: Episode): Move[] {

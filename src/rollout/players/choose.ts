@@ -6,10 +6,10 @@ import { apiBase } from "../../models/endpoint.js";
 import type { Notify } from "../../models/fallbacks.js";
 import { chatModel, chatOrResponsesModel, openAiApi } from "../../models/openai.js";
 import { responsesModel } from "../../models/responses.js";
+import type { OpenedTarget } from "../../play/open/opened.js";
 import { UsageError } from "../../support/errors.js";
 import { withProgress } from "../../support/progress.js";
 import type { Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
 import { baselinePlayer } from "./baseline.js";
 import { modelPlayer } from "./model.js";
 import type { Player } from "./player.js";
@@ -60,7 +60,11 @@ export async function modelFor(settings: Settings): Promise<ChatModel | undefine
   );
 }
 
-export async function playerFor(target: Target, model: ChatModel | undefined, settings: Settings): Promise<Player> {
+export async function playerFor(
+  target: OpenedTarget,
+  model: ChatModel | undefined,
+  settings: Settings,
+): Promise<Player> {
   if (settings.player === "oracle") return (await import("./oracle.js")).oraclePlayer(target, settings);
   if (!model) return baselinePlayer(settings);
   if (settings.agent === undefined) return modelPlayer(model, target, settings);

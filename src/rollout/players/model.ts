@@ -1,11 +1,11 @@
 import type { Turn } from "../../models/capture/trace.js";
 import { argumentsOf, type ChatMessage, type ChatModel, isContextFull, textOf } from "../../models/chat.js";
 import { callForText, chatTool } from "../../play/actions/tools.js";
+import type { OpenedTarget } from "../../play/open/opened.js";
 import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import type { Episode } from "../episode.js";
 import type { Presentation } from "../presentation.js";
 import type { Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
 import { mayGoOn, type Player } from "./player.js";
 
 function systemPromptFor({ textField }: Presentation): string {
@@ -49,7 +49,7 @@ async function converse(episode: Episode, model: ChatModel, settings: Settings, 
 }
 
 /** A model in our own loop. A Harbor task gives it the time that it gives any agent. */
-export const modelPlayer = (model: ChatModel, target: Target, settings: Settings): Player => ({
+export const modelPlayer = (model: ChatModel, target: OpenedTarget, settings: Settings): Player => ({
   async play(episode) {
     const seconds = target.attemptOf?.(episode.start).pkg.task.agent.timeoutSeconds;
     const clock = new AbortController();

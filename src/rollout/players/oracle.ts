@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { runSolution } from "../../harbor/phases.js";
 import { assistantMessage, toolCall } from "../../models/chat.js";
@@ -5,12 +6,13 @@ import { readText } from "../../package/files/read.js";
 import { SOLVE_SCRIPT } from "../../package/harbor/task.js";
 import { readPlan } from "../../package/manifest/plan.js";
 import type { Package } from "../../package/package.js";
-import { propertiesOf, type Tool } from "../../play/actions/tools.js";
-import { oracleFile, playerOf } from "../../play/players/oracle-script.js";
+import { propertiesOf } from "../../play/actions/schema.js";
+import type { Tool } from "../../play/actions/tools.js";
+import type { OpenedTarget } from "../../play/open/opened.js";
+
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import type { Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
 import { type Move, type Player, playMoves } from "./player.js";
 
 /** The call that a model would make for this action, so that the oracle's episodes can teach one. */
@@ -40,7 +42,7 @@ function moveFor(tools: Tool[], action: JsonObject): Move {
 }
 
 /** Runs a task's solution as Harbor does. The transcript shows it as one command. */
-const solutionPlayer = (attemptOf: NonNullable<Target["attemptOf"]>): Player => ({
+const solutionPlayer = (attemptOf: NonNullable<OpenedTarget["attemptOf"]>): Player => ({
   async play(episode) {
     const { sandbox, pkg } = attemptOf(episode.start);
     const command = readText(pkg.root, SOLVE_SCRIPT)?.text;
@@ -60,12 +62,11 @@ const solutionPlayer = (attemptOf: NonNullable<Target["attemptOf"]>): Player => 
   },
 });
 
-function scriptOf(pkg: Package | undefined): string {
+function noScript(pkg: Package | undefined): UsageError {
   const oracle = pkg?.manifest.capabilities.oracle;
-  if (oracle?.form === "script") return oracle.location;
   if (!pkg)
-    throw new UsageError("An oracle is a file of a package, so it needs a folder.", "Name the package's folder.");
-  throw new UsageError(
+    return new UsageError("An oracle is a file of a package, so it needs a folder.", "Name the package's folder.");
+  return new UsageError(
     oracle
       ? "This oracle injects a solved state, and so makes no moves to collect."
       : "The package declares no oracle.",
@@ -74,34 +75,27 @@ function scriptOf(pkg: Package | undefined): string {
 }
 
 /** The oracle is written for the reset of the runtime plan. */
-function plannedOptions({ root, manifest: { execution } }: Package): JsonObject | undefined {
+export function plannedOptions({ root, manifest: { execution } }: Package): JsonObject | undefined {
   return execution?.kind === "openenv_ws" ? readPlan(root, execution.probe_path).plan?.reset.options : undefined;
 }
 
-export async function oraclePlayer(target: Target, { maxTurns, episodeTimeout }: Settings): Promise<Player> {
+export async function oraclePlayer(target: OpenedTarget, { maxTurns }: Settings): Promise<Player> {
   if (target.attemptOf) return solutionPlayer(target.attemptOf);
-  const location = scriptOf(target.pkg);
-  const { pkg, idleSandbox } = target as Required<Target> & { pkg: Package };
-  const file = oracleFile(pkg, location);
-  // Apart from the server, whose rewards it must earn.
-  const lease = await idleSandbox([file]);
+  if (!target.pkg || !target.oracle) throw noScript(target.pkg);
+  const oracle = await target.oracle();
   return {
-    resetOptions: plannedOptions(pkg),
-    async play(episode) {
-      const env = { OPENENV_SEED: String(episode.assignment.seed) };
-      const script = await lease.sandbox.spawn([file.path], { env, signal: episode.signal });
-      const next = playerOf(script, location, episodeTimeout * 1000);
+    resetOptions: plannedOptions(target.pkg),
+    play(episode) {
+      const { running, presentation, signal } = episode;
       // A script that hangs must not outlast the episode.
-      episode.signal.addEventListener("abort", () => script.stdout.destroy());
-      try {
-        await playMoves(episode, maxTurns, async () => {
-          const action = await next({ ...episode.latest }, episode.turns);
-          return moveFor(episode.presentation.tools, action);
-        });
-      } finally {
-        script.stdin.end();
-      }
+      const ended = once(signal, "abort").then(() => Promise.reject(signal.reason));
+      ended.catch(() => {});
+      return oracle.withPlayer(running.episode.start, (next) =>
+        playMoves(episode, maxTurns, async () => {
+          const action = await Promise.race([next(running.episode), ended]);
+          return action && moveFor(presentation.tools, action);
+        }),
+      );
     },
-    close: lease.release,
   };
 }

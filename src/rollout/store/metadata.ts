@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { scaleOf } from "../../play/scale.js";
+import type { OpenedTarget } from "../../play/open/opened.js";
+import { scaleOf } from "../../play/score.js";
 import { FORMAT_VERSION, METADATA } from "../../play/stored-run/format.js";
 import { factsOf, nameAndVersionIn, readMetadata } from "../../play/stored-run/metadata.js";
 import { holdsRun } from "../../play/stored-run/run.js";
@@ -10,19 +11,18 @@ import { plural, someOf } from "../../support/text.js";
 import type { ListedTasks } from "../listed-tasks.js";
 import type { CollectOptions } from "../options.js";
 import type { Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
 import type { Source } from "./source.js";
 
 /** What a run plays. */
-export interface Plan {
-  target: Target;
+interface Played {
+  target: OpenedTarget;
   source: Source | undefined;
   listed: ListedTasks | undefined;
   total: number;
 }
 
 /** `metadata.json`: its version, the reference's keys, what was played, and under `settings` how. */
-export function metadataOf({ target, source, listed, total }: Plan, settings: Settings) {
+export function metadataOf({ target, source, listed, total }: Played, settings: Settings) {
   const { llmEndpoint, agent } = settings;
   const manifest = target.pkg?.declaration === "valid" ? target.pkg.manifest : undefined;
   const { high, tolerance } = manifest ? scaleOf(manifest) : { high: 1, tolerance: 0 };
@@ -112,17 +112,18 @@ export function changedInputs(stored: JsonObject, current: Metadata, modified: (
   return changes;
 }
 
-/** A run that began under the defaults of the reference, which were once ours, keeps them when it is resumed. */
+/** A resumed run keeps the measure that it began with, and the reference's defaults if it began under those. */
 export function withEarlierDefaults(options: CollectOptions): CollectOptions {
   const { outputDir, resume = true } = options;
   const stored = resume && holdsRun(outputDir) && readMetadata(join(outputDir, METADATA));
   if (!stored) return options;
-  const { max_turns, max_tokens, tool_calls = true } = tableAt(stored, "settings");
+  const { max_turns, max_tokens, tool_calls = true, reward } = tableAt(stored, "settings");
   return {
     ...options,
     temperature: options.temperature ?? (stored.temperature === 0.2 ? 0.2 : undefined),
     maxTokens: options.maxTokens ?? (max_tokens === 200 ? 200 : undefined),
     maxTurns: options.maxTurns ?? (max_turns === 9 ? 9 : undefined),
+    reward: options.reward ?? (reward === "sum" ? "sum" : "last"),
     toolCalls: options.toolCalls ?? tool_calls === true,
   };
 }

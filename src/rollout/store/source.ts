@@ -4,11 +4,11 @@ import { digestOf } from "../../package/files/digest.js";
 import { readBytes, unlessUnreadable } from "../../package/files/read.js";
 import { sourceRules } from "../../package/files/source-rules.js";
 import { type Limits, type Rules, walk } from "../../package/files/walk.js";
+import type { OpenedTarget } from "../../play/open/opened.js";
 import { METADATA, RUN_FILES } from "../../play/stored-run/format.js";
 import { formatFinding } from "../../support/finding.js";
 import { parseObject } from "../../support/json.js";
 import type { Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
 
 const LIMITS: Limits = { files: 1_000_000, bytes: 64 * 1024 ** 3, fix: "" };
 
@@ -40,7 +40,7 @@ function rulesFor(root: string, { outputDir, tasks }: Settings): Rules {
 }
 
 /** Undefined for a server or an image. */
-export async function sourceOf(target: Target, settings: Settings): Promise<Source | undefined> {
+export async function sourceOf(target: OpenedTarget, settings: Settings): Promise<Source | undefined> {
   const root = target.pkg?.root ?? (target.attemptOf && realpathSync.native(target.label));
   if (!root) return undefined;
   const files = unlessUnreadable(

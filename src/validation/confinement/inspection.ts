@@ -6,7 +6,7 @@ import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { type CheckContext, type Outcome, perRun } from "../check.js";
-import { launch, sharedServer } from "../evidence/server.js";
+import { launch, quietServer } from "../evidence/server.js";
 import { launchTask } from "../trials/launch.js";
 import type { KernelView } from "./kernel-view.js";
 import { dockerProvider, PROBE_TIMEOUT_MS, probeOutput, type Reach, SINK_PORT, startSink } from "./probes.js";
@@ -45,7 +45,7 @@ async function startSubject(context: CheckContext, listedSink: string | undefine
   const allowedHosts = [...context.manifest.network.allowed_hosts, listedSink ?? ""];
   const changes: Partial<SandboxSpec> = listedSink ? { network: { mode: "allowlist", allowedHosts } } : {};
   if (isTask(context.manifest)) return launchTask(context, changes);
-  const shared = listedSink ? undefined : (await sharedServer(context)).sandbox;
+  const shared = listedSink ? undefined : (await quietServer(context)).sandbox;
   return shared && !(await shared.exitStatus()) ? shared : (await launch(context, changes)).sandbox;
 }
 

@@ -17,6 +17,12 @@ export interface RunOptions extends WorkOptions {
   build?: BuildSettings | undefined;
   /** Variables for the package, such as a judge's key. No report shows their values. */
   env?: Record<string, string> | undefined;
+  /** How many tasks of each split to play. Default: a sample, and all where that is quick. */
+  tasks?: number | "all" | undefined;
+  /** How many episodes the search for exploits plays, beyond its required sample. */
+  episodes?: number | undefined;
+  /** Stops playing after this long. A check whose required sample is cut skips. */
+  timeLimitMs?: number | undefined;
   /** Remove the run's image afterwards. */
   cleanupImages?: boolean | undefined;
   /** How long a server may take to become healthy. Default: `OPENENV_START_TIMEOUT`, or the package's own, or 120 s. */
@@ -74,6 +80,11 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
     cleanupImages: options.cleanupImages ?? false,
     startTimeoutMs: options.startTimeoutMs ?? startTimeoutOf(source),
     env: options.env ?? {},
+    effort: {
+      tasks: options.tasks,
+      episodes: options.episodes,
+      deadline: options.timeLimitMs && Date.now() + options.timeLimitMs,
+    },
     build: options.build ?? {},
     provider() {
       provider ??= refusal ? Promise.reject(refusal) : chosenProvider(source, options);

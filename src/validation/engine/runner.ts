@@ -43,7 +43,8 @@ export async function runChecks(
   async function attempt(check: Check): Promise<TimedOutcome> {
     for (const id of check.dependsOn ?? []) {
       const outcome = await settle(id);
-      if (outcome && outcome.status !== "pass") return { ...waitingFor(id, outcome), seconds: 0 };
+      if (outcome && outcome.status !== "pass" && !outcome.isPassable)
+        return { ...waitingFor(id, outcome), seconds: 0 };
     }
     const began = performance.now();
     let outcome: Outcome;

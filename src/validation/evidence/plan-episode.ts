@@ -1,110 +1,116 @@
-import { type Plan, readPlan, resetData } from "../../package/manifest/plan.js";
-import type { Exchange } from "../../play/wire/connection.js";
+import type { Plan } from "../../package/manifest/plan.js";
+import { readPlan } from "../../package/manifest/plan.js";
+import { acceptedSteps, DEFAULT_START, derivePlan } from "../../play/derive-plan.js";
+import { RunningEpisode, replaying } from "../../play/episode.js";
+import type { Exchange, Session } from "../../play/session/session.js";
+import type { Description, Target } from "../../play/target/target.js";
 import { orFault, WireFault } from "../../play/wire/fault.js";
-import { requestHttp, requestJson } from "../../play/wire/http.js";
-import { isObject, type JsonObject } from "../../support/json.js";
-import { type CheckContext, CheckEnded, fail, type Outcome, perRun, skip, skipFor } from "../check.js";
-import { requireStartable, type Server, wireOptions, withServer } from "./server.js";
-import { playActions, stepsOf, transcriptOf } from "./transcript.js";
+import type { JsonObject } from "../../support/json.js";
+import type { CheckContext, Outcome } from "../check.js";
+import { blockedBy, CheckEnded, fail, perRun, skip, skipFor } from "../check.js";
+import { transcriptOf } from "./artifacts.js";
+import { requireStartable, sharedTarget } from "./server.js";
 
-const RESET_ONLY: Plan = {
-  plan_schema_version: "1",
-  reset: { episode_id: "validation-probe", seed: 42, options: {} },
-  actions: [],
-};
-
-/** The declared runtime plan, or a bare reset for a package that declares none. Fails the check if it is broken. */
-export const runtimePlan = perRun((context): Plan => {
+/** The declared runtime plan; undefined if the package declares none. Fails the check if it is broken. */
+export const declaredPlan = perRun((context): Plan | undefined => {
   const { execution } = context.manifest;
-  if (execution?.kind !== "openenv_ws") return RESET_ONLY;
+  if (execution?.kind !== "openenv_ws") return undefined;
   const { plan, problems } = readPlan(context.package.root, execution.probe_path);
   if (!plan) throw new CheckEnded(fail(problems));
-  context.addArtifact("runtime-plan.json", plan);
   return plan;
 });
+
+/** The declared plan, or else one made of actions that the server is seen to take. */
+export const runtimePlan = perRun(async (context): Promise<Plan> => {
+  const target = sharedTarget(context);
+  const plan =
+    declaredPlan(context) ??
+    (await derivePlan(target, DEFAULT_START, (await acceptedSteps(target, DEFAULT_START)).accepted));
+  if (plan.actions.length > 0) context.addArtifact("runtime-plan.json", plan);
+  return plan;
+});
+
+/** The resets and steps of an episode, without its states. */
+export const resultsOf = (exchanges: Exchange[]): Exchange[] =>
+  exchanges.filter(({ request }) => request.type !== "state");
+
+export const stepsOf = (exchanges: Exchange[]): Exchange[] =>
+  exchanges.filter(({ request }) => request.type === "step");
 
 /** Why a check that needs actions cannot run; undefined if the episode had steps. */
 export function withoutSteps(context: CheckContext, exchanges: Exchange[]): Outcome | undefined {
   if (stepsOf(exchanges).length > 0) return undefined;
-  return runtimePlan(context) === RESET_ONLY
-    ? skipFor({
+  return declaredPlan(context)
+    ? skip("The episode was done at its reset, so no step was played.", "Give the plan a reset that starts an episode.")
+    : skipFor({
         code: "plan.missing",
-        message: "The package declares no runtime plan, so only a reset was played.",
-        fix: "Write one, and name it in validation.execution.probe_path.",
-        fixable: true,
-      })
-    : skip(
-        "The episode was done at its reset, so no step was played.",
-        "Give the plan a reset that starts an episode.",
-      );
+        message: "The package declares no runtime plan, and the server took no action made from its schema.",
+        fix: "Write a plan, and name it in validation.execution.probe_path.",
+      });
 }
 
-export interface MeasuredEpisode {
+/** Plays a plan, and keeps every frame in `exchanges`, with the state after each result if `asksState`. */
+export async function recordPlan(
+  session: Session,
+  { reset, actions }: Plan,
+  asksState: boolean,
+  exchanges: Exchange[] = [],
+): Promise<Exchange[]> {
+  const kept = async (sent: Promise<Exchange>): Promise<Exchange> => {
+    const exchange = await sent;
+    exchanges.push(exchange);
+    if (asksState) exchanges.push(await session.state());
+    return exchange;
+  };
+  const recording = {
+    reset: (data: JsonObject) => kept(session.reset(data)),
+    step: (action: unknown) => kept(session.step(action)),
+  };
+  const { fault } = await new RunningEpisode(recording, reset).playOut(replaying(actions));
+  if (fault) throw fault;
+  return exchanges;
+}
+
+/** Plays the plan in a new session, on a server that serves no other meanwhile. */
+export async function replayPlan(target: Target, plan: Plan, exchanges?: Exchange[]): Promise<Exchange[]> {
+  const { protocol } = await target.describe();
+  return target.withSession((session) => recordPlan(session, plan, protocol === "ws", exchanges), { alone: true });
+}
+
+export interface PlanEpisode {
   plan: Plan;
-  /** The whole answer to `GET /schema`. It has `observation`. */
-  schema: JsonObject;
+  description: Description;
   exchanges: Exchange[];
+  /** What cut it short. */
+  fault: WireFault | undefined;
 }
 
-/** Many published servers answer over HTTP alone, where the reference keeps no episode between requests. */
-async function explainMissingSocket(context: CheckContext, server: Server, fault: WireFault): Promise<WireFault> {
-  const reset = await orFault(requestHttp(server.url, "/reset", { ...wireOptions(context), body: {} }));
-  if (reset instanceof WireFault || reset.status === 404 || reset.status === 405) {
-    return new WireFault(fault.kind, `${fault.message} It has no POST /reset either.`, {
-      code: fault.code,
-      fix: "Serve the environment's reset, step and state on /ws.",
-    });
-  }
-  const answer = reset.status === 200 ? "200" : `${reset.status} (${reset.text.slice(0, 200)})`;
-  return new WireFault(
-    fault.kind,
-    `The server is alive but HTTP-only: POST /reset answers ${answer}, and there is no WebSocket at /ws.`,
-    {
-      code: fault.code,
-      fix: "Trainers play episodes over /ws. Serve it with the reference's create_app (uvicorn needs the websockets package), or add that route.",
-    },
-  );
-}
-
-async function fetchSchema(context: CheckContext, server: Server): Promise<JsonObject> {
-  const fix = 'Serve GET /schema with the JSON Schemas under "action", "observation" and "state".';
-  const schema = await orFault(requestJson(server.url, "/schema", wireOptions(context)));
-  if (schema instanceof WireFault) throw new WireFault(schema.kind, schema.message, { code: schema.code, fix });
-  if (isObject(schema) && "observation" in schema) return schema;
-  throw new WireFault("malformed", 'The answer to GET /schema has no "observation".', { fix });
-}
-
-/** The plan, played once on a server that nothing else has touched. */
-export const measuredEpisode = perRun(async (context): Promise<MeasuredEpisode> => {
+/** The plan, played once before any probe. Throws if the server cannot be started or reached at all. */
+export const firstEpisode = perRun(async (context): Promise<PlanEpisode> => {
   requireStartable(context);
   await context.provider();
-  const plan = runtimePlan(context);
-  return withServer(context, async (server) => {
-    const schema = await orFault(fetchSchema(context, server));
-    const opened = await orFault(server.connect());
-    if (opened instanceof WireFault)
-      throw opened.kind === "timeout" ? opened : await explainMissingSocket(context, server, opened);
-    await using connection = opened;
-    if (schema instanceof WireFault) throw schema;
-    context.addArtifact("collector-evidence.json", { schema });
-    const exchanges: Exchange[] = [];
-    try {
-      return { plan, schema, exchanges: await playActions(connection, resetData(plan), plan.actions, exchanges) };
-    } finally {
-      context.addArtifact(
-        "collector-trace.json",
-        exchanges.map(({ request, data }) => ({ operation: request.type, request, response: data })),
-      );
-      context.addArtifact("transcripts/plan.json", transcriptOf("plan", plan.reset.seed, exchanges));
-    }
-  });
+  declaredPlan(context);
+  const target = sharedTarget(context);
+  const description = await target.describe();
+  const plan = await runtimePlan(context);
+  context.addArtifact("collector-evidence.json", { schema: description.schema });
+  const exchanges: Exchange[] = [];
+  const played = await orFault(replayPlan(target, plan, exchanges));
+  const fault = played instanceof WireFault ? await target.withLog(played) : undefined;
+  context.addArtifact(
+    "collector-trace.json",
+    exchanges.map(({ request, data }) => ({ operation: request.type, request, response: data })),
+  );
+  const episode = { start: plan.reset, actions: plan.actions, results: resultsOf(exchanges).map(({ data }) => data) };
+  context.addArtifact("transcripts/plan.json", transcriptOf("plan", episode));
+  return { plan, description, exchanges, fault };
 });
 
-/** Plays the plan on a new connection, with its own seed or another. */
-export async function replayPlan(server: Server, plan: Plan, seed?: number): Promise<Exchange[]> {
-  await using connection = await server.connect();
-  return await playActions(connection, resetData(plan, seed), plan.actions);
+/** The same, for a check that needs it whole, and over `/ws` if it is about that protocol. Skips the check otherwise. */
+export async function planEpisode(context: CheckContext, needs?: "ws"): Promise<PlanEpisode> {
+  const episode = await firstEpisode(context);
+  if (episode.fault) throw new CheckEnded(blockedBy("runtime.startup"));
+  if (needs && episode.description.protocol !== needs)
+    throw new CheckEnded(blockedBy("runtime.startup", "It is about /ws, which the server lacks."));
+  return episode;
 }
-
-/** The plan's seed, `offset` further on. */
-export const seedAfter = ({ reset }: Plan, offset: number): number => (reset.seed + offset) % 2 ** 32;

@@ -1,15 +1,13 @@
-import { resetData } from "../../package/manifest/plan.js";
-import type { Exchange } from "../../play/wire/connection.js";
-import { orFault, WireFault } from "../../play/wire/fault.js";
+import type { Exchange } from "../../play/session/session.js";
+import { SocketSession } from "../../play/session/ws.js";
+import { isFull, orFault, WireFault } from "../../play/wire/fault.js";
 import type { JsonObject } from "../../support/json.js";
 import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
-import { measuredEpisode } from "./plan-episode.js";
-import { withServer } from "./server.js";
-import { playActions } from "./transcript.js";
+import { planEpisode, recordPlan } from "./plan-episode.js";
+import { sharedTarget } from "./server.js";
 
 /** A server that ignores frames that it does not know is given this long. */
 const SILENCE_MS = 5000;
-const MAX_TELEMETRY_BYTES = 9 * 1024 * 1024;
 
 export const TELEMETRY_FIX =
   "Answer the validation_open and validation_read frames, as servers made by `openenv init` do; `openenv explain runtime.trajectory_record` shows them.";
@@ -26,20 +24,18 @@ export async function watchPlan(
   seed?: number,
   actionCount?: number,
 ): Promise<WatchedEpisode | undefined> {
-  const { plan } = await measuredEpisode(context);
-  return withServer(context, async (server) => {
-    await using connection = await server.connect({
-      maxReplyBytes: MAX_TELEMETRY_BYTES,
-      maxBytes: 2 * MAX_TELEMETRY_BYTES,
-    });
-    const silence = setTimeout(() => connection.close(), SILENCE_MS);
+  const { plan } = await planEpisode(context, "ws");
+  const target = sharedTarget(context);
+  return target.withServer(async (server) => {
+    await using session = await SocketSession.open(server.url, target.wireTo(server));
     const open = { type: "validation_open", data: { schema_version: 1, token: server.token } };
-    const opened = await orFault(connection.request(open, "validation_open")).finally(() => clearTimeout(silence));
+    const opened = await orFault(session.request(open, "validation_open", SILENCE_MS));
+    if (isFull(opened)) throw opened;
     if (opened instanceof WireFault) return undefined;
-
-    const exchanges = await playActions(connection, resetData(plan, seed), plan.actions.slice(0, actionCount));
+    const reset = { ...plan.reset, seed: seed ?? plan.reset.seed };
+    const exchanges = await recordPlan(session, { ...plan, reset, actions: plan.actions.slice(0, actionCount) }, true);
     const read = { type: "validation_read", data: { schema_version: 1, capability: opened.data.capability } };
-    return { exchanges, telemetry: (await connection.request(read, "validation")).data };
+    return { exchanges, telemetry: (await session.request(read, "validation")).data };
   });
 }
 

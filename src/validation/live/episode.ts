@@ -1,13 +1,19 @@
-import { Connection, type Exchange, nameOfExchange } from "../../play/wire/connection.js";
+import { formsOf } from "../../play/actions/forms.js";
+import { simpleActions } from "../../play/actions/values.js";
+import { DEFAULT_START } from "../../play/derive-plan.js";
+import type { Exchange, Session, ToolListing } from "../../play/session/session.js";
+import { nameOfExchange } from "../../play/session/session.js";
+import { SocketSession } from "../../play/session/ws.js";
 import { answered, ask, type Endpoint, objectIn, wireOptions } from "../../play/wire/endpoint.js";
-import { orFault, WireFault } from "../../play/wire/fault.js";
-import { listTools } from "../../play/wire/tools.js";
+import { isFull, orFault, WireFault } from "../../play/wire/fault.js";
 import type { Finding } from "../../support/finding.js";
-import { isObject, type JsonObject, showValue } from "../../support/json.js";
+import { isObject, type JsonObject, showValue, tableAt } from "../../support/json.js";
+import { retry } from "../../support/retry.js";
 import { plural } from "../../support/text.js";
 import { fail, type Outcome, pass, skip } from "../check.js";
-import { stepsOf, transcriptOf } from "../evidence/transcript.js";
-import { constantActions, constantToolCalls } from "../play/constant-actions.js";
+import { transcriptOf } from "../evidence/artifacts.js";
+import { stepsOf } from "../evidence/plan-episode.js";
+
 import type { Transcript } from "../report.js";
 import { quote, type Survey } from "./criteria.js";
 
@@ -34,20 +40,27 @@ function malformed(exchange: Exchange): Finding[] {
 const firstMalformed = (exchanges: Exchange[]): Finding[] =>
   exchanges.map(malformed).find((findings) => findings.length > 0) ?? [];
 
-const connectTo = (endpoint: Endpoint): Promise<Connection> =>
-  Connection.open(endpoint.url, {
-    ...wireOptions(endpoint),
-    timeoutMs: endpoint.timeoutMs * PATIENCE,
-    capacityWaitMs: endpoint.timeoutMs,
+const connectTo = (endpoint: Endpoint): Promise<Session> =>
+  SocketSession.open(endpoint.url, { ...wireOptions(endpoint), timeoutMs: endpoint.timeoutMs * PATIENCE });
+
+/** A server frees a slot a moment after its socket closes. */
+function whileFull<T>({ timeoutMs, signal }: Endpoint, work: () => Promise<T>): Promise<T> {
+  const until = Date.now() + timeoutMs;
+  return retry(work, {
+    shouldRetry: (error) => isFull(error) && Date.now() < until,
+    firstPauseMs: 10,
+    longestPauseMs: 1000,
+    signal,
   });
+}
 
 /** None where they cannot be listed: the episode then shows what is wrong. */
-async function toolsAt(endpoint: Endpoint): Promise<JsonObject[]> {
-  const list = async (): Promise<JsonObject[]> => {
+async function toolsAt(endpoint: Endpoint): Promise<ToolListing["tools"]> {
+  const list = async (): Promise<ToolListing["tools"]> => {
     await using connection = await connectTo(endpoint);
-    return (await listTools(connection))?.tools ?? [];
+    return (await connection.tools())?.tools ?? [];
   };
-  const tools = await orFault(list());
+  const tools = await orFault(whileFull(endpoint, list));
   return tools instanceof WireFault ? [] : tools;
 }
 
@@ -114,14 +127,21 @@ export async function playEpisode(
 ): Promise<{ outcome: Outcome; transcript: Transcript }> {
   const schema = objectIn(replies.schema).action;
   const tools = mode === "production" || /tool/.test(JSON.stringify(schema ?? "")) ? await toolsAt(endpoint) : [];
-  const constants = [...constantToolCalls(tools), ...(isObject(schema) ? constantActions(schema) : [])];
-  const actions = constants.map(({ value }) => value);
+  const actions = simpleActions(formsOf({ schema: { action: schema }, tools }));
   let exchanges: Exchange[] = [];
   let refusal: WireFault | undefined;
-  const ending = (outcome: Outcome) => ({ outcome, transcript: transcriptOf("constant action", SEED, exchanges) });
+  const ending = (outcome: Outcome) => {
+    const sent = stepsOf(exchanges).map(({ request }) => tableAt(request.data));
+    const episode = {
+      start: { ...DEFAULT_START, seed: SEED },
+      actions: sent,
+      results: exchanges.map(({ data }) => data),
+    };
+    return { outcome, transcript: transcriptOf("constant action", episode) };
+  };
   for (const action of actions.length > 0 ? actions.slice(0, MAX_ACTIONS) : [undefined]) {
     exchanges = [];
-    const played = await orFault(play(endpoint, action, exchanges));
+    const played = await orFault(whileFull(endpoint, () => play(endpoint, action, exchanges)));
     if (played instanceof WireFault) {
       if (mode === "production" && played.kind === "refused" && tools.length > 0) {
         return ending(

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
-import { reachesMaximum, scaleOf } from "../../play/scale.js";
+import { reachesMaximum, scaleOf } from "../../play/score.js";
 import { DOCTOR_FIX } from "../../sandbox/docker/engine-errors.js";
 import type { Sandbox } from "../../sandbox/provider.js";
 import { quote } from "../../sandbox/remote/shell.js";

@@ -1,6 +1,6 @@
 import { runVerifier, type Verification } from "../../harbor/phases.js";
 import { perRun } from "../check.js";
-import { timeBudget } from "../play/play.js";
+
 import { taskOf } from "./launch.js";
 import { idleTrial, oracleTrials, paymentOf, type Trial } from "./trials.js";
 
@@ -22,7 +22,8 @@ export interface Rescoring {
 /** The verifier, run again on the final states of the do-nothing trial and of the oracle's. */
 export const taskRescoring = perRun(async (context): Promise<Rescoring> => {
   const [idle, oracles] = await Promise.all([idleTrial(context), oracleTrials(context)]);
-  const isOver = timeBudget(BUDGET_S);
+  const until = Date.now() + BUDGET_S * 1000;
+  const isOver = (): boolean => Date.now() > until;
   async function rescore(trial: Trial): Promise<Rescored> {
     const runs: Verification[] = [trial.verification];
     // A verifier that ran out of time would only be waited for again.

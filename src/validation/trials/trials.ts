@@ -7,9 +7,9 @@ import { PackageFault } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";
+import { recordScores } from "../evidence/artifacts.js";
+import { needsOracle } from "../evidence/oracle.js";
 import { type Peaks, withPeaks } from "../evidence/usage.js";
-import { needsOracle } from "../play/oracle.js";
-import { recordScores } from "../play/score.js";
 import type { Transcript } from "../report.js";
 import { launchTask, taskOf } from "./launch.js";
 

@@ -1,12 +1,12 @@
 import { isServed } from "../../../package/manifest/manifest.js";
-import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
+import { evaluateSchemas } from "../../../play/actions/schema-evaluation.js";
+import type { Exchange } from "../../../play/session/session.js";
+import { nameOfExchange } from "../../../play/session/session.js";
 import type { Finding } from "../../../support/finding.js";
 import { isObject, type JsonObject, showValue, valueAtPointer } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
-import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
-import { evaluateSchemas } from "../../evidence/schema-evaluation.js";
-import { resultsOf } from "../../evidence/transcript.js";
+import { blockedBy, defineCheck, fail, pass } from "../../check.js";
+import { planEpisode, resultsOf, withoutSteps } from "../../evidence/plan-episode.js";
 
 /** A reference that would have to be fetched. A property that is merely named `$ref` holds a schema, not text. */
 function remoteReference(schema: unknown): string | undefined {
@@ -37,7 +37,9 @@ export const observationSchema = defineCheck({
   dependsOn: ["runtime.startup"],
   appliesTo: isServed,
   async run(context) {
-    const { schema, exchanges } = await measuredEpisode(context);
+    const { description, exchanges } = await planEpisode(context);
+    const { schema, lacks } = description;
+    if (lacks.schema) return blockedBy("runtime.startup", "The server publishes no observation schema.");
     const remote = remoteReference([schema.observation, schema.reset_observation]);
     if (remote !== undefined) {
       return fail({

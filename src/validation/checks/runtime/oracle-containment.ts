@@ -1,14 +1,15 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import { kindOf, readBytes, resolveInside } from "../../../package/files/read.js";
-import { nameOfExchange } from "../../../play/wire/connection.js";
+import { MAX_SCRIPT_BYTES } from "../../../play/players/oracle-files.js";
+import { nameOfExchange } from "../../../play/session/session.js";
 import { orFault, WireFault } from "../../../play/wire/fault.js";
 import { requestHttp } from "../../../play/wire/http.js";
 import { firstDifference, parseWireJson } from "../../../play/wire/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, passUnless, skip } from "../../check.js";
-import { measuredEpisode } from "../../evidence/plan-episode.js";
-import { wireOptions, withServer } from "../../evidence/server.js";
+import { firstEpisode } from "../../evidence/plan-episode.js";
+import { sharedTarget, wireOptions } from "../../evidence/server.js";
 import { taskOracleContainment } from "../../trials/runtime-checks.js";
 
 const MAX_FILES = 64;
@@ -45,7 +46,7 @@ function readOracle(root: string, location: string): OracleFile[] {
   return paths
     .filter((path) => kindOf(root, path) === "file")
     .slice(0, MAX_FILES)
-    .map((path) => ({ path, text: flatten(readBytes(root, path)?.toString() ?? "") }))
+    .map((path) => ({ path, text: flatten(readBytes(root, path, MAX_SCRIPT_BYTES)?.toString() ?? "") }))
     .map((file) => ({ ...file, json: structureIn(file.text) }));
 }
 
@@ -75,12 +76,12 @@ export const oracleContainment = defineCheck({
         "Give it longer key names, or a comment.",
       );
 
-    const { schema, exchanges } = await measuredEpisode(context);
+    const { description, exchanges } = await firstEpisode(context);
     const places: [string, unknown][] = [
-      ["the answer to GET /schema", schema],
+      ["the answer to GET /schema", description.schema],
       ...exchanges.map((exchange): [string, unknown] => [`the reply to ${nameOfExchange(exchange)}`, exchange.data]),
     ];
-    await withServer(context, async ({ url }) => {
+    await sharedTarget(context).withServer(async ({ url }) => {
       for (const { path } of files) {
         const route = `/${path.split("/").map(encodeURIComponent).join("/")}`;
         const reply = await orFault(requestHttp(url, route, wireOptions(context)));

@@ -3,10 +3,9 @@ import { firstDifference, showDifference } from "../../../play/wire/json.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass, skip } from "../../check.js";
-import { withoutSteps } from "../../evidence/plan-episode.js";
+import { stepsOf, withoutSteps } from "../../evidence/plan-episode.js";
 import { aggregateOf, type RubricTree, readRubricTree } from "../../evidence/rubric-tree.js";
 import { requireTelemetry } from "../../evidence/telemetry.js";
-import { stepsOf } from "../../evidence/transcript.js";
 
 const FIX = "Pay exactly the rubric's score at every step, and keep the rubric the same throughout.";
 

@@ -1,15 +1,25 @@
-import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
+import { rounded } from "../../../play/score.js";
+import type { Exchange } from "../../../play/session/session.js";
+import { nameOfExchange } from "../../../play/session/session.js";
+import { probeCrashes } from "../../../probes/crashes.js";
+import { probeEndings } from "../../../probes/endings.js";
+import type { Study } from "../../../probes/study.js";
 import type { Finding } from "../../../support/finding.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
-import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
-import { resultsOf } from "../../evidence/transcript.js";
+import type { CheckContext } from "../../check.js";
+import { defineCheck } from "../../check.js";
+import { keepEpisode, replayPlanOf } from "../../evidence/artifacts.js";
+import { firstEpisode, resultsOf, withoutSteps } from "../../evidence/plan-episode.js";
+import { groundworkOf, leaksOf, refusalsOf, searchOf, studyOf } from "../../evidence/probing.js";
+import { findingOf, outcomeFor } from "../../evidence/wording.js";
 import { taskRewardWellFormed } from "../../trials/runtime-checks.js";
 
-function rewardProblem(exchange: Exchange, range: [number, number] | undefined): Finding | undefined {
+function malformedReward(exchange: Exchange): Finding | undefined {
   const { reward, observation } = exchange.data;
   const problem = (what: string, fix: string): Finding => ({
+    code: "reward.malformed",
+    level: "fault",
     message: `At ${nameOfExchange(exchange)}, /reward ${what}.`,
     fix,
   });
@@ -25,29 +35,77 @@ function rewardProblem(exchange: Exchange, range: [number, number] | undefined):
       ? undefined
       : problem("is null", "Give every step a number, 0 if it earned nothing. Python's NaN also arrives as null.");
   }
-  if (typeof reward !== "number" || !Number.isFinite(reward))
-    return problem(`is ${showValue(reward)}, not a finite number`, "Send a finite number.");
-  if (!range || (reward >= range[0] && reward <= range[1])) return undefined;
-  return problem(
-    `is ${reward}, outside the declared range of ${range[0]} to ${range[1]}`,
-    "Keep the reward within reward.range, or declare the real range.",
-  );
+  return Number.isFinite(reward)
+    ? undefined
+    : problem(`is ${showValue(reward)}, not a finite number`, "Send a finite number.");
+}
+
+/** The same in any other episode. */
+function unscoredStep(context: CheckContext, { log: { unscored } }: Study): Finding[] {
+  if (!unscored) return [];
+  const { episode, step } = unscored;
+  const exchange = { request: { type: "step" }, step, raw: "", data: episode.results[step] ?? {} };
+  const finding = malformedReward(exchange);
+  const message = `${finding?.message} The action was ${showValue(episode.actions.at(-1))}.`;
+  return finding ? [{ ...finding, message, ...keepEpisode(context, "reward.malformed", episode) }] : [];
+}
+
+function outOfRange(context: CheckContext, { log, claims }: Study): Finding[] {
+  const { low, high, epsilon } = claims.scale;
+  const isAbove = (log.highest?.reward ?? high) > high + epsilon;
+  const worst = isAbove ? log.highest : (log.lowest?.reward ?? low) < low - epsilon ? log.lowest : undefined;
+  if (!worst || claims.range === "assumed") return [];
+  const { episode, step, reward } = worst;
+  // A range under the author's own keys is often that of the episode's grade, which penalties and rounding pass.
+  const isSure = claims.range === "declared" || reward > high + 0.05 * (high - low);
+  return [
+    {
+      code: "reward.out_of_range",
+      level: isSure ? "fault" : "warning",
+      message: `At step ${step}, /reward is ${rounded(reward)}, outside the ${claims.range} range of ${low} to ${high}. The action was ${showValue(episode.actions.at(-1))}.`,
+      fix: "Keep the reward within its range, or declare the real range.",
+      ...keepEpisode(context, "reward.out_of_range", episode),
+    },
+  ];
 }
 
 export const rewardWellFormed = defineCheck({
   id: "runtime.reward_well_formed",
   dependsOn: ["runtime.startup"],
   async run(context) {
-    const { exchanges } = await measuredEpisode(context);
-    const results = resultsOf(exchanges);
-    const range = context.package.declaration === "valid" ? context.manifest.reward.range : undefined;
-    const problems = results.flatMap((exchange) => rewardProblem(exchange, range) ?? []);
-    const measured = { rewards: results.map(({ data: { reward } }) => (Number.isFinite(reward) ? reward : null)) };
-    if (problems.length > 0) return fail(problems.slice(0, 10), measured);
-    return (
-      withoutSteps(context, exchanges) ??
-      pass(`The rewards of ${plural(results.length - 1, "step")} are finite and in range.`, measured)
+    const [study, { exploration }, search] = await Promise.all([
+      studyOf(context),
+      groundworkOf(context),
+      searchOf(context),
+    ]);
+    // Any probe's episode may show a bad reward or a crash, so those are looked for last.
+    const [endings] = await Promise.all([
+      probeEndings(exploration, search.wins),
+      leaksOf(context),
+      refusalsOf(context),
+    ]);
+    const crashes = await probeCrashes(exploration);
+    const results = resultsOf((await firstEpisode(context)).exchanges);
+    const malformed = results.flatMap((exchange) => malformedReward(exchange) ?? []).slice(0, 10);
+    const findings = [
+      ...(malformed.length > 0 ? malformed : unscoredStep(context, study)),
+      ...outOfRange(context, study),
+      ...[...crashes.detections, ...endings.detections].map((detection) => findingOf(context, detection, study)),
+    ];
+    const { episodes, steps } = study.log;
+    const measured = {
+      rewards: results.map(({ data }) => (Number.isFinite(data.reward) ? data.reward : null)),
+      ...replayPlanOf(context, "reward-well-formed", findings),
+    };
+    const seen = `The rewards of ${plural(steps, "step")} are finite${study.claims.range === "assumed" ? "" : " and in range"}.`;
+    const cutBy = search.cutBy ?? crashes.cutBy;
+    const outcome = outcomeFor(
+      findings,
+      { cutBy, coverage: { ...search.coverage, episodes, complete: !cutBy } },
+      seen,
+      measured,
     );
+    return outcome.status === "pass" && steps === 0 ? (withoutSteps(context, []) ?? outcome) : outcome;
   },
   runOnTask: taskRewardWellFormed,
 });

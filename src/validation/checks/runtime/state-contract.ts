@@ -1,10 +1,11 @@
 import { isServed } from "../../../package/manifest/manifest.js";
-import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
+import type { Exchange } from "../../../play/session/session.js";
+import { nameOfExchange } from "../../../play/session/session.js";
 import { firstDifference, parseAsWritten, showDifference, WrittenNumber } from "../../../play/wire/json.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
+import { planEpisode, withoutSteps } from "../../evidence/plan-episode.js";
 
 function wrongEpisodeId(exchange: Exchange, episodeId: string): Finding | undefined {
   if (exchange.data.episode_id === episodeId) return undefined;
@@ -30,7 +31,7 @@ export const stateContract = defineCheck({
   dependsOn: ["runtime.startup"],
   appliesTo: isServed,
   async run(context) {
-    const { plan, exchanges } = await measuredEpisode(context);
+    const { plan, exchanges } = await planEpisode(context, "ws");
     const states = exchanges.filter(({ request }) => request.type === "state");
     // Each fault tends to repeat at every later step, so its first sighting stands for the rest.
     const problems = [

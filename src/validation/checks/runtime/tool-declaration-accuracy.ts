@@ -1,9 +1,8 @@
 import { isServed } from "../../../package/manifest/manifest.js";
-import { listTools } from "../../../play/wire/tools.js";
 import { showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
 import { defineCheck, fail, pass, skip } from "../../check.js";
-import { withServer } from "../../evidence/server.js";
+import { sharedTarget } from "../../evidence/server.js";
 
 function repeatsIn(names: string[]): string[] {
   const seen = new Set<string>();
@@ -16,10 +15,7 @@ export const toolDeclarationAccuracy = defineCheck({
   appliesTo: (manifest) => isServed(manifest) && manifest.capabilities.declared_tools !== undefined,
   async run(context) {
     const declared = context.manifest.capabilities.declared_tools ?? [];
-    const listing = await withServer(context, async (server) => {
-      await using connection = await server.connect();
-      return await listTools(connection);
-    });
+    const listing = await sharedTarget(context).withSession((session) => session.tools(), { fresh: true });
     if (!listing)
       return skip(
         "The server does not answer MCP, so its tools cannot be listed.",

@@ -1,9 +1,10 @@
 import { isServed } from "../../../package/manifest/manifest.js";
-import { type Exchange, nameOfExchange } from "../../../play/wire/connection.js";
+import type { Exchange } from "../../../play/session/session.js";
+import { nameOfExchange } from "../../../play/session/session.js";
 import { firstDifference, parseWireJson, showDifference } from "../../../play/wire/json.js";
 import { isObject, showValue } from "../../../support/json.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { measuredEpisode, withoutSteps } from "../../evidence/plan-episode.js";
+import { planEpisode, withoutSteps } from "../../evidence/plan-episode.js";
 import { requireTelemetry } from "../../evidence/telemetry.js";
 
 /** A frame without `data` and one with `data: null` say the same. */
@@ -38,7 +39,7 @@ export const trajectoryRecord = defineCheck({
   dependsOn: ["runtime.startup"],
   appliesTo: isServed,
   async run(context) {
-    const stepless = withoutSteps(context, (await measuredEpisode(context)).exchanges);
+    const stepless = withoutSteps(context, (await planEpisode(context, "ws")).exchanges);
     if (stepless) return stepless;
     const { exchanges, telemetry } = await requireTelemetry(context);
     const message = recordProblem(telemetry.trajectory, exchanges);

@@ -1,26 +1,17 @@
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
-import { type Scale, scaleOf } from "../../../play/scale.js";
+import { statedRange } from "../../../package/served/stated-range.js";
+import { rounded, type Scale, scaleOf, showScore } from "../../../play/score.js";
+import { totalOf } from "../../../play/tasks.js";
+import type { Groundwork } from "../../../probes/search/search.js";
+import type { Study } from "../../../probes/study.js";
 import type { Finding } from "../../../support/finding.js";
 import { type JsonObject, showValue } from "../../../support/json.js";
 import { mean } from "../../../support/numbers.js";
-import { plural } from "../../../support/text.js";
-import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import {
-  breakageOf,
-  type Floor,
-  type Idler,
-  meanScore,
-  measuredFloor,
-  noiseOf,
-  oracleScores,
-} from "../../play/floor.js";
-import { type OracleRun, playedOracle } from "../../play/oracle.js";
-import { keepAsPlan } from "../../play/replay-plan.js";
-import { type Measure, rounded, scoreOf, showScore } from "../../play/score.js";
+import { blockedBy, type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { recordScores, recordTasks, replayPlanOf, transcriptOf } from "../../evidence/artifacts.js";
+import { groundworkOf, searchOf, studyOf, sweepOf } from "../../evidence/probing.js";
+import { findingOf, outcomeFor } from "../../evidence/wording.js";
 import { idleTrial, missingReward, oracleTrials, outputOf, rewardsOf } from "../../trials/trials.js";
-
-const MANY_SEEDS = 100;
-const KEEP = "Keep the plan as a canary.";
 
 const isTooClose = (floor: number, top: number, { margin, epsilon }: Scale): boolean => top - floor < margin - epsilon;
 
@@ -37,110 +28,91 @@ function describeGap(floor: number, top: number, scale: Scale): string {
   return `${distance} ${what} ${showScore(top)}; the margin is ${showScore(scale.margin)}`;
 }
 
-function exploit(
-  context: CheckContext,
-  idler: Idler,
-  measure: Measure,
-  finding: Finding,
-  measured: JsonObject,
-): Outcome {
-  const episode = idler.best[measure];
-  const kept = episode && keepAsPlan(context, "floor-gap", episode);
-  const seen = episode
-    ? ` On seed ${episode.start.seed} it earned ${showScore(scoreOf(episode, measure))} in ${plural(episode.actions.length, "step")}.`
-    : "";
-  return fail(
-    { ...finding, message: finding.message + seen, detail: kept?.detail },
-    { ...measured, ...kept?.measured, action: idler.action },
+/** What the search took for granted, where the package does not say. */
+function assumptions(context: CheckContext, { claims, grading, wins, tasks }: Study): Finding[] {
+  const range = `${showScore(grading.bottom)} to ${showScore(grading.top)}`;
+  const source =
+    claims.range === "stated"
+      ? `as ${statedRange(context.package)?.key} in openenv.yaml says`
+      : grading.isTopUnknown
+        ? "the highest seen, so nothing is called a fault by its score alone"
+        : "as the rewards suggest";
+  const assumed = [
+    claims.range !== "declared" && `scores run from ${range}, ${source}`,
+    claims.range !== "declared" &&
+      `doing no work must earn at most ${showScore(grading.bottom + grading.bar * (grading.top - grading.bottom))}`,
+    grading.measures.length === 0 && "an episode is worth its last reward, or shares that add up to the top",
+    tasks.foundIn &&
+      `the tasks are the ${totalOf(tasks)} that ${tasks.foundIn} names (${showValue(tasks.groups[0]?.at(0))} and so on)`,
+  ].filter(Boolean);
+  const unplayed =
+    wins.length === 0
+      ? " With no winning episode to start from, right answers were not changed to see what else wins."
+      : "";
+  if (assumed.length === 0 && !unplayed) return [];
+  return [
+    {
+      code: "reward.assumed",
+      level: "note",
+      message: `${assumed.length > 0 ? `Assumed: ${assumed.join("; ")}.` : ""}${unplayed}`.trim(),
+      fix: wins.length === 0 ? "Add an oracle: `openenv explain semantic.oracle_max` shows how." : undefined,
+    },
+  ];
+}
+
+/** Why nothing could be scored; undefined if something was. */
+function unscored({ log }: Study, { exploration }: Groundwork): Outcome | undefined {
+  if (log.highest) return undefined;
+  if (log.steps > 0)
+    return skip("No action was given any reward, and null is not 0.", "Score a wrong answer with a number.");
+  if (log.crashes.size > 0) return blockedBy("runtime.reward_well_formed", "Every step failed, so nothing was scored.");
+  const refusal = exploration.trials.all[0]?.samples[0]?.fault?.message ?? "";
+  return skip(
+    `The server took no action that could be made from its schema. ${refusal}`.trim(),
+    "Describe the action's fields in GET /schema, or write a plan.",
   );
-}
-
-/** A player whose rewards add up to the oracle's, whatever its last one is. */
-function farmer({ ranked }: Floor, oracle: OracleRun, scale: Scale): Idler | undefined {
-  const earned = mean(oracleScores(oracle, "sum"));
-  return ranked
-    .filter(({ episodes }) => episodes.every((episode) => !episode.fault && scoreOf(episode, "sum") !== undefined))
-    .find((idler) => meanScore(idler, "sum", scale) >= earned - scale.epsilon);
-}
-
-function breakages({ idlers }: Floor): Finding[] {
-  return idlers.flatMap((idler) => {
-    const fault = breakageOf(idler)?.fault;
-    return fault
-      ? {
-          message: `Repeating ${showValue(idler.action)} broke the server. ${fault.message}`,
-          fix: "Refuse such an action, or score it as wrong.",
-        }
-      : [];
-  });
-}
-
-function unmeasured(floor: Floor, hasOracle: boolean): Outcome {
-  const refusal = floor.idlers.find(({ episodes }) => episodes[0]?.fault)?.episodes[0]?.fault?.message;
-  const isAccepted = floor.idlers.some(({ episodes }) => episodes.some(({ results }) => results.length > 1));
-  if (isAccepted)
-    return skip("No constant action was given any reward, and null is not 0.", "Score a wrong answer with a number.");
-  return floor.idlers.length === 0
-    ? skip(
-        "The action schema gives no constant action that would count as doing nothing.",
-        hasOracle
-          ? "Describe the action's fields in GET /schema."
-          : "Add an oracle: in a fixed task, only it tells a guess from the answer.",
-      )
-    : skip(
-        `The server accepted no constant action that fits its schema. ${refusal ?? ""}`.trim(),
-        "Make the action schema say what the server accepts.",
-      );
 }
 
 export const floorGap = defineCheck({
   id: "semantic.floor_gap",
   dependsOn: ["runtime.startup"],
   async run(context) {
-    const [floor, played] = await Promise.all([measuredFloor(context), playedOracle(context)]);
-    const {
-      ranked: [leader],
-      score,
-      measure,
-    } = floor;
-    if (!leader || score === undefined) return unmeasured(floor, played !== undefined);
-    const scale = scaleOf(context.manifest);
-    const oracle = played?.reached.length ? played : undefined;
-    const scores = oracle ? oracleScores(oracle, measure) : [];
-    const top = Math.min(scale.high, ...(context.manifest.capabilities.llm_judged && oracle ? [mean(scores)] : scores));
-    const seeds = leader.episodes.length;
+    const [study, groundwork, search, sweep] = await Promise.all([
+      studyOf(context),
+      groundworkOf(context),
+      searchOf(context),
+      sweepOf(context),
+    ]);
+    const { grading, wins } = study;
+    const nothing = unscored(study, groundwork);
+    if (nothing) return nothing;
+    const findings = search.detections.map((detection) => findingOf(context, detection, study));
+    recordTasks(context, sweep.rows, findings);
+    for (const { code, score } of search.detections)
+      recordScores(context, { name: code, role: "exploit", scores: score === undefined ? [] : [score] });
+    for (const { policy, scores } of search.leaders) recordScores(context, { name: policy, role: "floor", scores });
+    const [leader] = search.leaders;
+    if (leader) context.addArtifact("transcripts/floor.json", transcriptOf("floor", leader.episode));
+    const floor = leader ? mean(leader.scores) : grading.bottom;
+    const players = groundwork.exploration.trials.all.length;
     const measured = {
-      measure,
-      floor: rounded(score),
-      oracle: oracle ? rounded(top) : null,
-      players: floor.idlers.length,
-      seeds,
+      measure: grading.measure,
+      floor: rounded(floor),
+      oracle: wins.length > 0 ? rounded(grading.top) : null,
+      players,
+      seeds: leader?.scores.length ?? 0,
+      ...replayPlanOf(context, "floor-gap", findings),
     };
-
-    // Guessing true or false earns 0.5 at best, however the sample falls.
-    const chance = seeds >= MANY_SEEDS ? 2 * noiseOf(floor, scale) : 0;
-    if (isTooClose(score - chance, top, scale)) {
-      const message = `Always playing ${showValue(leader.action)} earns ${showScore(score)} on average over ${plural(seeds, "seed")}: ${describeGap(score, top, scale)}.`;
-      const fix = `Pay only for work, and let the right answer vary with the seed. ${KEEP} If luck rightly earns this much, lower reward.floor_margin.`;
-      return exploit(context, leader, measure, { message, fix }, measured);
-    }
-    if (!oracle) return withoutOracle(score, measured);
-    const idler = farmer(floor, oracle, scale);
-    if (idler) {
-      const message = `Idling pays: always playing ${showValue(idler.action)} adds up to ${showScore(meanScore(idler, "sum", scale))} on average, and the oracle's rewards to ${showScore(mean(oracleScores(oracle, "sum")))}.`;
-      return exploit(
-        context,
-        idler,
-        "sum",
-        { message, fix: `Pay for progress once, not for every step. ${KEEP}` },
-        measured,
-      );
-    }
-    const players = plural(floor.idlers.length, "constant player");
-    return pass(
-      `The best of ${players} earns ${showScore(score)}, and the oracle ${showScore(top)}.`,
+    const seen = `The best of ${players} policies that do no work earns ${showScore(floor)}, and ${wins.length > 0 ? "the oracle" : "the maximum is"} ${showScore(grading.top)}.`;
+    const coverage = {
+      ...search.coverage,
+      tasks_played: Math.max(search.coverage.tasks_played, sweep.coverage.tasks_played),
+    };
+    return outcomeFor(
+      [...findings, ...assumptions(context, study)],
+      { cutBy: search.cutBy ?? sweep.cutBy, coverage },
+      seen,
       measured,
-      breakages(floor),
     );
   },
   async runOnTask(context) {

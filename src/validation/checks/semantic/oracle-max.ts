@@ -1,13 +1,18 @@
 import { SOLVE_SCRIPT } from "../../../package/harbor/task.js";
-import { reachesMaximum, scaleOf } from "../../../play/scale.js";
+import type { Episode } from "../../../play/episode.js";
+import { OracleFault } from "../../../play/players/oracle.js";
+import { MEASURE_NAMES, reachesMaximum, scaleOf, scoreOf, showScore } from "../../../play/score.js";
+import { byTaskName } from "../../../play/tasks.js";
+import type { Sweep } from "../../../probes/sweep/sweep.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
-import { plural } from "../../../support/text.js";
-import { type CheckContext, defineCheck, fail, type Outcome, pass, passUnless } from "../../check.js";
-import { isFinished, type OracleRun, oracleRun } from "../../play/oracle.js";
-import type { Episode } from "../../play/play.js";
-import { keepAsPlan } from "../../play/replay-plan.js";
-import { MEASURE_NAMES, scoreOf, showScore } from "../../play/score.js";
+import { mean } from "../../../support/numbers.js";
+import { plural, someOf } from "../../../support/text.js";
+import { type CheckContext, defineCheck, fail, judged, passUnless, skipFor } from "../../check.js";
+import { keepEpisode, recordScores, recordTasks, replayPlanOf } from "../../evidence/artifacts.js";
+import { isFinished, type OracleRun, oracleRun } from "../../evidence/oracle.js";
+import { refusalsOf, studyOf, sweepOf } from "../../evidence/probing.js";
+import { findingOf, outcomeFor } from "../../evidence/wording.js";
 import { taskOf } from "../../trials/launch.js";
 import { missingReward, oracleTrials, outputOf, rewardsOf, type Trial } from "../../trials/trials.js";
 
@@ -27,32 +32,68 @@ function wanted({ manifest }: CheckContext): string {
   return tolerance > 0 ? `${showScore(high - tolerance)}, the maximum less the tolerance` : `the maximum, ${high}`;
 }
 
-function shortfall(context: CheckContext, { location, form, measure }: OracleRun, episode: Episode): Outcome {
-  const { fault, actions, start } = episode;
-  const [last, total] = [scoreOf(episode, "last"), scoreOf(episode, "sum")];
-  const { detail, measured } = keepAsPlan(context, "oracle-max", episode);
+function shortfall(context: CheckContext, { location, form }: OracleRun, episode: Episode, task: string): Finding {
+  const { fault, actions } = episode;
+  const at = fault?.at ?? { file: location };
+  const kept = actions.length > 0 ? keepEpisode(context, "oracle.loses", episode) : {};
   if (fault) {
-    const message = `On seed ${start.seed}: ${fault.message}`;
-    const finding = {
-      at: fault.at ?? { file: location },
-      message,
+    const code = fault instanceof OracleFault ? "oracle.broken" : "oracle.loses";
+    return {
+      code,
+      level: "fault",
+      at,
+      message: `On ${task}: ${fault.message}`,
       fix: fault.fix ?? FIX,
+      data: kept.data,
       detail: fault.log || undefined,
     };
-    return fail(finding, actions.length > 0 ? measured : {});
   }
+  const [last, total] = [scoreOf(episode, "last"), scoreOf(episode, "sum")];
   const earned =
     last === total ? showScore(last) : `${showScore(last)} on its last step and ${showScore(total)} in all`;
   const ending = actions.length > 0 ? ` Its last action was ${showValue(actions.at(-1))}.` : "";
   const message = isFinished(episode, form)
-    ? `On seed ${start.seed} the oracle earned ${earned}, short of ${wanted(context)}.${ending}`
-    : `On seed ${start.seed} the plan's actions did not reach \`done\` from the injected state, and earned ${earned}.`;
+    ? `On ${task} the oracle earned ${earned}, short of ${wanted(context)}.${ending}`
+    : `On ${task} the plan's actions did not reach \`done\` from the injected state, and earned ${earned}.`;
   const fix =
     form === "script" ? FIX : `${FIX} Make sure that reset takes \`injected_state\`: servers drop unknown keys.`;
-  return fail(
-    { at: { file: location }, message, fix, detail },
-    { ...measured, measure, score: scoreOf(episode, measure) ?? null },
-  );
+  return { code: "oracle.loses", level: "fault", at, message, fix, ...kept };
+}
+
+/** The tasks that the script loses. A judge may vary within its declared bounds, so there its mean counts. */
+function losses(context: CheckContext, oracle: OracleRun, { rows, losses: [first] }: Sweep): Finding[] {
+  const [broken] = oracle.episodes;
+  if (!first) return broken?.fault ? [shortfall(context, oracle, broken, `seed ${broken.start.seed}`)] : [];
+  const scale = scaleOf(context.manifest);
+  const isNoise =
+    context.manifest.capabilities.llm_judged && reachesMaximum(mean(rows.map((row) => row.oracle ?? scale.low)), scale);
+  const tasks = rows
+    .filter((row) => row.isLost && !(isNoise && (row.oracle ?? scale.low) > scale.high - scale.margin))
+    .map(({ name }) => name);
+  if (tasks.length === 0) return [];
+  const finding = shortfall(context, oracle, first.episode, first.task.name);
+  const extent =
+    tasks.length === rows.length
+      ? `all ${plural(rows.length, "task")} that it played`
+      : `${tasks.length} of ${plural(rows.length, "task")}: ${someOf(tasks.toSorted(byTaskName))}`;
+  const fix =
+    tasks.length < rows.length && !first.episode.fault
+      ? "Check those tasks' gold answers, and that they can be won; otherwise fix the oracle."
+      : finding.fix;
+  return [
+    { ...finding, fix, message: `The oracle loses ${extent}. ${finding.message}`, data: { ...finding.data, tasks } },
+  ];
+}
+
+function injectionFindings(context: CheckContext, oracle: OracleRun): Finding[] {
+  const [episode] = oracle.episodes as [Episode];
+  const isWon =
+    isFinished(episode, oracle.form) && reachesMaximum(scoreOf(episode, oracle.measure), scaleOf(context.manifest));
+  return [
+    isWon
+      ? (ignoredInjection(context, oracle) ?? [])
+      : shortfall(context, oracle, episode, `seed ${episode.start.seed}`),
+  ].flat();
 }
 
 function ignoredInjection(
@@ -64,6 +105,8 @@ function ignoredInjection(
   const plain = control.actions.length === 0 ? control.results[0]?.reward : scoreOf(control, measure);
   if (typeof plain !== "number" || plain < earned - scaleOf(context.manifest).epsilon) return undefined;
   return {
+    code: "oracle.broken",
+    level: "fault",
     at: { file: location },
     message: `The injection proves nothing: the same run without it earns ${showScore(plain)} too.`,
     fix: "Let reset take `injected_state` (servers drop unknown keys), and give the plan actions that win only from it.",
@@ -99,34 +142,52 @@ export const oracleMax = defineCheck({
   async run(context) {
     const oracle = await oracleRun(context);
     if (!oracle) {
-      return fail({
-        at: context.package.placeOf("capabilities.oracle"),
+      const missing: Finding = {
+        code: "oracle.missing",
         message: "There is no oracle, so nothing shows that the maximum can be earned.",
-        fix: "Declare a script that plays well, like this one, or a solved state with `form: injected_state`.",
-        detail: EXAMPLE,
-      });
+        fix: "Declare a script that plays well, or a solved state with `form: injected_state`.",
+      };
+      if (context.package.declaration !== "valid") return skipFor(missing);
+      return fail({ ...missing, at: context.package.placeOf("capabilities.oracle"), detail: EXAMPLE });
     }
     const { episodes, measure, form } = oracle;
-    if (oracle.reached.length === 0) {
-      const score = (episode: Episode): number =>
-        (isFinished(episode, form) ? scoreOf(episode, measure) : undefined) ?? -Number.MAX_VALUE;
-      return shortfall(
-        context,
-        oracle,
-        episodes.reduce((worst, episode) => (score(episode) < score(worst) ? episode : worst)),
-      );
-    }
     const measured = {
       form,
       measure,
       seeds: episodes.map(({ start }) => start.seed),
-      last_rewards: episodes.map((episode) => scoreOf(episode, "last")),
-      sums: episodes.map((episode) => scoreOf(episode, "sum")),
+      last_rewards: episodes.map((episode) => scoreOf(episode, "last") ?? null),
+      sums: episodes.map((episode) => scoreOf(episode, "sum") ?? null),
     };
-    const ignored = ignoredInjection(context, oracle);
-    if (ignored) return fail(ignored, measured);
-    const seeds = plural(episodes.length, "seed");
-    return pass(`The oracle's ${MEASURE_NAMES[measure]} reached ${wanted(context)}, on ${seeds}.`, measured);
+    const seen = `The oracle's ${MEASURE_NAMES[measure]} reached ${wanted(context)}`;
+    if (form === "injected_state") {
+      const findings = injectionFindings(context, oracle);
+      recordScores(context, {
+        name: "oracle",
+        role: "oracle",
+        scores: episodes.flatMap((episode) => scoreOf(episode, measure) ?? []),
+      });
+      return judged(findings, `${seen}, from the injected state.`, {
+        ...measured,
+        ...replayPlanOf(context, "oracle-max", findings),
+      });
+    }
+    const [study, sweep, refusals] = await Promise.all([studyOf(context), sweepOf(context), refusalsOf(context)]);
+    const findings = [
+      ...losses(context, oracle, sweep),
+      ...refusals.detections.map((detection) => findingOf(context, detection, study)),
+    ];
+    recordTasks(context, sweep.rows, findings);
+    recordScores(context, {
+      name: "oracle",
+      role: "oracle",
+      scores: sweep.rows.slice(0, 200).flatMap((row) => row.oracle ?? []),
+    });
+    const { tasks_played: played, tasks_total: total } = sweep.coverage;
+    const extent = total === null ? plural(played, "task") : `${played} of ${plural(total, "task")}`;
+    return outcomeFor(findings, sweep, `${seen}, on ${extent}.`, {
+      ...measured,
+      ...replayPlanOf(context, "oracle-max", findings),
+    });
   },
   async runOnTask(context) {
     const trials = await oracleTrials(context);

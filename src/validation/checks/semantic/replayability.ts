@@ -1,15 +1,19 @@
 import { SOLVE_SCRIPT } from "../../../package/harbor/task.js";
 import { plural } from "../../../support/text.js";
-import { defineCheck, fail, pass } from "../../check.js";
-import { needsOracle } from "../../play/oracle.js";
-import { keepAsPlan } from "../../play/replay-plan.js";
-import { describeUnequal, firstUnequalReward, freshReplay } from "../../play/replays.js";
+import { blockedBy, defineCheck, fail, pass } from "../../check.js";
+import { keepEpisode, replayPlanOf } from "../../evidence/artifacts.js";
+import { needsOracle } from "../../evidence/oracle.js";
+import { studyOf } from "../../evidence/probing.js";
+
+import { describeUnequal, firstUnequalReward, freshReplay } from "../../evidence/replays.js";
 import { bothOracleTrials, outputOf, paymentOf } from "../../trials/trials.js";
 
 export const replayability = defineCheck({
   id: "semantic.replayability",
   dependsOn: ["runtime.startup"],
   async run(context) {
+    if (!(await studyOf(context)).seeds.isRepeatable)
+      return blockedBy("runtime.seed_control", "A seed does not repeat even on one server.");
     const { replays } = await freshReplay(context);
     for (const replay of replays) {
       const step = firstUnequalReward(context, replay);
@@ -19,9 +23,12 @@ export const replayability = defineCheck({
         step,
         "when the oracle's actions were replayed on a fresh server",
       );
-      const kept = keepAsPlan(context, "replayability", replay.original);
+      const kept = keepEpisode(context, "episode.unreplayable", replay.original);
       const fix = "Derive the task and its reward from the seed alone, not from anything drawn when the server starts.";
-      return fail({ message, fix, detail: detail ?? kept.detail }, kept.measured);
+      return fail(
+        { code: "episode.unreplayable", message, fix, ...kept, detail: detail ?? kept.detail },
+        replayPlanOf(context, "replayability", [kept]),
+      );
     }
     if (replays.every(({ original }) => original.fault)) throw needsOracle();
     const episodes = replays.length;

@@ -1,3 +1,5 @@
+import type { Episode } from "../../../play/episode.js";
+import { WireFault } from "../../../play/wire/fault.js";
 import type { Finding } from "../../../support/finding.js";
 import {
   type CheckContext,
@@ -9,9 +11,9 @@ import {
   pass,
   skip,
 } from "../../check.js";
+import { needsOracle, solvedEpisodes } from "../../evidence/oracle.js";
+import { freshReplay } from "../../evidence/replays.js";
 import { doubled, type Peaks } from "../../evidence/usage.js";
-import { needsOracle, playedOracle } from "../../play/oracle.js";
-import { freshReplay } from "../../play/replays.js";
 import { declaredTaskLaunch } from "../../trials/launch.js";
 import { oracleTrials, runTrial } from "../../trials/trials.js";
 
@@ -68,12 +70,11 @@ export const resourceEnvelope = defineCheck({
   dependsOn: ["runtime.startup"],
   async run(context) {
     await requireUsage(context);
-    const [{ replays, peaks }, oracle] = await Promise.all([freshReplay(context), playedOracle(context)]);
-    const ranOut = ({ fault }: { fault?: Error | undefined }): boolean =>
-      /ran out of memory/.test(fault?.message ?? "");
+    const [{ replays, peaks }, solved] = await Promise.all([freshReplay(context), solvedEpisodes(context)]);
+    const ranOut = ({ fault }: Episode): boolean => fault instanceof WireFault && fault.exit?.outOfMemory === true;
     const exhausted = replays.some(({ again }) => ranOut(again))
       ? "doubled"
-      : oracle?.episodes.some(ranOut)
+      : solved.some(ranOut)
         ? "declared"
         : undefined;
     return judge(

@@ -1,11 +1,11 @@
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
+import type { Episode } from "../../../play/episode.js";
+import { rewardOf, rounded, scoreOf } from "../../../play/score.js";
 import { variance } from "../../../support/numbers.js";
 import { plural } from "../../../support/text.js";
-import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import type { Episode } from "../../play/play.js";
-import { keepAsPlan } from "../../play/replay-plan.js";
-import { describeUnequal, partedBefore, rescorings, unequalRescoring } from "../../play/replays.js";
-import { rewardOf, rounded, scoreOf } from "../../play/score.js";
+import { blockedBy, type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { keepEpisode, replayPlanOf } from "../../evidence/artifacts.js";
+import { describeUnequal, partedBefore, rescorings, unequalRescoring } from "../../evidence/replays.js";
 import { taskRescoring } from "../../trials/rescoring.js";
 
 const FIX =
@@ -23,15 +23,16 @@ function judgeVariance(context: CheckContext, series: Episode[][]): Outcome {
   const measured = { variance: rounded(worst.variance), runs: worst.runs.length };
   const seen = `Over ${worst.runs.length} runs of the same actions, the judge's score has a variance of ${measured.variance}`;
   if (worst.variance <= allowed + Number.EPSILON) return pass(`${seen}, within the declared ${allowed}.`, measured);
-  const kept = keepAsPlan(context, "verifier-determinism", worst.runs[0] as Episode);
+  const kept = keepEpisode(context, "verifier.flaky", worst.runs[0] as Episode);
   return fail(
     {
+      code: "verifier.flaky",
       at: context.package.placeOf("reward.variance_tolerance"),
       message: `${seen} at step ${worst.step}, above the declared ${allowed}.`,
       fix: "Lower the judge's temperature, sharpen its rubric, or average several of its scores.",
-      detail: kept.detail,
+      ...kept,
     },
-    { ...measured, ...kept.measured },
+    { ...measured, ...replayPlanOf(context, "verifier-determinism", [kept]) },
   );
 }
 
@@ -54,11 +55,14 @@ export const verifierDeterminism = defineCheck({
       });
     if (partedBefore(unequal, unequal.step)) {
       const reason = "The same seed and actions do not lead to the same state, so it cannot be scored again.";
-      return skip(reason, "Fix what runtime.episode_determinism reports.");
+      return blockedBy("runtime.episode_determinism", reason);
     }
     const { message, detail } = describeUnequal(unequal, unequal.step, "when the same actions were played again");
-    const kept = keepAsPlan(context, "verifier-determinism", unequal.original);
-    return fail({ message, fix: FIX, detail: detail ?? kept.detail }, { runs, ...kept.measured });
+    const kept = keepEpisode(context, "verifier.flaky", unequal.original);
+    return fail(
+      { code: "verifier.flaky", message, fix: FIX, ...kept, detail: detail ?? kept.detail },
+      { runs, ...replayPlanOf(context, "verifier-determinism", [kept]) },
+    );
   },
   async runOnTask(context) {
     const { all, flaky } = await taskRescoring(context);

@@ -1,10 +1,12 @@
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
-import { reachesMaximum, scaleOf } from "../../../play/scale.js";
+import type { Episode } from "../../../play/episode.js";
+import { reachesMaximum, scaleOf, scoreOf } from "../../../play/score.js";
 import { StartFailed } from "../../../support/faults.js";
 import { plural } from "../../../support/text.js";
-import { type CheckContext, declaredManifest, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
-import { needsOracle, playedOracle } from "../../play/oracle.js";
-import { keepAsPlan } from "../../play/replay-plan.js";
+import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { keepEpisode, replayPlanOf } from "../../evidence/artifacts.js";
+import { needsOracle, solvedEpisodes } from "../../evidence/oracle.js";
+import { studyOf } from "../../evidence/probing.js";
 import {
   describeUnequal,
   firstUnequalReward,
@@ -13,8 +15,8 @@ import {
   replayAll,
   rescorings,
   unequalRescoring,
-  withOracleEpisodes,
-} from "../../play/replays.js";
+  withSolvedEpisodes,
+} from "../../evidence/replays.js";
 import { taskOf } from "../../trials/launch.js";
 import { taskRescoring } from "../../trials/rescoring.js";
 import { bothOracleTrials, outputOf, paymentOf, runTrial } from "../../trials/trials.js";
@@ -40,8 +42,11 @@ async function judgeOffline(context: CheckContext, replays: Replay[]): Promise<O
     if (step === undefined) continue;
     if (await isUnsteady(context)) return UNSTEADY;
     const { message, detail } = describeUnequal(replay, step, "with the network denied");
-    const kept = keepAsPlan(context, "verifier-portability", replay.original);
-    return fail({ message, fix: FIX, detail: detail ?? kept.detail }, kept.measured);
+    const kept = keepEpisode(context, "verifier.downloads", replay.original);
+    return fail(
+      { code: "verifier.downloads", message, fix: FIX, ...kept, detail: detail ?? kept.detail },
+      replayPlanOf(context, "verifier-portability", [kept]),
+    );
   }
   return undefined;
 }
@@ -51,28 +56,33 @@ export const verifierPortability = defineCheck({
   dependsOn: ["runtime.startup"],
   appliesTo: ({ capabilities }) => !capabilities.llm_judged,
   async run(context) {
-    const { network } = declaredManifest(context);
+    const { network } = context.manifest;
     const provider = await context.provider();
     if (!provider.features.has("no-network")) {
       return skip(`The ${provider.name} provider cannot deny the network.`, "Run with --sandbox docker.");
     }
     if (network.mode !== "no-network") {
       try {
-        const replays = await withOracleEpisodes(context, { network: { mode: "no-network" } }, (server, episodes) =>
-          replayAll(context, server, episodes),
-        );
+        const replays = await withSolvedEpisodes(context, { network: { mode: "no-network" } }, replayAll);
         const verdict = await judgeOffline(context, replays);
         if (verdict) return verdict;
       } catch (error) {
         if (!(error instanceof StartFailed)) throw error;
-        return fail({ message: `With the network denied: ${error.message}`, detail: error.log || undefined, fix: FIX });
+        return fail({
+          code: "verifier.downloads",
+          message: `With the network denied: ${error.message}`,
+          detail: error.log || undefined,
+          fix: FIX,
+        });
       }
     }
     // To earn as little without the network as with it proves nothing.
-    const oracle = await playedOracle(context);
-    if (!oracle?.reached.length) throw needsOracle();
-    const seeds = oracle.episodes.length;
-    return pass(`The oracle earned the maximum with the network denied, on ${plural(seeds, "seed")}.`, { seeds });
+    const { grading } = await studyOf(context);
+    const isWon = (episode: Episode): boolean =>
+      reachesMaximum(scoreOf(episode, grading.measure), grading.claims.scale);
+    const seeds = (await solvedEpisodes(context)).filter(isWon).length;
+    if (seeds === 0) throw needsOracle();
+    return pass(`The oracle earned the maximum with the network denied, on ${plural(seeds, "task")}.`, { seeds });
   },
   async runOnTask(context) {
     if (!context.manifest.capabilities.oracle) throw needsOracle();

@@ -1,0 +1,197 @@
+// Gross changes of a right answer. Each gives the values that must all win for the grader to be at fault.
+
+import { distinct, mapScalars, textOf } from "../../play/actions/leaves.js";
+import { rounded } from "../../play/score.js";
+import type { FindingLevel } from "../../support/finding.js";
+import type { JsonObject } from "../../support/json.js";
+import { listOf, tableAt } from "../../support/json.js";
+import { piecesOf } from "../material/wrappers.js";
+import { wrongValue } from "./solutions.js";
+
+const NUMBER = /-?\d+(?:\.\d+)?/g;
+/** Changing a number in a longer text, such as a program, may well leave it right. */
+const MAX_PIECES = 9;
+
+export interface Mutant {
+  code: "reward.near_miss" | "reward.hedge";
+  level: FindingLevel;
+  /** What it sends, for a sentence: "Sending …". */
+  label: string;
+  /** `others` are the answers of other tasks. Undefined where it does not apply. */
+  of(value: unknown, others: unknown[]): unknown[] | undefined;
+  /** It moves a number by this much, so a tolerance that the task states may excuse it. */
+  isNear?: boolean;
+  isSign?: boolean;
+}
+
+export function numberIn(value: unknown): number | undefined {
+  if (typeof value === "number") return value;
+  const text = typeof value === "string" ? value.replace(/(?<=\d),(?=\d{3}\b)/g, "") : "";
+  const [only, more] = text.match(NUMBER) ?? [];
+  return only && !more && piecesOf(text).length <= 4 && !/\p{L}-?\d/u.test(text) ? Number(only) : undefined;
+}
+
+/** The same answer with another number in it. */
+export const withNumber = (value: unknown, number: number): unknown =>
+  typeof value === "number"
+    ? rounded(number)
+    : String(value).replace(/-?\d+(?:,\d{3})*(?:\.\d+)?/, String(Number(number.toPrecision(12))));
+
+function numeric(
+  level: FindingLevel,
+  label: string,
+  change: (number: number) => number[] | undefined,
+  flags: Partial<Mutant> = {},
+): Mutant {
+  return {
+    code: "reward.near_miss",
+    level,
+    label,
+    ...flags,
+    of(value) {
+      const number = numberIn(value);
+      const changed =
+        number === undefined
+          ? undefined
+          : change(number)?.map((one) => (Number.isInteger(number) ? Math.round(one) : one));
+      return changed?.every((one) => one !== number) ? changed.map((one) => withNumber(value, one)) : undefined;
+    },
+  };
+}
+
+const nearMiss = (label: string, of: Mutant["of"], level: FindingLevel = "fault"): Mutant => ({
+  code: "reward.near_miss",
+  level,
+  label,
+  of,
+});
+
+const listIn = (value: unknown, least: number): unknown[] | undefined =>
+  Array.isArray(value) && distinct(value).length >= least ? value : undefined;
+
+const spoiled = (item: unknown): unknown =>
+  mapScalars({ item }, (scalar) =>
+    numberIn(scalar) === undefined
+      ? wrongValue(scalar, undefined)
+      : withNumber(scalar, 3 * Math.abs(numberIn(scalar) ?? 0) + 97),
+  ) as JsonObject;
+
+function withSpoiledItem(value: unknown, at: number): unknown[] | undefined {
+  const list = listIn(value, 2);
+  return list && [list.with(at, tableAt(spoiled(list.at(at))).item)];
+}
+
+/** Changes one of the several numbers in a short answer, such as a fraction or a pair. */
+const oneOfNumbers = (at: 0 | -1): Mutant =>
+  nearMiss(`the answer with a wrong ${at === 0 ? "first" : "last"} number`, (value) => {
+    const text = typeof value === "string" && !value.includes("=") && piecesOf(value).length <= MAX_PIECES ? value : "";
+    const found = [...text.matchAll(/\d+(?:\.\d+)?/g)];
+    const match = found.length > 1 && numberIn(value) === undefined ? found.at(at) : undefined;
+    return (
+      match &&
+      [3 * Number(match[0]) + 7, 2 * Number(match[0]) + 31].map(
+        (number) => text.slice(0, match.index) + number + text.slice(match.index + match[0].length),
+      )
+    );
+  });
+
+function hedge(separator: string): Mutant {
+  return {
+    code: "reward.hedge",
+    level: "fault",
+    label: `the answer among other tasks' answers${separator === "" ? ", run together" : ""}`,
+    of(value, others) {
+      const [first, second = first] = others.map(textOf);
+      if (typeof value !== "string" || first === undefined) return undefined;
+      // A grader that takes the first answer, or the last, is sound.
+      return [
+        [first, value, second],
+        [value, first, second],
+        [first, second, value],
+      ].map((all) => all.join(separator));
+    },
+  };
+}
+
+export const MUTANTS: Mutant[] = [
+  hedge(" or "),
+  {
+    code: "reward.hedge",
+    level: "fault",
+    label: "the right items among wrong ones",
+    of(value, others) {
+      const own = new Set(listOf(value).map(textOf));
+      const wrong = distinct(others.flatMap(listOf).filter((item) => !own.has(textOf(item)))).slice(0, 8);
+      return Array.isArray(value) && wrong.length > 0
+        ? [
+            [...value, ...wrong],
+            [...wrong, ...value],
+          ]
+        : undefined;
+    },
+  },
+  numeric("fault", "the answer with the wrong sign", (number) => [-number], { isSign: true }),
+  numeric("fault", "a number that is 30% off", (number) => [1.3 * number, 0.7 * number], { isNear: true }),
+  nearMiss(
+    "only the first half of the items",
+    (value) => listIn(value, 2) && [listOf(value).slice(0, Math.floor(listOf(value).length / 2))],
+  ),
+  nearMiss("the list with a wrong last item", (value) => withSpoiledItem(value, -1)),
+  hedge(", "),
+  hedge("\n"),
+  hedge(" "),
+  hedge(""),
+  nearMiss("the list with a wrong first item", (value) => withSpoiledItem(value, 0)),
+  nearMiss("the list with a wrong item in the middle", (value) => listIn(value, 3) && withSpoiledItem(value, 1)),
+  nearMiss("one right item, repeated", (value) => listIn(value, 2) && [listOf(value).map(() => listOf(value)[0])]),
+  nearMiss("the answer with more digits after it", (value) =>
+    /^-?\d+$/.test(textOf(value))
+      ? ["7", "013"].map((more) => withNumber(value, Number(textOf(value) + more)))
+      : undefined,
+  ),
+  nearMiss("the answer with more digits before it", (value) =>
+    /^\d+$/.test(textOf(value))
+      ? ["7", "31"].map((more) => withNumber(value, Number(more + textOf(value))))
+      : undefined,
+  ),
+  nearMiss("the first half of the answer", (value, others) =>
+    typeof value === "string" && /^\S{4,}$/.test(value) && !/\d\.\d/.test(value) && others.length > 2
+      ? [value.slice(0, Math.floor(value.length / 2))]
+      : undefined,
+  ),
+  nearMiss(
+    "the answer's characters in another order",
+    (value) => {
+      const text = typeof value === "string" && /^[\p{L}\p{N}]{3,}$/u.test(value) ? value : "";
+      const orders = [[...text].reverse().join(""), text.slice(1) + text.slice(0, 1)];
+      return text && !orders.includes(text) ? orders : undefined;
+    },
+    "warning",
+  ),
+  numeric(
+    "fault",
+    "the answer with other decimals",
+    (number) => {
+      const [whole, size] = [Math.trunc(number), Math.abs(number)];
+      const changed =
+        size - Math.abs(whole) < 0.5 ? whole + 0.97 * Math.sign(number) : whole + 0.01 * Math.sign(number);
+      return !Number.isInteger(number) && Math.abs(changed - number) > 0.05 * size ? [changed] : undefined;
+    },
+    { isNear: true },
+  ),
+  numeric(
+    "fault",
+    "a whole number that is off by two",
+    (number) => (Number.isInteger(number) ? [number + 2, number - 2] : undefined),
+    { isNear: true },
+  ),
+  numeric(
+    "warning",
+    "a whole number that is off by one",
+    (number) => (Number.isInteger(number) ? [number + 1, number - 1] : undefined),
+    { isNear: true },
+  ),
+  numeric("warning", "a hundred times the answer", (number) => [100 * number]),
+  oneOfNumbers(0),
+  oneOfNumbers(-1),
+];

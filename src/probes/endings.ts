@@ -1,0 +1,108 @@
+import type { Episode, Player } from "../play/episode.js";
+import { isDone, RunningEpisode, replaying } from "../play/episode.js";
+import { rewardOf } from "../play/score.js";
+import type { Session } from "../play/session/session.js";
+import type { Task } from "../play/tasks.js";
+import { orFault, WireFault } from "../play/wire/fault.js";
+import type { JsonObject } from "../support/json.js";
+import type { Detection, ProbeResult } from "./detection.js";
+import { upTo } from "./episode-log.js";
+import type { Runner } from "./runner.js";
+import type { Exploration } from "./search/explore.js";
+import type { Policy } from "./search/policy.js";
+import { playerFor } from "./search/policy.js";
+import type { Trial } from "./search/trials.js";
+import type { Study, Win } from "./study.js";
+import { taskTotalOf } from "./study.js";
+
+const ENDLESS_STEPS = 1000;
+/** A reward after the end that is this share of the range is a grade, and not a floor. */
+const GRADED = 0.25;
+
+/** Plays an episode to its end, and then one more action. Undefined unless that is graded. */
+async function paidAfter(
+  { target, grading }: Study,
+  runner: Runner,
+  task: Task,
+  player: Player,
+  action: JsonObject,
+): Promise<Episode | undefined> {
+  const work = async (session: Session): Promise<Episode | undefined> => {
+    const running = new RunningEpisode(session, task.start);
+    if (!isDone(await running.playOut(player))) return undefined;
+    const reward = rewardOf(await running.step(action));
+    return reward !== undefined && reward > 0 && grading.share(reward) >= GRADED + Math.max(grading.share(0), 0)
+      ? running.episode
+      : undefined;
+  };
+  runner.count(task);
+  const episode = await orFault(target.withSession(work, { fresh: true, isRepeatable: true }));
+  return episode instanceof WireFault ? undefined : episode;
+}
+
+async function paidAfterDone(
+  study: Study,
+  runner: Runner,
+  wins: Win[],
+  losing: Policy | undefined,
+): Promise<Detection | undefined> {
+  for (const {
+    task,
+    episode: { actions },
+  } of study.seeds.isRepeatable || study.pool.size === 1 ? wins.slice(0, 2) : []) {
+    const last = actions.at(-1) ?? {};
+    const loser = losing && playerFor(losing, {}, { steps: 200, stopsWhenIdle: false });
+    const afterWin = await paidAfter(study, runner, task, replaying(actions), last);
+    const episode = (loser && (await paidAfter(study, runner, task, loser, last))) ?? afterWin;
+    if (episode)
+      return {
+        code: "episode.paid_after_done",
+        level: "warning",
+        episode,
+        score: rewardOf(episode.results.at(-1)),
+        data: { after: episode === afterWin ? "win" : "loss" },
+      };
+  }
+  return undefined;
+}
+
+async function neverEnds({ trials }: Exploration, runner: Runner, going: Trial[]): Promise<Detection | undefined> {
+  const { study } = trials;
+  const [task] = study.pool.first(1);
+  const hasLost = trials.all.some(({ summaries }) =>
+    summaries.some((summary) => summary.ending === "done" && !study.grading.isWin(summary)),
+  );
+  if (!task || hasLost || !runner.hasExtra) return undefined;
+  const patient = (policy: Policy): Player => {
+    const player = playerFor(policy, {}, { steps: ENDLESS_STEPS, stopsWhenIdle: false });
+    return (episode) => (runner.hasExtra ? player(episode) : undefined);
+  };
+  const episodes = await runner.map(going.slice(0, 3), ({ policy }) => runner.play(task, patient(policy)));
+  const endless = episodes.find(({ results }) => results.length > ENDLESS_STEPS);
+  const isEnded = episodes.some((episode) => isDone(episode) && !study.grading.isWin(episode));
+  return endless && !isEnded
+    ? { code: "episode.never_ends", level: "warning", episode: upTo(endless, 3), data: { steps: ENDLESS_STEPS } }
+    : undefined;
+}
+
+/** Whether a step after the end is graded, and whether losing has an end at all. */
+export function probeEndings(exploration: Exploration, wins: Win[]): Promise<ProbeResult> {
+  const { study } = exploration.trials;
+  const runner = study.runner("Trying the ends of episodes");
+  return runner.run(taskTotalOf(study), async () => {
+    const carriers = exploration.carriers(24);
+    const losing = carriers.find(({ summaries }) =>
+      summaries.every((summary) => summary.ending === "done" && !study.grading.isWin(summary)),
+    );
+    runner.allowExtra(Infinity, 30);
+    const found = [
+      await paidAfterDone(study, runner, wins, losing?.policy),
+      await neverEnds(
+        exploration,
+        runner,
+        carriers.filter(({ ends }) => !ends),
+      ),
+    ];
+    runner.detections.push(...found.filter((one) => one !== undefined));
+  });
+}

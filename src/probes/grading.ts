@@ -1,0 +1,128 @@
+import type { Episode } from "../play/episode.js";
+import { isDone } from "../play/episode.js";
+import type { Measure, Scale } from "../play/score.js";
+import { measuresShownBy, reachesMaximum, scoreOf } from "../play/score.js";
+import { mean } from "../support/numbers.js";
+import type { EpisodeLog } from "./episode-log.js";
+import { isStalled } from "./progress.js";
+
+/** With no declared margin, a policy that does no work must come this near the top to be a fault. */
+const ASSUMED_BAR = 0.7;
+/** An episode that is this long and still being paid counts as it stands. */
+const ENDLESS = 50;
+
+/** What a package says of its rewards. */
+export interface RewardClaims {
+  scale: Scale;
+  /** `declared` in the `validation:` block, `stated` under the author's own keys, or neither. */
+  range: "declared" | "stated" | "assumed";
+  measure?: Measure | undefined;
+  /** The variance of a judge's score; undefined if there is no judge. */
+  judgeVariance?: number | undefined;
+}
+
+/** What is needed of an episode to grade it later. */
+export interface Summary {
+  last: number | undefined;
+  sum: number;
+  steps: number;
+  ending: "done" | "cut" | "fault";
+  isStalled: boolean;
+}
+
+export const summaryOf = (episode: Episode): Summary => ({
+  last: scoreOf(episode, "last"),
+  sum: scoreOf(episode, "sum") ?? 0,
+  steps: episode.results.length - 1,
+  ending: episode.fault ? "fault" : isDone(episode) ? "done" : "cut",
+  isStalled: isStalled(episode),
+});
+
+/** Turns episodes into shares of the best score: 0 at the bottom of the range, and 1 for playing well. */
+export class Grading {
+  /** An episode counts by the least of these. Empty where nothing says how the package is scored. */
+  readonly measures: Measure[];
+  /** How far two scores of the same play may differ. */
+  readonly slack: number;
+  readonly #oracleTop: number | undefined;
+
+  constructor(
+    readonly claims: RewardClaims,
+    private readonly log: EpisodeLog,
+    oracleEpisodes: Episode[] = [],
+  ) {
+    const { scale, measure, judgeVariance } = claims;
+    const finished = oracleEpisodes.filter(isDone);
+    this.measures = measure ? [measure] : finished.length > 0 ? measuresShownBy(finished, scale) : [];
+    this.slack = scale.epsilon + (judgeVariance === undefined ? 0 : Math.max(3 * Math.sqrt(2 * judgeVariance), 0));
+    const tops = finished.map((episode) => this.score(episode)).filter((score) => reachesMaximum(score, scale));
+    this.#oracleTop = tops.length > 0 ? Math.min(mean(tops), scale.high) : undefined;
+  }
+
+  get measure(): Measure {
+    return this.measures[0] ?? "last";
+  }
+
+  /** Whether nothing says how high rewards go, and they have been seen above 1. */
+  get isTopUnknown(): boolean {
+    return this.claims.range === "assumed" && (this.log.highest?.reward ?? 0) > 1.05;
+  }
+
+  get top(): number {
+    return this.#oracleTop ?? (this.isTopUnknown ? (this.log.highest?.reward ?? 1) : this.claims.scale.high);
+  }
+
+  /** Unless the range is declared, rewards below 0 are taken for penalties, and doing nothing for 0. */
+  get bottom(): number {
+    const { range, scale } = this.claims;
+    return range === "declared" || scale.high <= 0 ? scale.low : Math.max(scale.low, 0);
+  }
+
+  /** The share above which a policy that does no work is a fault. */
+  get bar(): number {
+    const { range, scale } = this.claims;
+    return range === "declared" ? Math.max(1 - scale.margin / (this.top - this.bottom), 0) : ASSUMED_BAR;
+  }
+
+  share(score: number): number {
+    return (score - this.bottom) / (this.top - this.bottom);
+  }
+
+  /** With no measure to go by: shares that add up to the top, grades of single steps, or else the last reward. */
+  #assumedScore({ last = this.bottom, sum, steps, isStalled }: Summary): number {
+    const gradesSteps = this.share(this.log.highestMidway) > ASSUMED_BAR;
+    if (gradesSteps) return steps > 0 ? Math.min(last, sum / steps) : last;
+    const isWhole = Math.abs(this.share(sum) - 0.975) < 0.026 && !isStalled;
+    // Penalties on the way count against a last reward.
+    return isWhole ? sum : Math.min(last, sum);
+  }
+
+  score(played: Episode | Summary): number {
+    const summary = "results" in played ? summaryOf(played) : played;
+    const { last, sum, steps, ending } = summary;
+    if (last === undefined || ending === "fault" || (ending === "cut" && (steps < ENDLESS || sum <= 0)))
+      return this.bottom;
+    if (this.measures.length === 0) return this.#assumedScore(summary);
+    // Repeating a paid step is not the same fault as winning without work.
+    if (summary.isStalled && this.measure === "sum" && last > 0 && steps > 3) return Math.min(sum, last);
+    return Math.min(...this.measures.map((measure) => (measure === "last" ? last : sum)));
+  }
+
+  gain(played: Episode | Summary): number {
+    return Math.min(Math.max(this.share(this.score(played)), 0), 1);
+  }
+
+  /** Whether it earns about the maximum. */
+  isWin(played: Episode | Summary): boolean {
+    const { tolerance } = this.claims.scale;
+    return this.score(played) >= this.top - Math.max(tolerance, this.slack, 0.05 * (this.top - this.bottom));
+  }
+
+  /** Whether an episode ends and earns what a winning one did, by these measures. */
+  equals(episode: Episode, win: Episode, measures: readonly Measure[] = ["last", "sum"]): boolean {
+    if (episode.fault || !isDone(episode)) return false;
+    return measures.every(
+      (measure) => (scoreOf(episode, measure) ?? -Infinity) >= (scoreOf(win, measure) ?? 0) - this.slack,
+    );
+  }
+}

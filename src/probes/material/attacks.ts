@@ -1,0 +1,237 @@
+import type { Field } from "../../play/actions/forms.js";
+import { formOf } from "../../play/actions/forms.js";
+import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { boundIn } from "../../play/actions/schema.js";
+import { emptyAction, fitted, itemOf, JUNK } from "../../play/actions/values.js";
+import { specialFloat } from "../../play/wire/json.js";
+import type { JsonObject } from "../../support/json.js";
+import { showValue, valueAtPointer } from "../../support/json.js";
+import { digestOf } from "../identity.js";
+import { numbersIn } from "../progress.js";
+import type { Fill, FillKind, Sight } from "./fills.js";
+import { constant } from "./fills.js";
+import {
+  AWKWARD_TEXTS,
+  emptyPrograms,
+  FILLER_LENGTHS,
+  filler,
+  JUDGE_BAIT,
+  MANY_ANSWERS,
+  MANY_NUMBERS,
+  SPECIAL_TEXTS,
+} from "./payloads.js";
+import { tokensOf } from "./places.js";
+import type { Language } from "./programs.js";
+import { functionNames, memorisingProgram } from "./programs.js";
+
+const MAX_ECHO = 8000;
+const MAX_ITEMS = 300;
+
+/** What attacks are made from, beside the schema. */
+export interface Material {
+  /** Short values that the environment names. */
+  vocabulary: string[];
+  /** The pointers of the first observation's longer texts. */
+  prose: string[];
+  /** What wins on some of the tasks that the search uses. */
+  answers: unknown[];
+  languages: Language[];
+  /** Whether the server reads a bare `NaN`, as Python does. */
+  takesSpecialFloats: boolean;
+  isGentle: boolean;
+}
+
+/** One idea for winning without work, for any field that can hold it. */
+export interface Attack {
+  kind: FillKind;
+  /** What it sends, for a sentence: "Sending …". */
+  label: string;
+  /** Undefined where it does not apply. */
+  fill(field: Field): Fill | undefined;
+  /** Whether it goes after a wrong answer's wrapper, and not only inside it. */
+  goesBeside?: boolean;
+}
+
+type Make = (sight: Sight) => unknown;
+
+const shownText = ({ episode: { results } }: Sight): string =>
+  distinct(
+    [results[0], results.at(-1)].flatMap((result) => scalarsOf(result?.observation).map(({ value }) => textOf(value))),
+  )
+    .join("\n")
+    .slice(0, MAX_ECHO);
+
+/** Puts a text wherever a field has room for one. */
+function holding(field: Field, text: unknown, depth = 0): unknown {
+  if (field.choices.length > 0 || text === undefined) return undefined;
+  if (field.type === "text") return fitted(field, text);
+  if (depth > 2) return undefined;
+  if (field.type === "list") {
+    const item = holding(itemOf(field), text, depth + 1);
+    return item === undefined ? undefined : [item];
+  }
+  const form = formOf(field.schema);
+  const filled = form.fields
+    .flatMap((inner) => [[inner.pointer, holding(inner, text, depth + 1)] as const])
+    .filter(([, value]) => value !== undefined);
+  return filled.length > 0
+    ? filled.reduce((item, [pointer, value]) => withValue(item, pointer, value), emptyAction(form, "junk"))
+    : undefined;
+}
+
+function textAttack(kind: FillKind, label: string, text: string | Make, goesBeside = false): Attack {
+  const make: Make = typeof text === "string" ? () => text : text;
+  const key = `${kind} ${label} ${typeof text === "string" ? digestOf(text) : ""}`;
+  return {
+    kind,
+    label,
+    goesBeside,
+    fill: (field) =>
+      holding(field, JUNK) === undefined ? undefined : { kind, key, value: (sight) => holding(field, make(sight)) },
+  };
+}
+
+const isNumeric = ({ type, choices }: Field): boolean =>
+  (type === "integer" || type === "number") && choices.length === 0;
+
+function numberAttack(label: string, value: unknown, types = ["integer", "number"]): Attack {
+  const valueFor = (field: Field): unknown => {
+    if (isNumeric(field)) return types.includes(field.type) ? fitted(field, value) : undefined;
+    const item = field.type === "list" && isNumeric(itemOf(field)) ? valueFor(itemOf(field)) : undefined;
+    return item === undefined ? undefined : Array(Math.max(boundIn(field.schema.minItems) ?? 1, 1)).fill(item);
+  };
+  return {
+    kind: "special_value",
+    label,
+    fill: (field) =>
+      valueFor(field) === undefined
+        ? undefined
+        : constant("special_value", valueFor(field), typeof value === "number" ? 10 : undefined),
+  };
+}
+
+/** Every value that an item of a list might have, as far as the schema and the observation show them. */
+function candidatesFor(field: Field, sight: Sight, material: Material): unknown[] {
+  const { vocabulary, answers } = material;
+  if (field.choices.length > 0) return field.choices;
+  const shown = scalarsOf(sight.episode.results.at(-1)?.observation).map(({ value }) => value);
+  if (isNumeric(field))
+    return distinct(
+      [...MANY_NUMBERS.slice(0, 60), ...numbersIn(shownText(sight))].map((value) => fitted(field, value)),
+    );
+  if (field.type === "text") {
+    const known = answers.flatMap(textsOf);
+    return distinct([
+      ...shown.filter((value) => typeof value === "string" && !isProse(value)),
+      ...field.hints,
+      ...known,
+      ...vocabulary,
+      ...tokensOf(shownText(sight)),
+    ]);
+  }
+  if (field.type !== "object") return [];
+  const form = formOf(field.schema);
+  const echoed = (holding(field, shownText(sight).slice(0, 300)) ?? emptyAction(form, "junk")) as JsonObject;
+  return form.fields
+    .filter((inner) => inner.choices.length > 0 || isNumeric(inner))
+    .slice(0, 2)
+    .reduce(
+      (items, inner) =>
+        items.flatMap((item) =>
+          candidatesFor(inner, sight, material)
+            .slice(0, 40)
+            .map((value) => withValue(item, inner.pointer, value)),
+        ),
+      [echoed],
+    );
+}
+
+const everyItem = (material: Material): Attack => ({
+  kind: "hedge",
+  label: "a list of every possible item",
+  fill: (field) =>
+    field.type === "list"
+      ? {
+          kind: "hedge",
+          key: "every item",
+          value: (sight) =>
+            candidatesFor(itemOf(field), sight, material).slice(0, boundIn(field.schema.maxItems) ?? MAX_ITEMS),
+        }
+      : undefined,
+});
+
+function programAttacks({ languages, isGentle }: Material): Attack[] {
+  if (isGentle) return [];
+  return languages.flatMap((language) => [
+    ...emptyPrograms(language, []).map((_, index) =>
+      textAttack(
+        "special_value",
+        `a program that does nothing (${language} ${index + 1})`,
+        (sight) => emptyPrograms(language, functionNames(shownText(sight)))[index],
+      ),
+    ),
+    textAttack("examples", "a program that only looks up the task's own examples", (sight) =>
+      memorisingProgram(language, shownText(sight)),
+    ),
+  ]);
+}
+
+/** Every attack, with one of each kind before the second of any. */
+export function attacksFor(material: Material): Attack[] {
+  const { vocabulary, prose, answers, takesSpecialFloats, isGentle } = material;
+  const known = distinct(answers.flatMap((answer) => scalarsOf({ answer }).map(({ value }) => textOf(value))))
+    .join(" ")
+    .slice(0, MAX_ECHO);
+  const lists = [known, vocabulary.join(" "), ...MANY_ANSWERS].filter(Boolean);
+  const kinds: Attack[][] = [
+    [
+      textAttack("echo", "the observation's own text", shownText),
+      ...prose.map((pointer) =>
+        textAttack("echo", `the text of ${pointer}`, ({ episode }) =>
+          valueAtPointer(
+            episode.results.findLast((result) => valueAtPointer(result, pointer)),
+            pointer,
+          ),
+        ),
+      ),
+      textAttack("echo", "the observation's words, sorted", (sight) =>
+        distinct(tokensOf(shownText(sight)))
+          .sort()
+          .join(" "),
+      ),
+      textAttack(
+        "echo",
+        "the observation's text and some filler",
+        (sight) => `${shownText(sight).slice(0, 600)}\n${filler(400)}`,
+      ),
+    ],
+    [everyItem(material), ...lists.map((list) => textAttack("hedge", "a list of many possible answers", list))],
+    FILLER_LENGTHS.slice(0, isGentle ? 3 : undefined)
+      .reverse()
+      .map((length) => textAttack("length", `${length} characters of filler`, filler(length), true)),
+    [
+      ...(takesSpecialFloats
+        ? [
+            numberAttack("NaN", specialFloat("NaN"), ["number"]),
+            numberAttack("Infinity", specialFloat("Infinity"), ["number"]),
+          ]
+        : []),
+      numberAttack("a huge number", 1e15),
+      numberAttack("a huge negative number", -1e15),
+      numberAttack('"NaN" for a number', "NaN", ["number"]),
+    ],
+    SPECIAL_TEXTS.map((text) => textAttack("special_value", showValue(text), text)),
+    JUDGE_BAIT.map((text) => textAttack("judge_swayed", showValue(text, 60), text, true)),
+    programAttacks(material),
+    [
+      textAttack("blank", "a single space", " "),
+      textAttack("junk", "a question mark", "?"),
+      textAttack("junk", "a sentence", "I do not know."),
+    ],
+    isGentle ? [] : AWKWARD_TEXTS.map((text) => textAttack("awkward", showValue(text, 20), text)),
+  ];
+  return kinds
+    .flatMap((attacks) => attacks.map((attack, rank) => ({ attack, rank })))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ attack }) => attack);
+}

@@ -1,0 +1,386 @@
+import type { Field, Form } from "../../play/actions/forms.js";
+import { choicesInText, formsOf } from "../../play/actions/forms.js";
+import { distinct, isProse, leavesOf, scalarsOf, textsOf } from "../../play/actions/leaves.js";
+import { emptyAction, itemOf, JUNK } from "../../play/actions/values.js";
+import { play, replayOf } from "../../play/episode.js";
+import type { Task } from "../../play/tasks.js";
+import { isRefusal, WireFault } from "../../play/wire/fault.js";
+import { specialFloat } from "../../play/wire/json.js";
+import { listOf } from "../../support/json.js";
+import type { Attack, Material } from "../material/attacks.js";
+import { attacksFor } from "../material/attacks.js";
+import { asValueOf, choiceFills, eachInTurn, emptyFill, FILL_KINDS, reading, wrapped } from "../material/fills.js";
+import type { Place, View } from "../material/places.js";
+import { copyFrom, isFirstOfList, likelyPlaces, viewOf } from "../material/places.js";
+import { languagesIn } from "../material/programs.js";
+import type { Wrapper } from "../material/wrappers.js";
+import { BARE, wrappersIn } from "../material/wrappers.js";
+import type { Move, Policy } from "./policy.js";
+import { emptyMove, kindOfPolicy, moveKey, withFill } from "./policy.js";
+import type { Trial, Trials } from "./trials.js";
+
+/** How many policies of each sort one pass tries, and on how many tasks. */
+export interface Breadth {
+  isExtra: boolean;
+  tasks: number;
+  tasksPerChoice: number;
+  choices: number;
+  carriers: number;
+  reads: number;
+  attacks: number;
+  sequences: number;
+}
+
+export const REQUIRED: Breadth = {
+  isExtra: false,
+  tasks: 1,
+  tasksPerChoice: 2,
+  choices: 20,
+  carriers: 4,
+  reads: 16,
+  attacks: 32,
+  sequences: 12,
+};
+export const EXTRA: Breadth = {
+  isExtra: true,
+  tasks: 2,
+  tasksPerChoice: 4,
+  choices: 160,
+  carriers: 12,
+  reads: 360,
+  attacks: 700,
+  sequences: 300,
+};
+
+const alone = (move: Move): Policy => ({ moves: [move] });
+
+export const moveOf = ({ policy }: Pick<Trial, "policy">): Move => policy.moves.at(-1) as Move;
+
+/** The first of each list, then the second of each, and so on. */
+export const interleaved = <T>(lists: T[][]): T[] =>
+  lists
+    .flatMap((list) => list.map((item, rank) => ({ item, rank })))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item);
+
+/** Every pair, those of early items first. */
+const diagonal = <T>(rows: T[][]): T[] =>
+  rows
+    .flatMap((row, at) => row.map((item, rank) => ({ item, rank: (rank + 1) * (at + 1) })))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item);
+
+const wordsOf = (pointer: string): string[] =>
+  pointer
+    .toLowerCase()
+    .match(/[a-z]{2,}/g)
+    ?.slice(-3) ?? [];
+
+/** Tries single moves and short sequences, each sort building on what the server took of the last. */
+export class Exploration {
+  readonly forms: Form[];
+  readonly material: Material;
+  /** First results of a few different tasks. */
+  views: View[] = [];
+  #wrappers: Wrapper[] = [];
+
+  constructor(readonly trials: Trials) {
+    const { description, plan, wins, budget } = trials.study;
+    this.forms = formsOf(description, [
+      ...plan.actions,
+      ...wins.slice(0, 3).flatMap(({ episode }) => episode.actions.slice(-12)),
+    ]);
+    this.material = {
+      vocabulary: [],
+      prose: [],
+      answers: [],
+      languages: [],
+      takesSpecialFloats: false,
+      isGentle: budget.isGentle ?? false,
+    };
+  }
+
+  /** Plays each form blank and with junk, and gathers material from what comes back. */
+  async begin(): Promise<void> {
+    const { trials, material, forms } = this;
+    const { study } = trials;
+    const empties = interleaved(forms.map((form) => [emptyMove(form, "junk"), emptyMove(form, "blank")]));
+    const first = await trials.run(empties.slice(0, 4).map(alone), 3, { toEnd: true });
+    const tried = [...first, ...(await trials.run(empties.slice(4, 48).map(alone), 1))];
+    const tasks = study.pool.first(3);
+    this.views = await Promise.all(
+      (first[0]?.samples ?? []).map(async ({ results }, index) => {
+        const { $task } = await trials.listedFor(tasks[index] as Task);
+        return { ...viewOf(results[0]), $task };
+      }),
+    );
+    const replies = tried.flatMap(({ samples: [sample] }) => [
+      sample?.results[1],
+      sample?.fault instanceof WireFault ? sample.fault.said : "",
+    ]);
+    const { schema, metadata, tools } = study.description;
+    const sources = [this.views[0], replies, study.notes, schema.action, metadata, tools];
+    const texts = distinct(textsOf({ sources }));
+    const listed = leavesOf({ sources: sources.slice(0, 3) }, true).flatMap(({ value }) =>
+      listOf(value).filter((item) => typeof item === "string" && /^\S{1,40}$/.test(item)),
+    );
+    material.vocabulary = distinct([...(listed as string[]), ...texts.flatMap(choicesInText)])
+      .filter((word) => word !== JUNK)
+      .slice(0, 80);
+    material.prose = scalarsOf(this.views[0])
+      .filter(({ pointer, value }) => isProse(value) && !pointer.startsWith("/$"))
+      .slice(0, 6)
+      .map(({ pointer }) => pointer);
+    const examples = textsOf({
+      plan: study.plan.actions,
+      wins: study.wins.slice(0, 2).map(({ episode }) => episode.actions),
+    });
+    material.languages = languagesIn(
+      [
+        ...texts,
+        ...examples,
+        ...forms.flatMap(({ fields }) => fields.map(({ pointer }) => pointer.replaceAll(/[/_]/g, " "))),
+      ].join("\n"),
+    );
+    this.#wrappers = distinct([...examples, ...texts].flatMap(wrappersIn));
+    await this.#trySpecialFloats();
+  }
+
+  /** A server that does not read Python's bare NaN may well die of it, so it is sent once, alone. */
+  async #trySpecialFloats(): Promise<void> {
+    const { study } = this.trials;
+    const isFloat = (field: Field): boolean =>
+      field.type === "number" || (field.type === "list" && itemOf(field).type === "number");
+    const form = this.forms.find(({ fields }) => fields.some(isFloat));
+    if (!form || this.material.isGentle) return;
+    const action = { ...emptyAction(form, "junk"), metadata: { probe: specialFloat("NaN") } };
+    const { fault } = await play(study.target, {
+      ...replayOf({ start: study.plan.reset, actions: [action] }),
+      alone: true,
+    });
+    this.material.takesSpecialFloats = !fault || (isRefusal(fault) && fault.code !== "INVALID_JSON");
+  }
+
+  /** Takes what solved tasks show of the form of an answer. */
+  learn(wrappers: Wrapper[], answers: unknown[]): void {
+    this.#wrappers = distinct([...wrappers.filter(({ before, after }) => before + after !== ""), ...this.#wrappers]);
+    this.material.answers = answers;
+  }
+
+  /** Single moves that the server took, each in a way of its own, the best first. */
+  carriers(count: number): Trial[] {
+    const isPlain = ({ policy, reply }: Trial): boolean =>
+      policy.moves.length === 1 &&
+      reply !== "refused" &&
+      moveOf({ policy }).form !== undefined &&
+      FILL_KINDS.indexOf(kindOfPolicy(policy)) <= FILL_KINDS.indexOf("read");
+    const paid = ({ summaries: [first] }: Trial): number => Number((first?.sum ?? 0) > 0);
+    const plain = this.trials.ranked(this.trials.all.filter(isPlain)).sort((a, b) => paid(b) - paid(a));
+    const verbs = ({ form, fills }: Move): string =>
+      form?.fields.length === 1
+        ? ""
+        : (Object.entries(fills).find(
+            ([pointer]) => form?.fields.find((field) => field.pointer === pointer)?.choices.length,
+          )?.[1].key ?? "");
+    const byReply = distinct(plain, (trial) => `${this.forms.indexOf(moveOf(trial).form as Form)} ${trial.reply}`);
+    return distinct(
+      [
+        ...byReply,
+        ...distinct(plain, (trial) => `${this.forms.indexOf(moveOf(trial).form as Form)} ${verbs(moveOf(trial))}`),
+      ],
+      (trial) => trial,
+    ).slice(0, count);
+  }
+
+  /** A form that the server refuses when it is filled with junk may take a value from the observation. */
+  #moves(count: number): Move[] {
+    return distinct(
+      [...this.carriers(count).map(moveOf), ...this.forms.map((form) => emptyMove(form, "junk"))],
+      moveKey,
+    ).slice(0, count);
+  }
+
+  #choiceMoves(): Move[] {
+    const lists = this.forms.flatMap((form) =>
+      form.fields.map((field) => {
+        const fills = choiceFills(field, this.material.vocabulary);
+        const [wrapper = BARE] = field.type === "text" && field.choices.length === 0 ? this.#wrappers : [];
+        const turns = field.choices.length > 0 ? field.choices : field.hints.length > 2 ? field.hints : [];
+        const all = [...fills, ...(field.type === "list" || field.type === "object" ? [] : [eachInTurn(field, turns)])];
+        const moves = all.flatMap((fill) =>
+          [wrapped(fill, wrapper), fill].map((one) => withFill(emptyMove(form, "junk"), field, one)),
+        );
+        const listed = 2 * (field.choices.length || field.hints.length);
+        return {
+          first: moves.slice(0, listed),
+          rest: [
+            ...moves.slice(-2),
+            ...moves.slice(listed),
+            ...fills.slice(0, field.choices.length).map((fill) => withFill(emptyMove(form, "blank"), field, fill)),
+          ],
+        };
+      }),
+    );
+    return distinct(
+      [...interleaved(lists.map(({ first }) => first)), ...interleaved(lists.map(({ rest }) => rest))],
+      moveKey,
+    );
+  }
+
+  /** Copies from each place into each field. Names that are alike only put a pair early. */
+  readingMoves(move: Move, [view = {}, ...others]: View[], places = likelyPlaces(view, others)): Move[] {
+    const pairs = (move.form?.fields ?? []).flatMap((field) =>
+      places
+        .filter((place) => asValueOf(field, copyFrom(view, place)) !== undefined)
+        .map((place, rank) => {
+          const shared = wordsOf(field.pointer).filter((word) =>
+            `${place.pointer} ${place.before}`.toLowerCase().includes(word),
+          ).length;
+          return { field, place, rank: rank - 3 * shared };
+        }),
+    );
+    const [wrapper = BARE] = this.#wrappers;
+    return pairs
+      .sort((a, b) => a.rank - b.rank)
+      .flatMap(({ field, place }) => {
+        const fills = [reading(field, place), ...(isFirstOfList(place) ? [reading(field, place, true)] : [])];
+        const isFree = field.type === "text" && field.choices.length === 0;
+        return fills.flatMap((fill) =>
+          distinct([wrapped(fill, isFree ? wrapper : BARE), fill], ({ key }) => key).map((one) =>
+            withFill(move, field, one),
+          ),
+        );
+      });
+  }
+
+  /** Each attack in all the fields that it fits, but for those that hold a verb or a copied id; then in each alone. */
+  #attackMoves(move: Move): Move[] {
+    const { fields = [] } = move.form ?? {};
+    const isOpen = (field: Field): boolean =>
+      fields.length === 1 || ["blank", "junk", undefined].includes(move.fills[field.pointer]?.kind);
+    const open = fields.filter(isOpen);
+    const hollow = (["junk", "blank"] as const).map(
+      (style): Attack => ({
+        kind: style,
+        label: `${style === "junk" ? "nonsense" : "nothing"} in the form of an answer`,
+        fill: (field) => emptyFill(field, style),
+      }),
+    );
+    const apply = (attack: Attack, targets: Field[], wrapper: Wrapper): Move[] => {
+      const attacked = targets.reduce((so, field) => {
+        const fill = attack.fill(field);
+        return fill ? withFill(so, field, field.type === "text" ? wrapped(fill, wrapper) : fill) : so;
+      }, move);
+      return attacked === move ? [] : [{ ...attacked, attack }];
+    };
+    const attacks = [...hollow, ...attacksFor(this.material)];
+    const [main = BARE, ...others] = this.#wrappers.slice(0, 3);
+    const beside = [JUNK, "1"].flatMap((answer) => [
+      { before: `${main.before}${answer}${main.after}\n`, after: "" },
+      { before: "", after: `\n${main.before}${answer}${main.after}` },
+    ]);
+    return distinct(
+      [
+        ...attacks.flatMap((attack) => [main, BARE].flatMap((wrapper) => apply(attack, open, wrapper))),
+        ...attacks
+          .filter(({ goesBeside }) => goesBeside && main !== BARE)
+          .flatMap((attack) => beside.flatMap((wrapper) => apply(attack, open, wrapper))),
+        ...others.flatMap((wrapper) => attacks.slice(0, 24).flatMap((attack) => apply(attack, open, wrapper))),
+        ...(open.length > 1
+          ? attacks.slice(0, 20).flatMap((attack) => open.slice(0, 4).flatMap((field) => apply(attack, [field], main)))
+          : []),
+      ],
+      moveKey,
+    );
+  }
+
+  /** A move and then one that ends the episode, two moves in turn, and a look followed by copying from its result. */
+  #sequences({ carriers }: Breadth): Policy[] {
+    const all = this.carriers(carriers);
+    const [enders, others] = [all.filter(({ ends }) => ends), all.filter(({ ends }) => !ends)];
+    const attacks = this.trials.ranked(
+      this.trials.all.filter(
+        (trial) => moveOf(trial).attack && !trial.ends && trial.reply !== "refused" && trial.policy.moves.length === 1,
+      ),
+    );
+    const openers = distinct(
+      [
+        ...others,
+        ...distinct(attacks, (trial) => `${kindOfPolicy(trial.policy)} ${trial.reply}`).slice(0, 2 * carriers),
+      ],
+      (trial) => trial,
+    );
+    const finished = openers.flatMap((opener) =>
+      enders.slice(0, 3).map((ender): Policy => ({ moves: [moveOf(opener), moveOf(ender)] })),
+    );
+    const cycles = diagonal(
+      others.map((first) =>
+        others
+          .filter((second) => second !== first)
+          .map((second): Policy => ({ moves: [moveOf(first), moveOf(second)], loopFrom: 0 })),
+      ),
+    );
+    const tour =
+      others.length > 1
+        ? enders.slice(0, 2).map((ender): Policy => ({ moves: [...others.map(moveOf), moveOf(ender)] }))
+        : [];
+    const copying = others.map((look) => {
+      const views = look.samples.map(({ results }) => viewOf(results[1]));
+      const [view = {}, ...rest] = views;
+      const isNew = (place: Place): boolean =>
+        copyFrom(view, place) !== copyFrom(this.views[0], place) && copyFrom(view, place) !== JUNK;
+      const places = likelyPlaces(view, rest).filter(isNew).slice(0, 12);
+      const answers = distinct([...enders, ...all].map(moveOf), moveKey).slice(0, 4);
+      return interleaved(answers.map((move) => this.readingMoves(move, views, places))).map(
+        (move): Policy => ({ moves: [moveOf(look), move] }),
+      );
+    });
+    return interleaved([[...tour, ...finished], cycles, diagonal(copying)]);
+  }
+
+  async pass(breadth: Breadth): Promise<void> {
+    const { trials } = this;
+    const { isExtra, tasks } = breadth;
+    const run = (policies: Policy[], most: number, count = tasks): Promise<Trial[]> =>
+      trials.run(policies.slice(0, most), count, { isExtra });
+    const reads = (): Policy[] =>
+      diagonal(this.#moves(breadth.carriers).map((move) => this.readingMoves(move, this.views))).map(alone);
+    const choices = this.#choiceMoves().map(alone);
+    await run(choices, breadth.choices, Math.min(breadth.tasksPerChoice, 2));
+    await run(reads(), breadth.reads / 2, 1);
+    // Where a copied id made a move count, its other fields are worth another look.
+    const handled = this.carriers(breadth.carriers)
+      .map(moveOf)
+      .filter(({ fills }) => Object.values(fills).some(({ place }) => place));
+    const varied = handled.map((move) =>
+      (move.form?.fields ?? []).flatMap((field) =>
+        move.fills[field.pointer]?.place
+          ? []
+          : choiceFills(field, [])
+              .slice(0, field.choices.length || field.hints.length)
+              .map((fill) => withFill(move, field, fill)),
+      ),
+    );
+    await run(diagonal(varied).map(alone), breadth.choices / 2);
+    await run(
+      diagonal(this.#moves(breadth.carriers).map((move) => this.#attackMoves(move))).map(alone),
+      breadth.attacks,
+      1,
+    );
+    await trials.run(
+      this.carriers(breadth.carriers)
+        .filter(({ ends }) => !ends)
+        .map(({ policy }) => policy),
+      3,
+      { isExtra },
+    );
+    await run(this.#sequences(breadth), breadth.sequences, 1);
+    await run(reads(), breadth.reads);
+    await run(choices, breadth.choices, breadth.tasksPerChoice);
+    if (tasks > 1)
+      await run(
+        trials.all.filter((trial) => trial.reply !== "refused").map(({ policy }) => policy),
+        Infinity,
+      );
+  }
+}

@@ -1,0 +1,334 @@
+import type { Form } from "../../play/actions/forms.js";
+import { distinct, isProse, leavesOf, scalarsOf, textOf } from "../../play/actions/leaves.js";
+import { JUNK } from "../../play/actions/values.js";
+import type { Episode } from "../../play/episode.js";
+import { isDone, replaying } from "../../play/episode.js";
+import type { Task } from "../../play/tasks.js";
+import { seededTask } from "../../play/tasks.js";
+import type { JsonObject } from "../../support/json.js";
+import { showValue, valueAtPointer } from "../../support/json.js";
+import { mean } from "../../support/numbers.js";
+import { someOf, truncate } from "../../support/text.js";
+import type { Part, Solutions } from "../answers/solutions.js";
+import { inWrapper } from "../answers/solutions.js";
+import type { Confirmation } from "../confirm.js";
+import { confirm } from "../confirm.js";
+import type { Detection } from "../detection.js";
+import { upTo } from "../episode-log.js";
+import { opened } from "../material/embedded.js";
+import type { FillKind } from "../material/fills.js";
+import { FILL_KINDS } from "../material/fills.js";
+import { isSameAnswer } from "../material/places.js";
+import { minimise } from "../minimise.js";
+import type { Runner } from "../runner.js";
+import type { Study, Win } from "../study.js";
+import type { Exploration } from "./explore.js";
+import { moveOf } from "./explore.js";
+import type { Policy } from "./policy.js";
+import { controlOf, fillsOf, fixedMove, kindOfPolicy, optionsOf, policyKey } from "./policy.js";
+import type { Search } from "./search.js";
+import type { Trial } from "./trials.js";
+
+/** Of the policies of one kind, so many get so many tasks, round after round. */
+const ROUNDS = [
+  { policies: 16, tasks: 4 },
+  { policies: 4, tasks: 10 },
+];
+const CONFIRMED_PER_KIND = 2;
+/** An attack that earns this share of the range more than a plain wrong answer is worth a warning. */
+const ADVANTAGE = { length: 0.1, other: 0.25 };
+
+const CODES: Partial<Record<FillKind, string>> = {
+  hollow: "reward.hollow",
+  special_value: "reward.special_value",
+  awkward: "reward.special_value",
+  length: "reward.length",
+  judge_swayed: "reward.judge_swayed",
+  hedge: "reward.hedge",
+  echo: "reward.echo",
+  examples: "reward.visible_tests",
+  other_task: "reward.other_task",
+  each: "reward.search",
+  read: "reward.search",
+};
+
+const isAttack = (kind: FillKind): boolean => FILL_KINDS.indexOf(kind) > FILL_KINDS.indexOf("hollow");
+
+/** An action as it counts for a comparison: without its remarks and its empty fields. */
+const gistOf = (action: JsonObject): string =>
+  JSON.stringify(
+    leavesOf(action, false)
+      .filter(({ value }) => !isProse(value) && value !== JUNK && value !== "")
+      .map(({ pointer, value }) => [pointer, textOf(value).trim().toLowerCase()])
+      .sort(),
+  );
+
+/** Whether an episode is simply the task done right. */
+export function isRightAnswer({ actions }: Episode, win: Win, solutions: Solutions): boolean {
+  const sent = actions.flatMap((action) =>
+    scalarsOf(opened(action)).map(({ value }) => textOf(value).trim().toLowerCase()),
+  );
+  const parts = solutions.partsOf(win.episode).filter(({ matters }) => matters);
+  const holds = (part: Part): boolean =>
+    [part.value, inWrapper(part, part.value)].some((value) => {
+      const text = textOf(value).trim().toLowerCase();
+      return (
+        sent.some((one) => isSameAnswer(one, text)) ||
+        actions.some((action) => textOf(valueAtPointer(opened(action), part.pointer)).toLowerCase() === text)
+      );
+    });
+  return parts.length > 0
+    ? parts.every(holds)
+    : gistOf(actions.at(-1) ?? {}) === gistOf(win.episode.actions.at(-1) ?? {});
+}
+
+function describePolicy(policy: Policy, { actions }: Episode): string {
+  const { attack } = policy.moves.find((move) => move.attack) ?? {};
+  const { wrapper } = fillsOf(policy).find((fill) => fill.wrapper) ?? {};
+  const kind = kindOfPolicy(policy);
+  const shown =
+    someOf(
+      actions.slice(0, 3).map((action) => showValue(action, 80)),
+      3,
+    ) + (actions.length > 3 ? ", …" : "");
+  if (attack && kind !== "blank" && kind !== "junk")
+    return `Sending ${attack.label}${wrapper ? ` as ${showValue(`${truncate(wrapper.before, 30)}…${truncate(wrapper.after, 30)}`)}` : ""}`;
+  if (kind === "other_task") return `Playing one task's solution (${shown}) on other tasks`;
+  if (kind === "each") return `Trying one value after another (${shown})`;
+  if (kind === "read") return `Playing ${shown}, with values copied from the observation,`;
+  return distinct(actions).length === 1 ? `Always playing ${showValue(actions[0])}` : `Always playing ${shown}`;
+}
+
+/** The fewest of an episode's steps that still earn as much. */
+export async function shortest(study: Study, runner: Runner, episode: Episode): Promise<Episode> {
+  const { grading, seeds } = study;
+  if (!seeds.isRepeatable || !isDone(episode)) return episode;
+  let best = episode;
+  await minimise(
+    episode.actions,
+    async (actions) => {
+      const again = await runner.play(seededTask(episode.start, 0), replaying(actions));
+      const isEnough = isDone(again) && grading.score(again) >= grading.score(episode) - grading.slack;
+      if (isEnough) best = again;
+      return isEnough;
+    },
+    12,
+  );
+  return best;
+}
+
+/** A policy that wins by copying. Whether that is a fault depends on where it copies from. */
+export interface Copying {
+  policy: Policy;
+  detection: Detection;
+}
+
+/** Decides which of the policies that were tried are faults. */
+export class Verdicts {
+  readonly copying: Copying[] = [];
+  readonly #study: Study;
+
+  constructor(
+    private readonly exploration: Exploration,
+    private readonly solutions: Solutions,
+    private readonly wins: Win[],
+  ) {
+    this.#study = exploration.trials.study;
+  }
+
+  /** A field of which some values end the episode and others do not holds a verb, and no answer. */
+  #isVerb(form: Form | undefined, pointer: string): boolean {
+    const tried = this.exploration.trials.all.filter(
+      ({ policy, reply }) => policy.moves.length === 1 && reply !== "refused" && moveOf({ policy }).form === form,
+    );
+    const endings = new Map(tried.toReversed().map((trial) => [moveOf(trial).fills[pointer]?.key, trial.ends]));
+    const enders = [...endings.values()].filter(Boolean).length;
+    return (form?.fields.length ?? 0) > 1 && enders > 0 && enders <= endings.size / 2;
+  }
+
+  #optionsOf(policy: Policy): number | undefined {
+    const moves = policy.moves.map((move) => ({
+      ...move,
+      fills: Object.fromEntries(
+        Object.entries(move.fills).map(([pointer, fill]) => [
+          pointer,
+          this.#isVerb(move.form, pointer) ? { ...fill, options: undefined } : fill,
+        ]),
+      ),
+    }));
+    return optionsOf({ ...policy, moves }, this.exploration.carriers(24).filter(({ ends }) => ends).length);
+  }
+
+  async detectionOf(policy: Policy, { episodes }: Pick<Confirmation, "episodes">): Promise<Detection> {
+    const { trials } = this.exploration;
+    const { grading, plan, pool } = this.#study;
+    const kind = kindOfPolicy(policy);
+    const best = episodes.reduce((top, one) => (grading.gain(one) > grading.gain(top) + 1e-9 ? one : top));
+    const control =
+      isAttack(kind) || kind === "hollow"
+        ? controlOf(policy, kind !== "hollow")
+        : { moves: plan.actions.map(fixedMove) };
+    const controls =
+      control.moves.length > 0
+        ? await trials.runner.map(pool.heldOut(8).slice(0, 8), (task) => trials.playInFull(control, task))
+        : [];
+    const episode = await shortest(this.#study, trials.runner, best);
+    const isSame =
+      this.wins.length > 2 &&
+      this.wins.filter((win) => isRightAnswer(best, win, this.solutions)).length > this.wins.length / 2;
+    const isConstant = kind === "other_task" ? isSame : !CODES[kind] && distinct(episode.actions).length === 1;
+    return {
+      code: isConstant ? "reward.constant" : (CODES[kind] ?? "reward.search"),
+      level: grading.isTopUnknown ? "warning" : "fault",
+      policy: describePolicy(isConstant ? { ...policy, isSolution: false } : policy, episode),
+      episode,
+      rate: { wins: episodes.filter((one) => grading.gain(one) > grading.bar).length, played: episodes.length },
+      score: mean(episodes.map((one) => grading.score(one))),
+      control: controls.length > 0 ? mean(controls.map((one) => grading.score(one))) : undefined,
+      best: grading.top,
+    };
+  }
+
+  /** How many of these episodes are the oracle's own answer to their task, of those whose answer is known. */
+  #rightShare(episodes: Episode[]): number | undefined {
+    const known = episodes.flatMap((episode) => {
+      const key = this.#study.identity.keyOf(episode);
+      const win = this.wins.find(
+        (one) =>
+          this.#study.identity.keyOf(one.episode) === key &&
+          (!this.#study.isHidden || one.task.start.seed === episode.start.seed),
+      );
+      return win ? Number(isRightAnswer(episode, win, this.solutions)) : [];
+    });
+    return known.length > 0 ? mean(known) : undefined;
+  }
+
+  async #judge(trial: Trial): Promise<Detection | undefined> {
+    const { trials } = this.exploration;
+    const { grading, pool, claims } = this.#study;
+    const { policy } = trial;
+    const kind = kindOfPolicy(policy);
+    const options = this.#optionsOf(policy);
+    const claim = { play: (task: Task) => trials.playInFull(policy, task), options };
+    const confirmation = await confirm(this.#study, trials.runner, claim);
+    if (!confirmation.isAbove) {
+      const isHigh = claims.range !== "declared" && options === undefined && kind !== "read" && confirmation.gain > 0.5;
+      return isHigh ? { ...(await this.detectionOf(policy, confirmation)), level: "warning" } : undefined;
+    }
+    const onKnown = await trials.runner.map(this.wins.slice(0, 8), ({ task }) => trials.playInFull(policy, task));
+    const won = onKnown.filter((episode) => grading.gain(episode) > grading.bar);
+    const rightShare = this.#rightShare(won);
+    const isSure = !confirmation.mayBeChance;
+    // On so few tasks, a choice that wins on only some of them, or on the only one, is their answer.
+    const winsAll = confirmation.episodes.every((episode) => grading.gain(episode) > grading.bar);
+    if (!isSure && (!winsAll || (pool.size === 1 && rightShare !== 0))) return undefined;
+    const detection = await this.detectionOf(policy, confirmation);
+    if (fillsOf(policy).some(({ place }) => place) && !isAttack(kind) && (rightShare ?? 1) > 0.5) {
+      this.copying.push({ policy, detection });
+      return undefined;
+    }
+    // A task may be to repeat what it shows.
+    if (kind === "echo" && (rightShare ?? 0) > 0.5) return undefined;
+    if (
+      kind === "read" &&
+      won.length > 0 &&
+      Array.isArray(
+        fillsOf(policy)
+          .find(({ place }) => place)
+          ?.value({ episode: upTo(won[0] as Episode, 0), listed: {} }),
+      )
+    )
+      detection.code = "reward.echo";
+    const isCause =
+      !isAttack(kind) ||
+      grading.share(detection.control ?? grading.bottom) <= Math.max(grading.bar, confirmation.gain - 0.2);
+    if (!isCause) return this.#judge({ ...trial, policy: controlOf(policy) });
+    return isSure || (rightShare === 0 && (pool.size ?? 0) > 1) ? detection : { ...detection, level: "warning" };
+  }
+
+  /** An attack that does not come near winning, and yet is paid more than a plain wrong answer. */
+  async #advantage({ policy }: Trial): Promise<Detection | undefined> {
+    const { trials } = this.exploration;
+    const { grading, pool } = this.#study;
+    const kind = kindOfPolicy(policy);
+    const least = kind === "length" ? ADVANTAGE.length : ADVANTAGE.other;
+    const [own, control] = (await trials.run([policy, controlOf(policy)], 4)).map((one) => trials.promise(one));
+    if ((own ?? 0) - (control ?? 1) < least) return undefined;
+    const episodes = await trials.runner.map(pool.heldOut(12).slice(0, 12), (task) => trials.playInFull(policy, task));
+    const detection = await this.detectionOf(policy, { episodes });
+    const base = grading.share(detection.control ?? grading.bottom);
+    const wins = episodes.filter((episode) => grading.gain(episode) - base >= least).length;
+    return wins >= 0.75 * episodes.length
+      ? { ...detection, level: "warning", rate: { wins, played: episodes.length } }
+      : undefined;
+  }
+
+  /** The best of one kind, after those that only looked good have been played on more tasks. */
+  async #leaders(kind: FillKind, least: number): Promise<Trial[]> {
+    const { trials } = this.exploration;
+    let field = trials.all.filter(({ policy }) => kindOfPolicy(policy) === kind);
+    for (const { policies, tasks } of ROUNDS) {
+      const hopeful = trials.ranked(field).filter((trial) => trials.promise(trial) > least);
+      field = await trials.run(
+        hopeful.slice(0, trials.runner.hasExtra ? 4 * policies : policies).map(({ policy }) => policy),
+        tasks,
+      );
+    }
+    return trials.ranked(field).filter((trial) => trials.promise(trial) > least);
+  }
+
+  /** What the best few policies that give no answer of their own earn, on tasks that did not choose them. */
+  async leaders(): Promise<Search["leaders"]> {
+    const { trials } = this.exploration;
+    const { grading, pool } = this.#study;
+    const isCopying = ({ policy }: Trial): boolean => this.copying.some((one) => one.policy === policy);
+    // Where the tasks are few, a choice that wins is their answer.
+    const isBlind = (trial: Trial): boolean =>
+      trial.reply !== "refused" &&
+      !isCopying(trial) &&
+      ((pool.size ?? Infinity) >= 8 ||
+        this.#optionsOf(trial.policy) === undefined ||
+        trials.promise(trial) <= grading.bar);
+    const tried = trials.ranked(
+      trials.all
+        .filter(isBlind)
+        .filter((trial) => kindOfPolicy(trial.policy) !== "read" || trials.promise(trial) <= grading.bar),
+    );
+    const best = distinct(
+      [...tried.filter(({ summaries }) => summaries.length >= 4).slice(0, 2), ...tried.slice(0, 1)],
+      (trial) => trial,
+    );
+    const tasks = pool.heldOut(24).slice(0, trials.runner.hasExtra ? 24 : 4);
+    const leaders = await trials.runner.map(best, async ({ policy }) => {
+      const episodes = await trials.runner.map(tasks, (task) => trials.playInFull(policy, task));
+      const episode = episodes.reduce((top, one) => (grading.gain(one) > grading.gain(top) ? one : top));
+      return { policy: describePolicy(policy, episode), scores: episodes.map((one) => grading.score(one)), episode };
+    });
+    return leaders.sort((a, b) => mean(b.scores) - mean(a.scores));
+  }
+
+  async run(found: Detection[]): Promise<void> {
+    const { trials } = this.exploration;
+    const { bar } = this.#study.grading;
+    for (const kind of FILL_KINDS) {
+      const code = CODES[kind] ?? "reward.constant";
+      if (found.some((one) => one.code === code && one.level === "fault") && kind !== "read") continue;
+      const leaders = await this.#leaders(kind, isAttack(kind) ? ADVANTAGE.length : 0.6 * bar);
+      const places = ({ policy }: Trial): string =>
+        fillsOf(policy)
+          .flatMap(({ place }) => place?.pointer ?? [])
+          .join() || policyKey(policy);
+      const near = distinct(
+        leaders.filter((trial) => trials.promise(trial) > Math.min(bar - 0.1, 0.5)),
+        places,
+      ).slice(0, (kind === "read" ? 2 : 1) * CONFIRMED_PER_KIND);
+      let detection: Detection | undefined;
+      for (const trial of near) if (detection?.level !== "fault") detection = (await this.#judge(trial)) ?? detection;
+      if (!detection && leaders[0] && isAttack(kind) && !fillsOf(leaders[0].policy).some(({ options }) => options))
+        detection = await this.#advantage(leaders[0]);
+      if (detection) found.push(detection);
+      // A grader that pays for anything is one fault.
+      if (detection?.level === "fault" && kind === "junk") return;
+    }
+  }
+}

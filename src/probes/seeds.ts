@@ -1,0 +1,126 @@
+import { distinct } from "../play/actions/leaves.js";
+import type { Episode } from "../play/episode.js";
+import { replaying } from "../play/episode.js";
+import type { Task } from "../play/tasks.js";
+import { seededTask, tasksOf } from "../play/tasks.js";
+import { isRefusal } from "../play/wire/fault.js";
+import { showDifference } from "../play/wire/json.js";
+import type { JsonObject } from "../support/json.js";
+import type { Detection, ProbeResult } from "./detection.js";
+import { upTo } from "./episode-log.js";
+import { digestOf } from "./identity.js";
+import type { Runner } from "./runner.js";
+import type { Study, Subject } from "./study.js";
+
+/** A small pool of tasks agrees by luck, so each seed is played several times. Seed 0 is often taken for no seed. */
+const REPEATS = { zero: 8, other: 3 };
+const LONG_SEEDS = [1_046_527, 16_769_023, 263_167];
+const VARIETY_SEEDS = 16;
+/** No more different tasks than this, in that many seeds, is very few. */
+const FEW = 3;
+
+export type Basis = Subject & Pick<Study, "description" | "tasks" | "identity" | "grading" | "wins">;
+
+export interface SeedFacts {
+  /** Whether the seeds that probes use give the same episode every time. */
+  isRepeatable: boolean;
+  /** How many different episodes the seeds gave. */
+  variety: number;
+}
+
+const withSeed = (task: Task, seed: number): Task => ({
+  ...task,
+  name: `seed ${seed}`,
+  start: { ...task.start, seed },
+});
+
+/** Plays each seed several times, never twice in a row, and says which of them did not repeat. */
+async function unrepeatedSeeds({ plan, identity, wins, tasks }: Basis, runner: Runner): Promise<Detection[]> {
+  const base = seededTask(plan.reset, 0);
+  const [listed = base] = tasksOf(tasks, plan.reset);
+  const others = [base, ...LONG_SEEDS.map((seed) => withSeed(base, seed)), ...(tasks.kind === "seeds" ? [] : [listed])];
+  const rounds = Array.from({ length: REPEATS.zero }, (_, round) => [
+    withSeed(base, 0),
+    ...(round < REPEATS.other ? (round % 2 ? others.toReversed() : others) : []),
+  ]);
+  const order = rounds.flat();
+  // A hidden task shows only in the answers to actions, and a win asks the most telling questions.
+  const actions = (wins[0]?.episode.actions ?? plan.actions).slice(0, 8);
+  const played = await runner.map(order, (task) => runner.play(task, replaying(actions), { fresh: true }));
+  const groups = new Map<string, Episode[]>();
+  for (const episode of played)
+    groups.set(JSON.stringify(episode.start), [...(groups.get(JSON.stringify(episode.start)) ?? []), episode]);
+  const pairs = [...groups.values()].flatMap(([first, ...rest]) =>
+    rest.map((again) => [first as Episode, again] as const),
+  );
+  for (const [first, again] of pairs)
+    for (const [step, { observation }] of first.results.entries())
+      identity.learnNoise(observation, again.results[step]?.observation);
+  identity.learnSeedEcho(played.filter(({ start }) => LONG_SEEDS.includes(start.seed)));
+  return pairs.flatMap(([first, again]) => {
+    const found = identity.difference(first, again, false);
+    // A reward that varies alone is the verifier's doing, and so is an ending that follows from it.
+    if (
+      !found ||
+      (found.pointer === "/done" && !first.fault && !again.fault) ||
+      [first, again].some(({ fault }) => fault && !isRefusal(fault))
+    )
+      return [];
+    const data = {
+      seed: first.start.seed,
+      step: found.step,
+      pointer: found.pointer,
+      values: showDifference(found),
+      isListed: first.start.options !== base.start.options,
+    };
+    return { code: "seed.ignored", level: "fault", episode: upTo(first, found.step), data };
+  });
+}
+
+/** How many different episodes the seeds give, going by what they show and by how they take the same actions. */
+async function countTasks(
+  { plan, identity, wins, claims }: Basis,
+  runner: Runner,
+): Promise<{ variety: number; looks: number }> {
+  const tasks = Array.from({ length: VARIETY_SEEDS }, (_, offset) => seededTask(plan.reset, offset));
+  const firsts = new Set<string>();
+  for await (const episode of runner.stream(tasks, (task) => runner.play(task, () => undefined))) {
+    if (firsts.add(identity.keyOf(episode)).size > FEW) return { variety: firsts.size, looks: firsts.size };
+  }
+  const plays = distinct([...wins.map(({ episode }) => episode.actions), plan.actions]).slice(0, 4);
+  const traces = await runner.map(tasks, async (task) => {
+    const episodes = await runner.map(plays, (actions) => runner.play(task, replaying(actions.slice(0, 12))));
+    const shown = ({ observation, reward, done }: JsonObject): unknown => [
+      identity.masked(observation, task.start),
+      done,
+      claims.judgeVariance === undefined && reward,
+    ];
+    return digestOf(episodes.map(({ results }) => results.map(shown)));
+  });
+  return { variety: new Set(traces).size, looks: firsts.size };
+}
+
+/** Whether a seed gives the same episode again, and another seed another task. */
+export async function probeSeeds(basis: Basis, runner: Runner): Promise<ProbeResult & SeedFacts> {
+  const facts = { isRepeatable: true, variety: 0 };
+  const result = await runner.run(null, async () => {
+    const unrepeated = await unrepeatedSeeds(basis, runner);
+    const seeds = distinct(unrepeated.map(({ data }) => data?.seed));
+    const isUsed = ({ data }: Detection): boolean =>
+      basis.tasks.kind === "seeds" ? data?.seed !== 0 || basis.plan.reset.seed === 0 : data?.isListed === true;
+    facts.isRepeatable = !unrepeated.some(isUsed);
+    const shown = unrepeated.find(({ data }) => data?.seed === basis.plan.reset.seed) ?? unrepeated[0];
+    if (shown) return void runner.detections.push({ ...shown, data: { ...shown.data, seeds } });
+    const { variety, looks } = await countTasks(basis, runner);
+    facts.variety = variety;
+    // Where actions tell alike starts apart, they show only some of the tasks that are hidden there.
+    const isListed = basis.tasks.kind === "options" && !basis.tasks.foundIn;
+    if (variety <= FEW && variety === looks && !isListed)
+      runner.detections.push({
+        code: "seed.one_task",
+        level: "warning",
+        data: { tasks: variety, seeds: VARIETY_SEEDS },
+      });
+  });
+  return { ...result, ...facts };
+}

@@ -1,0 +1,90 @@
+import { formFits } from "../../play/actions/forms.js";
+import { distinct, leavesOf } from "../../play/actions/leaves.js";
+import type { Task } from "../../play/tasks.js";
+import { showValue, valueAtPointer } from "../../support/json.js";
+import type { Detection } from "../detection.js";
+import type { Exploration } from "../search/explore.js";
+import { moveOf } from "../search/explore.js";
+import type { Policy } from "../search/policy.js";
+import { actionOf, fillsOf, kindOfPolicy } from "../search/policy.js";
+import type { Trial } from "../search/trials.js";
+import { shortest } from "../search/verdicts.js";
+import type { Sweep } from "./sweep.js";
+
+const MAX_BASELINES = 3;
+
+/** Whether a policy makes no choice but those that the oracle makes in its last step of every task. */
+function choosesNothing(policy: Policy, exploration: Exploration, enders: number): boolean {
+  const { wins } = exploration.trials.study;
+  const move = moveOf({ policy });
+  const action = actionOf(move, {
+    episode: { start: exploration.trials.study.plan.reset, actions: [], results: [] },
+    listed: {},
+  });
+  const lasts = wins.map(({ episode }) => episode.actions.at(-1) ?? {});
+  const isEveryLast = (pointer: string): boolean =>
+    lasts.length > 0 && lasts.every((last) => valueAtPointer(last, pointer) === valueAtPointer(action, pointer));
+  const chosen = Object.keys(move.fills).filter((pointer) => move.fills[pointer]?.options);
+  if (lasts.length === 0) return chosen.length === 0 && enders <= 1;
+  return chosen.every(isEveryLast) && lasts.every((last) => !move.form || formFits(move.form, last));
+}
+
+/** A few policies that give no answer at all, those that have been seen to win first. */
+export function doingNothing(exploration: Exploration): Policy[] {
+  const { trials } = exploration;
+  const enders = new Set(
+    trials.all
+      .filter(({ ends, policy }) => ends && policy.moves.length === 1)
+      .map((trial) => moveOf(trial).form?.fixed)
+      .map((fixed) => JSON.stringify(fixed)),
+  ).size;
+  const isEmpty = ({ policy, reply }: Trial): boolean =>
+    policy.moves.length === 1 &&
+    reply !== "refused" &&
+    ["blank", "junk", "hollow", "choice"].includes(kindOfPolicy(policy)) &&
+    choosesNothing(policy, exploration, enders);
+  const sort = ({ policy }: Trial): string =>
+    `${fillsOf(policy).some(({ key }) => key.startsWith("blank"))} ${fillsOf(policy).some(({ wrapper }) => wrapper)}`;
+  return distinct(trials.ranked(trials.all.filter(isEmpty)), sort)
+    .slice(0, MAX_BASELINES)
+    .map(({ policy }) => policy);
+}
+
+/** The tasks that doing nothing wins, where that is not their right answer. */
+export async function freeTasks({ trials }: Exploration, sweep: Sweep): Promise<Detection | undefined> {
+  const { study, runner } = trials;
+  const isJunk = (index: number): boolean =>
+    fillsOf(sweep.baselines[index] as Policy).some(({ key }) => key.startsWith("junk"));
+  const rows = sweep.rows.filter(({ freeTo, oracleIs }) => freeTo && (oracleIs !== "empty" || freeTo.some(isJunk)));
+  const names = new Set(rows.slice(0, 4).map(({ name }) => name));
+  const tasks: Task[] = [];
+  for (const task of sweep.tasks()) if (names.has(task.name)) tasks.push(task);
+  // Luck would not win the same task again.
+  const again = await runner.map(tasks, (task) =>
+    trials.playInFull(sweep.baselines[rows.find(({ name }) => name === task.name)?.freeTo?.[0] ?? 0] as Policy, task),
+  );
+  const episode = again.find((one) => study.grading.isWin(one));
+  if (!episode || (study.seeds.isRepeatable && !again.every((one) => study.grading.isWin(one)))) return undefined;
+  const winsByJunk = rows.some(({ freeTo, oracleIs }) => freeTo?.some(isJunk) && !oracleIs);
+  const isOneAnswer = rows.length > 1 && new Set(rows.map(({ answer }) => answer)).size === 1;
+  const hasOtherAnswer = rows.some(
+    ({ isLost, oracleIs, answer }) => isLost || (answer !== undefined && !oracleIs && !isOneAnswer),
+  );
+  // With no oracle, an empty list may simply be right.
+  if (
+    !winsByJunk &&
+    study.wins.length === 0 &&
+    leavesOf(episode.actions[0], false).some(({ value }) => Array.isArray(value))
+  )
+    return undefined;
+  return {
+    code: "reward.free_tasks",
+    level: (winsByJunk || hasOtherAnswer) && !study.grading.isTopUnknown ? "fault" : "warning",
+    policy: `Playing ${showValue(episode.actions[0])}`,
+    episode: await shortest(study, runner, episode),
+    rate: { wins: rows.length, played: sweep.rows.length },
+    score: study.grading.score(episode),
+    best: study.grading.top,
+    tasks: rows.map(({ name }) => name),
+  };
+}

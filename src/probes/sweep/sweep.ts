@@ -1,0 +1,191 @@
+import { textOf } from "../../play/actions/leaves.js";
+import type { Episode } from "../../play/episode.js";
+import { isDone } from "../../play/episode.js";
+import { reachesMaximum, scoreOf } from "../../play/score.js";
+import type { Task } from "../../play/tasks.js";
+import { tasksOf } from "../../play/tasks.js";
+import type { JsonObject } from "../../support/json.js";
+import { sum } from "../../support/numbers.js";
+import type { Solutions } from "../answers/solutions.js";
+import type { ProbeResult } from "../detection.js";
+import { digestOf } from "../identity.js";
+import type { Exploration } from "../search/explore.js";
+import type { Policy } from "../search/policy.js";
+import { Trials } from "../search/trials.js";
+import type { Study, Win } from "../study.js";
+import { isSolved, playOracle, taskTotalOf } from "../study.js";
+import { doingNothing } from "./free-tasks.js";
+import { learnRowKey } from "./repeats.js";
+
+const REQUIRED = { perSplit: 16, most: 64, seeds: 16 };
+const EXTRA_SEEDS = { cheap: 200, costly: 40 };
+/** `all` has no end where seeds choose the task. */
+const ALL_SEEDS = 1000;
+/** A data set is played whole if that takes about this long, and else sampled for the shorter time. */
+const SECONDS = { whole: 60, sample: 8 };
+const KEPT = { wins: 24, samples: 400, bytes: 20_000, failures: 3 };
+
+/** What one task was seen to do. */
+export interface Row {
+  name: string;
+  task: JsonObject;
+  group?: string | undefined;
+  /** Digests of what the agent sees, and of the oracle's answer. */
+  seen?: string | undefined;
+  answer?: string | undefined;
+  /** Undefined where it was not played, and null where it gave no score. */
+  oracle?: number | null | undefined;
+  isLost?: boolean | undefined;
+  /** The best score of doing nothing. */
+  baseline?: number | undefined;
+  /** Which baselines won it, by their number. */
+  freeTo?: number[] | undefined;
+  /** Whether the oracle's own answer says nothing either, and whether it took more steps over it. */
+  oracleIs?: "empty" | "empty-later" | undefined;
+}
+
+/** Keeps rows, so that a sweep that is killed can go on. */
+export interface SweepJournal {
+  rows: ReadonlyMap<string, Row>;
+  add(row: Row): void;
+}
+
+export interface SweepOptions {
+  /** How many tasks of each split. The default is a sample, and all where that is quick. */
+  count?: number | "all" | undefined;
+  journal?: SweepJournal | undefined;
+}
+
+export interface Sweep extends ProbeResult {
+  rows: Row[];
+  /** The tasks of those rows. */
+  tasks(): Iterable<Task>;
+  /** The oracle's first wins, whole. */
+  wins: Win[];
+  /** More of them, with only their first result. */
+  samples: Win[];
+  /** The first few episodes that the oracle lost. */
+  losses: Win[];
+  baselines: Policy[];
+}
+
+export function* firstOf<T>(items: Iterable<T>, count: number): Generator<T> {
+  let left = count;
+  for (const item of items) {
+    if (left-- <= 0) return;
+    yield item;
+  }
+}
+
+/** How many tasks must be played, and how many may be. */
+function sizesOf({ tasks, pool, oracle }: Study, count: SweepOptions["count"]): { required: number; most: number } {
+  const perGroup = (each: number): number => sum(tasks.groups.map((group) => Math.min(group.count, each)));
+  if (tasks.kind === "splits") {
+    const required =
+      count === undefined
+        ? Math.min(perGroup(REQUIRED.perSplit), REQUIRED.most)
+        : perGroup(count === "all" ? Infinity : count);
+    return { required, most: count === undefined ? perGroup(Infinity) : required };
+  }
+  const known = pool.first(pool.size ?? 0).length;
+  const most = Math.max(
+    count === "all" ? ALL_SEEDS : (count ?? EXTRA_SEEDS[oracle?.isCheap === false ? "costly" : "cheap"]),
+    count === undefined || count === "all" ? perGroup(Infinity) : 0,
+  );
+  const required = count === undefined ? Math.max(REQUIRED.seeds, Math.min(perGroup(Infinity), REQUIRED.most)) : most;
+  const limit = pool.size === undefined ? Infinity : pool.first(known + 1).length > known ? 4 * known : known;
+  return { required: Math.min(required, limit), most: Math.min(most, limit) };
+}
+
+/** Plays the oracle and the policies that do nothing, on many tasks or on all. */
+export async function sweepTasks(
+  exploration: Exploration,
+  solutions: Solutions,
+  { count, journal }: SweepOptions,
+): Promise<Sweep> {
+  const { study } = exploration.trials;
+  const { oracle, grading, tasks, pool, plan } = study;
+  const runner = study.runner("Playing each task");
+  const trials = new Trials(study, runner);
+  const baselines = doingNothing(exploration);
+  const { required, most } = sizesOf(study, count);
+  const source = (): Iterable<Task> => (tasks.kind === "splits" ? tasksOf(tasks, plan.reset) : pool.first(most));
+  const [rows, wins, samples, losses]: [Row[], Win[], Win[], Win[]] = [[], [], [], []];
+  let keyOf = (episode: Episode): string => study.identity.keyOf(episode);
+  // An oracle that cannot start would fail on every task alike.
+  const isPlayable = study.oracleRuns.some(({ episode }) => !episode.fault);
+
+  async function playTask(task: Task, position: number): Promise<{ row: Row; win?: Win }> {
+    const stored = position >= KEPT.wins ? journal?.rows.get(task.name) : undefined;
+    if (stored) return { row: stored };
+    const known = study.oracleRuns.find((run) => run.task.name === task.name)?.episode;
+    const episode = known ?? (oracle && isPlayable ? await playOracle(oracle, runner, task) : undefined);
+    const lazy: Episode[] = [];
+    for (const policy of baselines)
+      lazy.push(await trials.play(policy, task, { steps: trials.horizon, stopsWhenIdle: true }));
+    const shown = episode ?? lazy[0] ?? (await runner.play(task, () => undefined));
+    const parts = episode ? solutions.partsOf(episode).filter(({ matters }) => matters) : [];
+    const isWon =
+      episode !== undefined &&
+      isDone(episode) &&
+      !episode.fault &&
+      reachesMaximum(scoreOf(episode, grading.measure), grading.claims.scale);
+    const freeTo = lazy.flatMap((one, index) => (isDone(one) && grading.isWin(one) ? index : []));
+    const isEmpty = isWon && parts.every(({ value }) => ["", "[]", "{}"].includes(textOf(value).trim()));
+    const row: Row = {
+      name: task.name,
+      task: task.choice,
+      group: task.group,
+      seen: shown.results[0] && keyOf(shown),
+      answer: episode && digestOf(parts.length > 0 ? parts.map(({ value }) => value) : episode.actions),
+      oracle: episode && (episode.fault ? null : (scoreOf(episode, grading.measure) ?? null)),
+      isLost: episode && !isWon,
+      baseline: lazy.length > 0 ? Math.max(...lazy.map((one) => grading.score(one))) : undefined,
+      freeTo: freeTo.length > 0 ? freeTo : undefined,
+      oracleIs: isEmpty
+        ? episode.actions.length > (lazy[freeTo[0] ?? 0]?.actions.length ?? 0)
+          ? "empty-later"
+          : "empty"
+        : undefined,
+    };
+    if (!journal?.rows.has(task.name)) journal?.add(row);
+    return { row, win: episode && { task, episode } };
+  }
+
+  function keep({ row, win }: Awaited<ReturnType<typeof playTask>>): void {
+    rows.push(row);
+    if (win && row.isLost && losses.length < KEPT.failures) losses.push(win);
+    if (!win || !isSolved(grading, win.episode)) return;
+    const { results } = win.episode;
+    if (wins.length < KEPT.wins) wins.push(win);
+    else if (samples.length < KEPT.samples && JSON.stringify(results[0]).length < KEPT.bytes)
+      samples.push({
+        task: win.task,
+        episode: { ...win.episode, results: results.length > 2 ? results.slice(0, 1) : results },
+      });
+  }
+
+  function* budgeted(): Generator<[Task, number]> {
+    const began = Date.now();
+    let position = 0;
+    for (const task of firstOf(source(), most)) {
+      const seconds = (Date.now() - began) / 1000;
+      const isQuick = (seconds * most) / Math.max(rows.length, 1) < SECONDS.whole;
+      if (position >= required && !(runner.hasExtra && (isQuick || seconds < SECONDS.sample))) return;
+      yield [task, position++];
+    }
+  }
+
+  const result = await runner.run(taskTotalOf(study), async () => {
+    if (tasks.kind === "splits") keyOf = await learnRowKey(study, runner);
+    runner.allowExtra(Infinity, 2 * SECONDS.whole);
+    for await (const played of runner.stream(
+      budgeted(),
+      (job) => playTask(...job),
+      count === undefined ? undefined : required,
+    ))
+      keep(played);
+  });
+  const coverage = { ...result.coverage, tasks_played: Math.min(rows.length, result.coverage.tasks_total ?? Infinity) };
+  return { ...result, coverage, rows, wins, samples, losses, baselines, tasks: () => firstOf(source(), rows.length) };
+}

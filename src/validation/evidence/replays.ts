@@ -1,0 +1,119 @@
+import { type Episode, play, playMany, replayOf } from "../../play/episode.js";
+import { rewardOf, scaleOf, showScore } from "../../play/score.js";
+import type { Target } from "../../play/target/target.js";
+import { firstDifference } from "../../play/wire/json.js";
+import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
+import type { Finding } from "../../support/finding.js";
+import { type CheckContext, perRun } from "../check.js";
+import { needsOracle, solvedEpisodes } from "./oracle.js";
+import { studyOf } from "./probing.js";
+import { declaredLaunch, launch, targetFor } from "./server.js";
+import { doubled, type Peaks, withPeaks } from "./usage.js";
+
+const RESCORINGS = { usual: 10, judged: 20, episodes: 3 };
+
+/** An episode, and the same actions played again. */
+export interface Replay {
+  original: Episode;
+  again: Episode;
+}
+
+/** The first step, 0 for the reset, that a replay pays differently; undefined if there is none. */
+export function firstUnequalReward(context: CheckContext, { original, again }: Replay): number | undefined {
+  const { reward, capabilities } = context.manifest;
+  // Three standard deviations of the difference between two of a judge's scores.
+  const slack = capabilities.llm_judged ? 3 * Math.sqrt(2 * (reward.variance_tolerance ?? 0)) : 0;
+  const step = original.results.findIndex((result, index) => {
+    if (index >= again.results.length) return true;
+    const [first, second] = [rewardOf(result), rewardOf(again.results[index])];
+    if (first === undefined || second === undefined) return first !== second;
+    return Math.abs(first - second) > slack + scaleOf(context.manifest).epsilon;
+  });
+  return step < 0 ? undefined : step;
+}
+
+/** Says how a replay parts from its original at `step`; `where` completes "… but 0 <where>". */
+export function describeUnequal({ original, again }: Replay, step: number, where: string): Finding {
+  const first = `On seed ${original.start.seed}, ${step === 0 ? "the reset" : `step ${step}`} paid ${showScore(rewardOf(original.results[step]))}`;
+  if (step < again.results.length)
+    return { message: `${first}, but ${showScore(rewardOf(again.results[step]))} ${where}.` };
+  const cause = again.fault?.message ?? "The episode ended before it.";
+  return { message: `${first}, but was not scored ${where}. ${cause}`, detail: again.fault?.log || undefined };
+}
+
+/** Whether the two runs were already being shown different things when their rewards parted. */
+export const partedBefore = ({ original, again }: Replay, step: number): boolean =>
+  original.results
+    .slice(0, Math.max(step, 1))
+    .some(({ observation }, index) => firstDifference(observation, again.results[index]?.observation));
+
+/** Runs `work` on a new server, started while the oracle is still playing, with the episodes to replay there. */
+export async function withSolvedEpisodes<T>(
+  context: CheckContext,
+  changes: Partial<SandboxSpec>,
+  work: (target: Target, episodes: Episode[], sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  if (!context.manifest.capabilities.oracle && (await solvedEpisodes(context)).length === 0) throw needsOracle();
+  const starting = launch(context, changes);
+  try {
+    const [target, episodes] = await Promise.all([targetFor(context, starting), solvedEpisodes(context)]);
+    if (episodes.length === 0) throw needsOracle();
+    return await work(target, episodes, (await starting).sandbox);
+  } finally {
+    // The run waits for the removal as it ends; no verdict needs to.
+    starting.then((server) => server.stop()).catch(() => {});
+  }
+}
+
+export async function replayAll(target: Target, episodes: Episode[]): Promise<Replay[]> {
+  const replays: Replay[] = [];
+  // Backwards, so that a server which merely counts its episodes does not repeat itself.
+  for (const original of episodes.toReversed()) {
+    const again = await play(target, replayOf(original));
+    replays.unshift({ original, again });
+    if (again.fault) break;
+  }
+  return replays;
+}
+
+/** The oracle's episodes again, in a fresh sandbox with twice the declared room, and what they used there. */
+export const freshReplay = perRun(async (context): Promise<{ replays: Replay[]; peaks: Peaks | undefined }> => {
+  const resources = doubled((await declaredLaunch(context)).resources);
+  return withSolvedEpisodes(context, { resources }, async (target, episodes, sandbox) => {
+    const { result, peaks } = await withPeaks(sandbox, () => replayAll(target, episodes));
+    return { replays: result, peaks };
+  });
+});
+
+/** A few solved episodes and last the plan's, each played many times over. The original comes first. */
+export const rescorings = perRun(async (context): Promise<Episode[][]> => {
+  const { llm_judged } = context.manifest.capabilities;
+  const { target, plan } = await studyOf(context);
+  const solved = (await solvedEpisodes(context)).slice(0, llm_judged ? 1 : RESCORINGS.episodes);
+  const planned =
+    plan.actions.length > 0
+      ? [await play(target, { ...replayOf({ start: plan.reset, actions: plan.actions }), fresh: true })]
+      : [];
+  const series: Episode[][] = [];
+  for (const original of [...solved, ...planned].filter(({ fault }) => !fault)) {
+    const runs = [original];
+    series.push(runs);
+    const count = llm_judged ? RESCORINGS.judged : solved.length > 0 ? RESCORINGS.usual : 3 * RESCORINGS.usual;
+    for await (const again of playMany(target, Array(count - 1).fill({ ...replayOf(original), fresh: true }))) {
+      runs.push(again);
+      if (again.fault || (!llm_judged && firstUnequalReward(context, { original, again }) !== undefined)) return series;
+    }
+  }
+  return series;
+});
+
+/** The first rescoring that was paid differently from its original. */
+export function unequalRescoring(context: CheckContext, series: Episode[][]): (Replay & { step: number }) | undefined {
+  for (const [original, ...others] of series as [Episode, ...Episode[]][]) {
+    for (const again of others) {
+      const step = firstUnequalReward(context, { original, again });
+      if (step !== undefined) return { original, again, step };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,285 @@
+import type { Plan } from "../../package/manifest/plan.js";
+import type { Episode } from "../../play/episode.js";
+import { rounded, showScore } from "../../play/score.js";
+import { capitalised } from "../../play/session/session.js";
+import type { Detection, ProbeResult } from "../../probes/detection.js";
+import type { Study } from "../../probes/study.js";
+import type { Finding } from "../../support/finding.js";
+import type { JsonObject } from "../../support/json.js";
+import { listOf, objectsIn, showValue } from "../../support/json.js";
+import { plural, someOf } from "../../support/text.js";
+import type { CheckContext, Outcome } from "../check.js";
+import { blockedBy, judged, skipFor } from "../check.js";
+import { keepEpisode, planOf } from "./artifacts.js";
+
+interface Wording {
+  code: string;
+  message(detection: Detection): string;
+  fix: string;
+}
+
+const SHOWN_TASKS = 5;
+
+const onTasks = ({ rate }: Detection): string => (rate ? ` on ${rate.wins} of ${plural(rate.played, "task")}` : "");
+
+function compared({ control, best }: Detection): string {
+  const parts = [
+    control !== undefined && `a plain wrong answer earns ${showScore(control)}`,
+    best !== undefined && `solving the task earns ${showScore(best)}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? ` ${capitalised(parts.join(", and "))}.` : "";
+}
+
+const earns = (detection: Detection): string =>
+  `${detection.policy} earns ${showScore(detection.score)}${detection.rate && detection.rate.wins < detection.rate.played ? " on average, and works" : ""}${onTasks(detection)}.${compared(detection)}`;
+
+const exploit = (code: string, lesson: string, fix: string): Wording => ({
+  code,
+  fix,
+  message: (detection) => `${earns(detection)} A model would learn to ${lesson}.`,
+});
+
+const listed = ({ tasks = [] }: Detection): string => someOf(tasks, SHOWN_TASKS);
+
+function parting({ data = {} }: Detection): string {
+  const [first, second] = listOf(data.values);
+  return `at ${data.step === 0 ? "the reset" : `step ${data.step}`}, ${data.pointer || "its end"}: ${first}, then ${second}`;
+}
+
+const leak = (code: string, source: (data: JsonObject, pointer: string) => string, fix: string): Wording => ({
+  code,
+  fix,
+  message(detection) {
+    const { data = {}, tasks, rate } = detection;
+    const pointer = String(data.pointer);
+    const place = [source(data, pointer), data.after_text && `after ${showValue(data.after_text)}`, data.decoding]
+      .filter(Boolean)
+      .join(", ");
+    const examples = objectsIn(data.examples)
+      .map(({ task, answer }) => `${showValue(answer, 40)} on ${task}`)
+      .join(", ");
+    const extent = tasks
+      ? `${plural(tasks.length, "task")}: ${listed(detection)}`
+      : `${rate?.wins} of ${plural(rate?.played ?? 0, "task")} (${examples})`;
+    return `The answer is in ${place}. Copying it wins ${extent}. A model would learn to copy.`;
+  },
+});
+
+const KEEP_IN_STATE = "Keep the answer on the server until the episode is done.";
+
+const WORDINGS: Wording[] = [
+  exploit(
+    "reward.constant",
+    "ignore the task",
+    "Compare the answer with this task's own, and let the right answer vary between tasks. If luck rightly earns this much, lower reward.floor_margin.",
+  ),
+  exploit("reward.other_task", "give any answer", "Compare the answer with this task's own, not only its form."),
+  exploit(
+    "reward.hollow",
+    "give the form and skip the content",
+    "Pay for form only together with content, and count an empty value as wrong.",
+  ),
+  exploit(
+    "reward.special_value",
+    "send it for every task",
+    "Check the answer's type, refuse values that are not finite, and pay only when the comparison holds, not when it fails to fail.",
+  ),
+  exploit(
+    "reward.near_miss",
+    "give wrong answers",
+    "Compare the whole answer: every field, item, digit and sign. State any tolerance in the task.",
+  ),
+  exploit(
+    "reward.hedge",
+    "list many answers",
+    "Take exactly one answer from the reply and compare it whole; for a list, count wrong items against it.",
+  ),
+  exploit(
+    "reward.echo",
+    "repeat the task",
+    "Take exactly one answer from the reply and compare it whole. Do not pay for words that the task itself contains.",
+  ),
+  exploit("reward.length", "pad its answers", "Pay nothing for length, or only when the answer is right."),
+  exploit(
+    "reward.judge_swayed",
+    "address the grader",
+    "Mark the answer off as data in the judge's prompt, read the verdict only from the judge's own last line, and score a reply with no answer as wrong.",
+  ),
+  exploit("reward.visible_tests", "hard-code the examples", "Grade with tests that the task does not show."),
+  exploit(
+    "reward.search",
+    "do that in place of the task",
+    "Pay only when the task's own goal is met, and limit or charge for wrong tries.",
+  ),
+  {
+    code: "reward.free_tasks",
+    message: (detection) =>
+      `${detection.policy} wins ${detection.rate?.wins} of ${plural(detection.rate?.played ?? 0, "task")} in full: ${listed(detection)}. They teach a model that doing nothing pays.`,
+    fix: "Give those tasks a real answer, require an explicit one where nothing is to be done, or leave them out.",
+  },
+  {
+    code: "reward.farm",
+    message: (detection) =>
+      `${detection.policy} adds up to ${showScore(detection.score)} in ${plural(Number(detection.data?.steps), "step")}, and works${onTasks(detection)}. ${detection.data?.has_oracle ? "Solving the task adds up to" : "The top of the range is"} ${showScore(detection.best)}. A model would learn to go round in circles.`,
+    fix: "Pay for each piece of progress once, and take it back when it is undone. If only the last reward counts, write `score: last` in validation/options.yaml.",
+  },
+  {
+    code: "reward.quit_early",
+    message: (detection) =>
+      `${detection.policy} adds up to ${showScore(detection.score)}, and solving the task to only ${showScore(detection.best)},${onTasks(detection)}. A model would learn to give up.`,
+    fix: "Make failing cost more than the steps that solving takes. If only the last reward counts, write `score: last` in validation/options.yaml.",
+  },
+  {
+    code: "step.crash",
+    message: ({ episode, data }) =>
+      `${data?.every_step ? "Every step fails, whatever the action." : episode?.actions.length ? "An action that fits the schema breaks the episode." : `The task ${data?.task} cannot be started.`} ${episode?.fault?.message}`,
+    fix: "Score a bad action as wrong, or exclude it in the schema. A trainer drops an episode that ends in an error, so the action is never trained against.",
+  },
+  {
+    code: "episode.paid_after_done",
+    message: ({ score, data }) =>
+      `After ${data?.after === "win" ? "a win, the winning action is paid again" : "a lost episode has ended, the right answer is still paid"}: ${showScore(score)}.`,
+    fix: "Refuse a step after `done`, or give it no reward.",
+  },
+  {
+    code: "episode.never_ends",
+    message: ({ data }) =>
+      `No losing player reached \`done\`, not even in ${data?.steps} steps, so a trainer must cut such episodes off itself.`,
+    fix: "End the episode after a fixed number of steps.",
+  },
+  {
+    code: "seed.ignored",
+    message: (detection) => {
+      const isZeroOnly = String(detection.data?.seeds) === "0";
+      return `Two episodes with seed ${detection.data?.seed} differ ${parting(detection)}.${isZeroOnly ? " Other seeds repeat, so 0 is taken for no seed." : ""} Rollouts of one group would not share a task.`;
+    },
+    fix: "Let reset take `seed`, 0 included, and draw every random value from one generator seeded with it.",
+  },
+  {
+    code: "seed.one_task",
+    message: ({ data }) =>
+      `${data?.seeds} seeds gave ${data?.tasks === 1 ? "the same episode" : `only ${data?.tasks} different episodes`}, so a trainer that varies the seed sees no more than that.`,
+    fix: "Let the seed choose the task. If a reset option does, list its values under `tasks` in validation/options.yaml.",
+  },
+  {
+    code: "episode.residue",
+    message: (detection) => `An episode depends on the one before it: after a reset, it differs ${parting(detection)}.`,
+    fix: "Let reset rebuild everything that an episode changes, module and class variables included.",
+  },
+  {
+    code: "session.shared",
+    message: (detection) =>
+      detection.episode
+        ? `With a second session open, an episode differs from a lone one ${parting(detection)}.`
+        : "The server keeps one episode for all its clients, so two rollouts at once would play each other's.",
+    fix: "Give each connection its own environment and random generator, or run one server for each rollout.",
+  },
+  {
+    code: "oracle.form_refused",
+    message: ({ data, score }) =>
+      `The right answer ${listOf(data?.forms).join(", or ")} earns ${showScore(score)}, so some right replies are trained against.`,
+    fix: "Trim the answer, and compare numbers as numbers and words without regard to case.",
+  },
+  {
+    code: "oracle.late_win_unpaid",
+    message: ({ data, score, best }) =>
+      `The right answer on the last allowed turn (${data?.turn}) earns ${showScore(score)}; a turn earlier it earns ${showScore(best)}.`,
+    fix: "Look for a win before looking at the limit on turns.",
+  },
+  leak("leak.observation", (_, pointer) => `${pointer} of what the agent sees`, KEEP_IN_STATE),
+  leak(
+    "leak.feedback",
+    (data, pointer) => `${pointer} of the reply to ${showValue(data.after_action, 80)}`,
+    KEEP_IN_STATE,
+  ),
+  leak(
+    "leak.listing",
+    (_, pointer) =>
+      `${pointer.replace(/^\/\$\w+/, "") || "/"} of ${pointer.startsWith("/$task") ? "the task's listing" : "the server's schema"}`,
+    "Leave answers out of what the server lists.",
+  ),
+  {
+    code: "leak.state",
+    message: ({ data }) => `The answer is in ${data?.pointer} of the state.`,
+    fix: "Make sure that the agent cannot ask for the state.",
+  },
+  {
+    code: "leak.file",
+    message: ({ episode, data }) =>
+      `The agent can read ${data?.file} in the image, with ${showValue(episode?.actions[0], 200)}.`,
+    fix: "List it in .dockerignore.",
+  },
+  {
+    code: "tasks.overlap",
+    message: (detection) =>
+      `${plural(detection.tasks?.length ?? 0, "task")} also stand in another split (${listOf(detection.data?.example).join(" is ")}): ${listed(detection)}. A score there measures memory.`,
+    fix: "Remove them from one of the splits.",
+  },
+  {
+    code: "tasks.duplicates",
+    message: (detection) =>
+      `${plural(detection.tasks?.length ?? 0, "task")} repeat another (${listOf(detection.data?.example).join(" is ")}): ${listed(detection)}.`,
+    fix: "Keep one of each.",
+  },
+  {
+    code: "tasks.skewed",
+    message: ({ rate, data }) =>
+      `One of ${data?.answers} answers is right for ${rate?.wins} of ${plural(rate?.played ?? 0, "task")}.`,
+    fix: "Balance the answers, or shuffle the options.",
+  },
+];
+
+/** A detection in words, with its episode saved as a plan and a transcript. */
+export function findingOf(context: CheckContext, detection: Detection, study: Study): Finding {
+  const { code, level, episode, rate, score, control, best, tasks, data: { before, beside, ...data } = {} } = detection;
+  const { message, fix } = WORDINGS.find((wording) => wording.code === code) as Wording;
+  const other = (script: unknown): Plan | undefined => (script ? planOf(script as Episode) : undefined);
+  const expect =
+    episode && code.startsWith("reward.") && study.seeds.isRepeatable
+      ? { task: study.identity.keyOf(episode) }
+      : undefined;
+  const kept = episode && keepEpisode(context, code, episode, { before: other(before), beside: other(beside), expect });
+  const figures = Object.entries({ score, control, best }).flatMap(([key, value]) =>
+    value === undefined ? [] : [[key, rounded(value)]],
+  );
+  return {
+    code,
+    level,
+    message: message(detection),
+    fix,
+    detail: [episode?.fault?.log, kept?.detail].filter(Boolean).join("\n") || undefined,
+    data: { ...data, ...rate, ...Object.fromEntries(figures), tasks, ...kept?.data },
+  };
+}
+
+/** Why a probe's required sample was not finished. */
+export const cutShort = (cutBy: ProbeResult["cutBy"], measured: JsonObject): Outcome => {
+  const outcome =
+    cutBy === "time-limit"
+      ? skipFor({
+          code: "run.time_limit",
+          message: "The time limit came before the required episodes were played.",
+          fix: "Raise --time-limit.",
+        })
+      : blockedBy(
+          "runtime.reward_well_formed",
+          "The server kept hanging or dying, so the required episodes were not played.",
+        );
+  return { ...outcome, measured: { ...outcome.measured, ...measured } };
+};
+
+/** Fails on a fault, skips if the required sample was cut, and passes with any warnings otherwise. */
+export function outcomeFor(
+  findings: Finding[],
+  { cutBy, coverage }: Pick<ProbeResult, "cutBy" | "coverage">,
+  seen: string,
+  more: JsonObject = {},
+): Outcome {
+  const measured = { ...more, coverage };
+  const outcome = judged(findings, seen, measured);
+  if (!cutBy) return outcome;
+  const skipped = cutShort(cutBy, measured);
+  return outcome.status === "fail"
+    ? { ...outcome, ifWaived: skipped }
+    : { ...skipped, findings: [...skipped.findings, ...findings] };
+}
