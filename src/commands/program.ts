@@ -8,6 +8,7 @@ import { initCommand } from "./init.js";
 import { buildCommand } from "./publish/build.js";
 import { forkCommand } from "./publish/fork.js";
 import { pushCommand } from "./publish/push.js";
+import { replayCommand } from "./replay/command.js";
 import { sandboxCommand } from "./sandbox.js";
 import { serveCommand } from "./serve.js";
 import type { Io } from "./shared/io.js";
@@ -25,6 +26,7 @@ const COMMANDS = [
   forkCommand,
   serveCommand,
   collectCommand,
+  replayCommand,
   viewCommand,
   sandboxCommand,
   doctorCommand,
@@ -46,7 +48,7 @@ export function createProgram(io: Io): Command {
   for (const create of COMMANDS) program.addCommand(create(io));
   return withExamples(inheritSettings(program), {
     "openenv init my-env": "Scaffold an environment",
-    "openenv validate my-env --strict": "Prove it sound in a container",
+    "openenv validate my-env --strict": "Look for its faults in a container",
     "openenv push my-env": "Publish it as a Hugging Face Space",
   });
 }

@@ -4,7 +4,8 @@ import { UsageError } from "../support/errors.js";
 import { readText, unlessUnreadable } from "./files/read.js";
 import { SIGNATURES, type Signature } from "./manifest/manifest.js";
 import { readOptions } from "./manifest/options.js";
-import type { Package } from "./package.js";
+import type { ImageSource, Package } from "./package.js";
+import { findImageSource } from "./served/image-source.js";
 
 function holds(root: string, file: string): boolean {
   const stats = lstatSync(join(root, file), { throwIfNoEntry: false });
@@ -71,4 +72,19 @@ export async function readPackage(folder: string): Promise<Package> {
       : (await import("./harbor/read.js")).readHarborTask(root);
   const { options, problems } = readOptions(root);
   return { ...contents, root, signature, options, optionProblems: problems };
+}
+
+/** The same, but a folder that has only a Dockerfile counts too. */
+export async function readPlayable(folder: string): Promise<Package> {
+  const root = packageRoot(folder);
+  if ([...SIGNATURES, "task.md", "openenv.yml"].some((file) => holds(root, file))) return readPackage(folder);
+  const imageSource = findImageSource(root, {}, () => ({ file: "openenv.yaml" }));
+  return imageSource.kind === "dockerfile" ? undeclaredPackage(root, basename(root), imageSource) : readPackage(folder);
+}
+
+/** A package with no manifest. */
+export async function undeclaredPackage(root: string, name: string, imageSource: ImageSource): Promise<Package> {
+  const { undeclared } = await import("./served/read.js");
+  const { options, problems } = readOptions(root);
+  return { ...undeclared(name, imageSource), root, signature: "openenv.yaml", options, optionProblems: problems };
 }

@@ -133,14 +133,14 @@ export interface ManyOptions {
 /** Does `work` for each item, several at a time, and gives the results in the items' order. */
 export async function* inOrder<Item, Result>(
   target: Target,
-  items: Iterable<Item>,
+  items: Iterable<Item> | AsyncIterable<Item>,
   work: (item: Item) => Promise<Result>,
   { concurrency, budget = Infinity }: ManyOptions = {},
 ): AsyncGenerator<Result> {
   const underWay: Promise<Result>[] = [];
   let started = 0;
   try {
-    for (const item of items) {
+    for await (const item of items) {
       if (started++ >= budget) break;
       const result = work(item);
       result.catch(() => {});

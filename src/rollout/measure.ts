@@ -1,12 +1,12 @@
 import { UnreadableFile } from "../package/files/read.js";
 import { OPTIONS_FILE } from "../package/manifest/options.js";
+import { plannedOptions } from "../package/manifest/plan.js";
 import { DEFAULT_START } from "../play/derive-plan.js";
 import { type Episode, play } from "../play/episode.js";
 import type { OpenedTarget } from "../play/open/opened.js";
 import type { Measure } from "../play/score.js";
 import { MEASURE_NAMES, measuresShownBy, scaleOf } from "../play/score.js";
 import { seededTask } from "../play/tasks.js";
-import { plannedOptions } from "./players/oracle.js";
 import type { Settings } from "./settings.js";
 
 const ORACLE_EPISODES = 4;

@@ -1,5 +1,6 @@
 import { type TrainingTrace, trainingTrace } from "../models/capture/trace.js";
 import { ModelUnavailable } from "../models/chat.js";
+import { toolDescriptions } from "../play/actions/tools.js";
 import { RunningEpisode } from "../play/episode.js";
 import type { OpenedTarget } from "../play/open/opened.js";
 import { stepResultOf } from "../play/session/result.js";
@@ -8,7 +9,6 @@ import { isFull, isInvalid, isRefusal, WireFault } from "../play/wire/fault.js";
 import type { ToolDescription } from "../runtime/types.js";
 import { messageOf, OpenEnvError } from "../support/errors.js";
 import { ProviderUnavailable, UnsupportedSpec } from "../support/faults.js";
-import { tableAt } from "../support/json.js";
 import { retry } from "../support/retry.js";
 import { redactSecrets } from "../support/secrets.js";
 import { lastLines } from "../support/text.js";
@@ -30,11 +30,7 @@ export interface Played {
 async function listTools(session: Session): Promise<ToolDescription[]> {
   const { tools = [] } =
     (await session.tools().catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)))) ?? {};
-  return tools.map(({ name, description = "", inputSchema, input_schema }) => ({
-    name,
-    description: String(description ?? ""),
-    inputSchema: tableAt(inputSchema ?? input_schema),
-  }));
+  return toolDescriptions(tools);
 }
 
 /** Whether the run should stop, as opposed to going on with the next episode. */

@@ -62,7 +62,7 @@ async function pollHealth(
     status = (await healthStatus(sandbox.url, stop)) ?? status;
     signal?.throwIfAborted();
     if (status !== 404) missingSince = Date.now();
-    if (status === 200 || Date.now() - missingSince > (mayLackRoute ? 0 : NO_ROUTE_MS)) break;
+    if (status === 200 || (status === 404 && (mayLackRoute || Date.now() - missingSince > NO_ROUTE_MS))) break;
     if (Date.now() - exitPolledAt >= EXIT_POLL_MS) {
       const exit = await describeExit(sandbox, "before it answered");
       if (exit) throw exit;

@@ -1,5 +1,6 @@
 import type { Manifest } from "../package/manifest/manifest.js";
 import type { Package } from "../package/package.js";
+import type { Endpoint } from "../play/wire/endpoint.js";
 import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import type { Finding } from "../support/finding.js";
 import type { JsonObject } from "../support/json.js";
@@ -43,6 +44,10 @@ export interface CheckContext extends WorkOptions {
   readonly env: Record<string, string>;
   /** @internal */
   readonly effort: Effort;
+  /** Set where the target is a server that someone else runs. @internal */
+  readonly server: Endpoint | undefined;
+  /** The folders of stored runs. @internal */
+  readonly rollouts: string[];
   /** `noCache` asks to repeat work that is remembered between runs. */
   readonly build: BuildSettings;
   /** Skips the check if there is none to be had, or under `skipBuild`. */

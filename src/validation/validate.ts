@@ -6,7 +6,6 @@ import { isTask, type Manifest } from "../package/manifest/manifest.js";
 import type { OptionsReading } from "../package/manifest/options.js";
 import { readOptions } from "../package/manifest/options.js";
 import type { Package } from "../package/package.js";
-import { readPackage } from "../package/read.js";
 import { messageOf } from "../support/errors.js";
 import type { Finding, Place } from "../support/finding.js";
 import { withProgress } from "../support/progress.js";
@@ -18,6 +17,7 @@ import { validationOf } from "./engine/run-artifacts.js";
 import { type RunOptions, startRun } from "./engine/run-context.js";
 import { INTERRUPTED, runChecks, type TimedOutcome } from "./engine/runner.js";
 import { type Selection, type SelectionOptions, selectChecks } from "./engine/selection.js";
+import { openSubject } from "./engine/subject.js";
 import { unusedWaivers } from "./engine/waivers.js";
 import { errorOutcome } from "./outcome-of.js";
 import { type Level, levelNumber, localEntries, type Policy } from "./policy.js";
@@ -131,14 +131,19 @@ function levelsRun(results: CheckResult[], policy: Policy): number[] {
 }
 
 /**
- * Checks the package in a folder against a policy. Throws only if the folder is no package or the options cannot be
+ * Checks the package in a folder, or an image by its tag, against a policy.
+ * Throws only if the folder is no package or the options cannot be
  * carried out; an aborted run cleans up and still gives its report.
  */
 export async function validate(target: string, options: ValidateOptions = {}): Promise<Validation> {
   const level = levelNumber(options.level ?? "semantic");
   const policy = await choosePolicy(options.policy, level);
-  const selection = await selectChecks(policy, level, options);
-  const source = options.package ?? (await readPackage(target));
+  let selection = await selectChecks(policy, level, options);
+  await using subject = await openSubject(target, options.package, options.server !== undefined);
+  const { source, isBare } = subject;
+  if (isBare && !options.only)
+    selection = await selectChecks(policy, level, { ...options, only: ["reward", "protocol"] });
+  if (options.rollouts) (await import("./evidence/stored-wins.js")).checkRuns(options.rollouts, source, isBare);
   const digest = await digestOrProblem(sourceDigest(source, options.signal));
   const usedDigest = async (): Promise<string | Finding | undefined> =>
     level > 1 && !options.skipBuild ? digestOrProblem(usedFilesDigest(source, options.signal)) : undefined;
@@ -179,7 +184,7 @@ export async function validate(target: string, options: ValidateOptions = {}): P
   const manifest = reportRedactor()(reportedManifest(source));
   const report: Report = {
     report_schema_version: level > 1 || manifest?.manifest_schema_version === "2" ? "2" : "1",
-    target: normalize(target).replace(/(?<=[^\\/:])[\\/]+$/, ""),
+    target: isBare ? target : normalize(target).replace(/(?<=[^\\/:])[\\/]+$/, ""),
     source_digest: typeof digest === "string" ? digest : "",
     signature: source.signature,
     manifest,

@@ -25,6 +25,8 @@ export interface ValidateFlags extends BuildFlags {
   tasks?: number | "all";
   episodes?: number;
   timeLimit?: number;
+  rollouts?: string[];
+  watch?: boolean;
   provider?: ProviderKind;
   env?: Record<string, string>;
   platform?: string;
@@ -58,7 +60,7 @@ const countOrAll = (text: string): number | "all" => (text.toLowerCase() === "al
 export function validateCommand(io: Io): Command {
   const command = new Command("validate")
     .description("Look for faults in an environment's reward, protocol and packaging")
-    .argument("[targets...]", "package folders, ready-made environments or server addresses (default: this folder)")
+    .argument("[targets...]", "folders, ready-made environments, images, URLs or Spaces (default: this folder)")
     .optionsGroup("What to check:")
     .option("--level <static|runtime|semantic>", "the highest level to run", "semantic")
     .option("--only <names>", "run only these: reward, protocol, packaging, check ids or patterns with *", repeated)
@@ -69,6 +71,8 @@ export function validateCommand(io: Io): Command {
     .option("--tasks <n|all>", "tasks of each split to play (default: a sample, and all if that is quick)", countOrAll)
     .option("--episodes <n>", "episodes that the search for exploits may play", integerBetween(1))
     .option("--time-limit <seconds>", "stop playing after this long; unfinished checks skip", numberFrom(1))
+    .option("--rollouts <run...>", "runs of collect, whose winning episodes stand in for a missing oracle")
+    .option("--watch", "run the reward and protocol checks again after each edit")
     .option("-r, --recursive", "validate every package in and below the folders")
     .option("--local", "refuse server addresses")
     .optionsGroup("Fixing:")
@@ -116,6 +120,7 @@ export function validateCommand(io: Io): Command {
     "openenv validate tasks --recursive --usable usable.txt": "Sum up many tasks by cause, and list the good ones",
     "openenv validate envs --recursive --strict --output report.html": "Every package in a folder, for CI",
     "openenv validate wordle": "A ready-made environment",
+    "openenv validate owner/space --only reward": "Play someone else's server, gently",
     "openenv validate http://localhost:8000": "A server that is already running",
   });
 }

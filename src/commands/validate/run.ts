@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolveTarget } from "../../package/ready-made.js";
 import { UsageError } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
@@ -27,6 +28,7 @@ async function packageOptions(flags: ValidateFlags, { only, skip }: Selection): 
   await selectChecks(policy, levelNumber(level), { only, skip });
   const build = { ...buildSettings(flags), platform, noCache: !flags.cache };
   const effort = {
+    rollouts: flags.rollouts,
     tasks: flags.tasks,
     episodes: flags.episodes,
     timeLimitMs: flags.timeLimit && flags.timeLimit * 1000,
@@ -49,17 +51,25 @@ async function packageOptions(flags: ValidateFlags, { only, skip }: Selection): 
 
 async function assess(
   target: string,
-  { isLive }: Selection,
+  { isLive, only }: Selection,
   flags: ValidateFlags,
   options: ValidateOptions,
   { signal, onProgress }: WorkOptions,
 ): Promise<Assessment> {
-  if (isLive(target)) {
+  const access = {
+    timeoutMs: flags.timeout * 1000,
+    token: isLive(target) && flags.tokenEnv !== undefined ? tokenIn(flags.tokenEnv) : undefined,
+    signal,
+  };
+  if (isLive(target) && !only) {
     const { validateServer } = await import("../../validation/live/index.js");
-    const token = flags.tokenEnv === undefined ? undefined : tokenIn(flags.tokenEnv);
-    return validateServer(target, { timeoutMs: flags.timeout * 1000, token, signal, onProgress });
+    return validateServer(target, { ...access, onProgress });
   }
   const { validate } = await import("../../validation/validate.js");
+  if (isLive(target)) {
+    const { endpoint: server } = await (await import("../../play/wire/address.js")).locate(target, access);
+    return assessPackage(await validate(server.url, { ...options, server, signal, onProgress }));
+  }
   return assessPackage(await validate(resolveTarget(target), { ...options, signal, onProgress }));
 }
 
@@ -87,12 +97,30 @@ async function assessAll(
   };
 }
 
+async function watchAndValidate(
+  typed: Arguments,
+  { targets: [target = "."], many, only }: Selection,
+  flags: ValidateFlags,
+  io: Io,
+): Promise<void> {
+  if (many || !existsSync(target))
+    throw new UsageError("--watch takes one folder.", "Name the package that you are editing.");
+  const [flag] =
+    Object.entries({ "--fix": flags.fix, "--output": flags.output, "--usable": flags.usable }).find(
+      ([, value]) => value,
+    ) ?? [];
+  if (flag) throw new UsageError(`${flag} writes files, which would set --watch off again.`, `Leave out ${flag}.`);
+  const once = { ...flags, watch: false, only: only ? flags.only : ["reward", "protocol"] };
+  await (await import("./watch.js")).onEachEdit(target, io, (ownIo) => runValidate(typed, once, ownIo));
+}
+
 export async function runValidate(typed: Arguments, flags: ValidateFlags, io: Io): Promise<void> {
   const format = chosenFormat(flags);
   if (flags.yes && !flags.fix)
     throw new UsageError("-y answers the question that --fix asks.", "Add --fix, or leave out -y.");
   const selection = selectTargets(typed, flags, io);
-  const hasPackages = !selection.targets.every(selection.isLive);
+  if (flags.watch) return watchAndValidate(typed, selection, flags, io);
+  const hasPackages = selection.only !== undefined || !selection.targets.every(selection.isLive);
   const forPackages = hasPackages ? await packageOptions(flags, selection) : {};
   const saving =
     (flags.output ?? flags.usable) === undefined ? undefined : await import("../../validation/reporters/outputs.js");

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { findPackages } from "../../package/find.js";
+import { addressIn } from "../../play/open/names.js";
+import { spaceIdOf } from "../../runtime/space-address.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { looksLikeSelector } from "../../validation/engine/selectors.js";
@@ -52,8 +54,12 @@ function sortOperands(
 
 const isAddress = (target: string): boolean => /^\s*https?:\/\//i.test(target);
 
+/** A Space's id stands for its address. */
+const withAddress = (target: string): string =>
+  existsSync(target) || isAddress(target) || !spaceIdOf(target) ? target : (addressIn(target) ?? target);
+
 /** The reference exits 1 on these, where other usage errors exit 2. */
-function refuseMixedModes(targets: string[], flags: ValidateFlags): void {
+function refuseMixedModes(targets: string[], flags: ValidateFlags, only: string[] | undefined): void {
   const { url } = flags;
   if (url !== undefined && !targets.every(isAddress)) {
     throw new OpenEnvError("Cannot combine a local path argument with --url.", { fix: "Give one or the other." });
@@ -66,19 +72,22 @@ function refuseMixedModes(targets: string[], flags: ValidateFlags): void {
   const forPackages = {
     "--local": flags.local,
     "--cleanup-images": flags.cleanupImages,
-    "--only": flags.only,
+    "--only": only?.some((name) => name.toLowerCase() !== "reward"),
     "--skip": flags.skip,
     "--fix": flags.fix,
   };
   const [flag] = Object.entries(forPackages).find(([, value]) => value) ?? [];
   if (flag && (url !== undefined || targets.some(isAddress))) {
-    throw new OpenEnvError(`${flag} cannot be combined with a running URL.`, { fix: `Leave out ${flag}.` });
+    throw new OpenEnvError(`${flag} cannot be combined with a running URL.`, {
+      fix: `Leave out ${flag}${flag === "--only" ? ", or give --only reward" : ""}.`,
+    });
   }
 }
 
 export function selectTargets(typed: Arguments, flags: ValidateFlags, work: WorkOptions): Selection {
-  const { targets: given, only, skip } = sortOperands(typed, flags);
-  refuseMixedModes(given, flags);
+  const { targets, only, skip } = sortOperands(typed, flags);
+  const given = targets.map(withAddress);
+  refuseMixedModes(given, flags, only);
   if (flags.url !== undefined) return { targets: [flags.url], many: false, isLive: () => true, only, skip };
 
   const named = given.length > 0 ? given : [flags.recursive ? "." : process.cwd()];

@@ -2,6 +2,7 @@ import { type JSONPath, type ParseErrorCode, printParseErrorCode, visit } from "
 import { type Finding, type Place, placeInText } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { readText, UnreadableFile } from "../files/read.js";
+import type { Package } from "../package.js";
 import { schemaProblems } from "./schema-problems.js";
 import { replayPlan, runtimePlan } from "./schema-validators.js";
 import { readSchema } from "./schemas.js";
@@ -127,4 +128,9 @@ export function readPlan(root: string, file: string, kind: PlanKind = "runtime")
     if (error instanceof UnreadableFile) return { problems: [error.finding] };
     throw error;
   }
+}
+
+/** The oracle is written for the reset of the runtime plan. */
+export function plannedOptions({ root, manifest: { execution } }: Package): JsonObject | undefined {
+  return execution?.kind === "openenv_ws" ? readPlan(root, execution.probe_path).plan?.reset.options : undefined;
 }

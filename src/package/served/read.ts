@@ -4,7 +4,7 @@ import { isObject } from "../../support/json.js";
 import { readText, UnreadableFile } from "../files/read.js";
 import { assumedManifest } from "../manifest/manifest.js";
 import { parseYaml, YAML_LIMITS, type YamlFile } from "../manifest/yaml.js";
-import type { PackageContents } from "../package.js";
+import type { ImageSource, PackageContents } from "../package.js";
 import { missingBlock, readDeclaration, yamlPath } from "./declaration.js";
 import { findImageSource } from "./image-source.js";
 
@@ -18,6 +18,25 @@ function unreadable(root: string, problem: Finding): PackageContents {
     problems: [problem],
     document: undefined,
     imageSource: findImageSource(root, {}, placeOf),
+    placeOf,
+  };
+}
+
+/** What is assumed of an environment that has no manifest at all. */
+export function undeclared(name: string, imageSource: ImageSource): PackageContents {
+  const placeOf = (): Place => ({ file: FILE });
+  const problem = {
+    code: "manifest.missing_key",
+    at: placeOf(),
+    message: "is missing",
+    fix: `Create it with the line \`name: ${name}\`, and \`openenv validate --fix\` writes the rest.`,
+  };
+  return {
+    declaration: "absent",
+    manifest: assumedManifest(FILE, name, null),
+    problems: [problem],
+    document: {},
+    imageSource,
     placeOf,
   };
 }

@@ -1,6 +1,6 @@
 import type { ChatTool } from "../../models/chat.js";
 import type { ToolDescription } from "../../runtime/types.js";
-import { entryOf, isObject, type JsonObject, objectsIn } from "../../support/json.js";
+import { entryOf, isObject, type JsonObject, objectsIn, tableAt } from "../../support/json.js";
 import { alternativesOf, inlined, propertiesOf, requiredOf } from "./schema.js";
 
 /** One kind of move, as a model is offered it. */
@@ -115,3 +115,10 @@ export const chatTool = ({ name, description, parameters }: Tool): ChatTool => (
   type: "function",
   function: { name, description, parameters },
 });
+
+export const toolDescriptions = (listed: JsonObject[]): ToolDescription[] =>
+  listed.map(({ name, description, inputSchema, input_schema }) => ({
+    name: String(name),
+    description: String(description ?? ""),
+    inputSchema: tableAt(inputSchema ?? input_schema),
+  }));

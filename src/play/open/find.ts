@@ -1,27 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { taskFoldersIn } from "../../harbor/environment/task-folder.js";
-import { readPackage } from "../../package/read.js";
+import { readPlayable } from "../../package/read.js";
 import { READY_MADE, resolveTarget } from "../../package/ready-made.js";
-import { spaceIdOf } from "../../runtime/space-address.js";
 import { UsageError } from "../../support/errors.js";
-import { hubEndpoint } from "../../support/hub-access.js";
-import { isValidReference } from "../../support/image-reference.js";
 import { closestWord } from "../../support/spelling.js";
 import { familyOf } from "../actions/families.js";
+import { addressIn, isImage } from "./names.js";
 import type { OpenedTarget, OpenSettings } from "./opened.js";
-
-const ADDRESS = /^(?:\w+:\/\/|(?:localhost|\[[\da-f:]+\]|[\w-]+(?:\.[\w-]+)+):\d+\/?$|[\w-]+\.hf\.space\/?$)/i;
-
-/** Without a tag or a registry, a mistyped folder would pull and run a stranger's image. */
-const isImage = (name: string): boolean =>
-  /^[^@]+@sha256:[\da-f]{64}$/.test(name) || (isValidReference(name) && /:|^[^/]+\.[^/]+\//.test(name));
-
-function addressIn(name: string): string | undefined {
-  if (ADDRESS.test(name)) return name;
-  const id = spaceIdOf(name);
-  // `envs/typo` is a missing folder, not a Space.
-  return id && !existsSync(id.split("/")[0] as string) ? `${hubEndpoint()}/spaces/${id}` : undefined;
-}
 
 function unknownTarget(name: string): UsageError {
   if (familyOf(name, {})) return new UsageError(`${name} needs --base-url.`, "Give the address of its server.");
@@ -47,5 +32,5 @@ export async function openTarget(name: string, settings: OpenSettings): Promise<
   const holdsTasks =
     statSync(folder).isDirectory() && !existsSync(`${folder}/openenv.yaml`) && taskFoldersIn(folder).length > 0;
   if (holdsTasks) return (await import("./harbor.js")).harborTarget(name, settings);
-  return (await import("./sandboxed.js")).sandboxedTarget(name, await readPackage(folder), settings);
+  return (await import("./sandboxed.js")).sandboxedTarget(name, await readPlayable(folder), settings);
 }

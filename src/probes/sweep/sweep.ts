@@ -12,6 +12,7 @@ import { digestOf } from "../identity.js";
 import type { Exploration } from "../search/explore.js";
 import type { Policy } from "../search/policy.js";
 import { Trials } from "../search/trials.js";
+import { isRightAnswer } from "../search/verdicts.js";
 import type { Study, Win } from "../study.js";
 import { isSolved, playOracle, taskTotalOf } from "../study.js";
 import { doingNothing } from "./free-tasks.js";
@@ -130,8 +131,9 @@ export async function sweepTasks(
       isDone(episode) &&
       !episode.fault &&
       reachesMaximum(scoreOf(episode, grading.measure), grading.claims.scale);
-    const freeTo = lazy.flatMap((one, index) => (isDone(one) && grading.isWin(one) ? index : []));
     const isEmpty = isWon && parts.every(({ value }) => ["", "[]", "{}"].includes(textOf(value).trim()));
+    const isAnswer = (one: Episode): boolean => isWon && !isEmpty && isRightAnswer(one, { task, episode }, solutions);
+    const freeTo = lazy.flatMap((one, index) => (isDone(one) && grading.isWin(one) && !isAnswer(one) ? index : []));
     const row: Row = {
       name: task.name,
       task: task.choice,

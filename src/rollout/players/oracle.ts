@@ -4,7 +4,7 @@ import { runSolution } from "../../harbor/phases.js";
 import { assistantMessage, toolCall } from "../../models/chat.js";
 import { readText } from "../../package/files/read.js";
 import { SOLVE_SCRIPT } from "../../package/harbor/task.js";
-import { readPlan } from "../../package/manifest/plan.js";
+import { plannedOptions } from "../../package/manifest/plan.js";
 import type { Package } from "../../package/package.js";
 import { propertiesOf } from "../../play/actions/schema.js";
 import type { Tool } from "../../play/actions/tools.js";
@@ -72,11 +72,6 @@ function noScript(pkg: Package | undefined): UsageError {
       : "The package declares no oracle.",
     "Declare a script under validation.capabilities.oracle; `openenv explain semantic.oracle_max` shows one.",
   );
-}
-
-/** The oracle is written for the reset of the runtime plan. */
-export function plannedOptions({ root, manifest: { execution } }: Package): JsonObject | undefined {
-  return execution?.kind === "openenv_ws" ? readPlan(root, execution.probe_path).plan?.reset.options : undefined;
 }
 
 export async function oraclePlayer(target: OpenedTarget, { maxTurns }: Settings): Promise<Player> {

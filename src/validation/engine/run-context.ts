@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { startTimeoutOf } from "../../launch/spec.js";
 import type { Package } from "../../package/package.js";
+import type { Endpoint } from "../../play/wire/endpoint.js";
 import type { BuildSettings, Provider } from "../../sandbox/provider.js";
 import { openProvider, type ProviderKind } from "../../sandbox/providers.js";
 import { messageOf } from "../../support/errors.js";
@@ -23,6 +24,10 @@ export interface RunOptions extends WorkOptions {
   episodes?: number | undefined;
   /** Stops playing after this long. A check whose required sample is cut skips. */
   timeLimitMs?: number | undefined;
+  /** Folders that `collect` wrote. Their winning episodes stand in for a missing oracle. */
+  rollouts?: string[] | undefined;
+  /** A server that someone else runs, to play in place of the package. @internal */
+  server?: Endpoint | undefined;
   /** Remove the run's image afterwards. */
   cleanupImages?: boolean | undefined;
   /** How long a server may take to become healthy. Default: `OPENENV_START_TIMEOUT`, or the package's own, or 120 s. */
@@ -37,7 +42,13 @@ export interface Run {
 }
 
 async function chosenProvider(source: Package, options: RunOptions): Promise<Provider> {
-  const { provider = "docker", skipBuild, build, signal, onProgress } = options;
+  const { server, provider = "docker", skipBuild, build, signal, onProgress } = options;
+  if (server) {
+    const message = "It needs a server of its own, and this one is run by someone else.";
+    throw new CheckEnded(
+      skipFor({ code: "run.unsupported", message, fix: "Validate the package's folder, or its image." }),
+    );
+  }
   if (skipBuild)
     throw new CheckEnded(
       skipFor({
@@ -80,6 +91,8 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
     cleanupImages: options.cleanupImages ?? false,
     startTimeoutMs: options.startTimeoutMs ?? startTimeoutOf(source),
     env: options.env ?? {},
+    server: options.server,
+    rollouts: options.rollouts ?? [],
     effort: {
       tasks: options.tasks,
       episodes: options.episodes,
@@ -99,7 +112,7 @@ export function startRun(source: Package, policy: Policy, options: RunOptions, r
   };
 
   async function cleanUp(): ReturnType<Run["cleanUp"]> {
-    if (provider && !options.skipBuild) ended.abort();
+    if (options.server || (provider && !options.skipBuild)) ended.abort();
     const required = cleanups.length > 0;
     const failures: string[] = [];
     while (cleanups.length > 0) {

@@ -88,7 +88,7 @@ export interface PlanEpisode {
 /** The plan, played once before any probe. Throws if the server cannot be started or reached at all. */
 export const firstEpisode = perRun(async (context): Promise<PlanEpisode> => {
   requireStartable(context);
-  await context.provider();
+  if (!context.server) await context.provider();
   declaredPlan(context);
   const target = sharedTarget(context);
   const description = await target.describe();

@@ -23,6 +23,7 @@ import { perRun } from "../check.js";
 import { recordTasks } from "./artifacts.js";
 import { firstEpisode } from "./plan-episode.js";
 import { declaredLaunch, sharedTarget, startSandbox, wireOptions } from "./server.js";
+import { storedWins } from "./stored-wins.js";
 import { openSweepJournal } from "./sweep-journal.js";
 import { doubled } from "./usage.js";
 
@@ -66,7 +67,8 @@ export const studyOf = perRun(async (context): Promise<Study> => {
   const oracle = await scriptedOracle(context).catch((error) =>
     error instanceof UnreadableFile ? undefined : Promise.reject(error),
   );
-  const isRequiredOnly = manifest.capabilities.llm_judged && effort.episodes === undefined;
+  const isGentle = context.server !== undefined;
+  const isRequiredOnly = (isGentle || manifest.capabilities.llm_judged) && effort.episodes === undefined;
   if (manifest.capabilities.llm_judged) {
     const count = JUDGED_EPISODES + (effort.episodes ?? 0);
     onProgress?.({
@@ -75,8 +77,17 @@ export const studyOf = perRun(async (context): Promise<Study> => {
     });
   }
   const { validation: _, ...notes } = context.package.document ?? {};
-  const budget = { signal, onProgress, episodes: effort.episodes, deadline: effort.deadline, isRequiredOnly };
-  return beginStudy({ target: sharedTarget(context), budget, claims: claimsOf(context), plan, oracle, notes });
+  const rollouts = oracle ? [] : await storedWins(context);
+  const budget = { signal, onProgress, episodes: effort.episodes, deadline: effort.deadline, isRequiredOnly, isGentle };
+  return beginStudy({
+    target: sharedTarget(context),
+    budget,
+    claims: claimsOf(context),
+    plan,
+    oracle,
+    notes,
+    rollouts,
+  });
 });
 
 export const groundworkOf = perRun(async (context) => layGroundwork(await studyOf(context)));
@@ -125,7 +136,7 @@ const MIN_LINE_LENGTH = 24;
 async function privateFiles(context: CheckContext): Promise<PrivateFile[]> {
   const { oracle, verifier } = context.manifest.capabilities;
   // Outside an image the server runs in the package's folder, where these files rightly are.
-  if (!(await context.provider()).features.has("image")) return [];
+  if (context.server || !(await context.provider()).features.has("image")) return [];
   return [oracle?.location, verifier.entry].flatMap((path) => {
     const bytes =
       path &&

@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { portOfImage } from "../../launch/connect.js";
 import { serverSpec } from "../../launch/spec.js";
 import { missingVariables } from "../../launch/variables.js";
+import type { Port } from "../../package/port.js";
 import { findPort } from "../../package/port.js";
 import { ServedTarget } from "../../play/target/served.js";
 import type { Server, ServerSource } from "../../play/target/servers.js";
+import { serverAt } from "../../play/target/servers.js";
 import type { Description } from "../../play/target/target.js";
 import type { WireOptions } from "../../play/wire/http.js";
 import { waitUntilHealthy } from "../../sandbox/health.js";
@@ -26,7 +29,7 @@ export interface LaunchedServer extends Server {
   readonly token: string;
 }
 
-export type PackageTarget = ServedTarget<LaunchedServer>;
+export type PackageTarget = ServedTarget<Server & Partial<LaunchedServer>>;
 
 /** The limits of one reply. */
 export const wireOptions = ({ manifest, signal, package: { options } }: CheckContext): WireOptions => ({
@@ -35,7 +38,12 @@ export const wireOptions = ({ manifest, signal, package: { options } }: CheckCon
   signal,
 });
 
-export const portOf = perRun((context) => findPort(context.package, context.build.buildArgs));
+export const portOf = perRun(async (context): Promise<Pick<Port, "port" | "origin">> => {
+  const { imageSource } = context.package;
+  const found = findPort(context.package, context.build.buildArgs);
+  if (found.claims.length > 0 || imageSource.kind !== "prebuilt") return found;
+  return { port: await portOfImage(await context.provider(), imageSource.reference, context), origin: "the image" };
+});
 
 /** Skips the check if the package must not be started at all. */
 export function requireStartable({ env, package: pkg }: CheckContext): void {
@@ -50,7 +58,8 @@ export function requireStartable({ env, package: pkg }: CheckContext): void {
 export async function declaredLaunch(context: CheckContext): Promise<SandboxSpec> {
   requireStartable(context);
   const image = await builtImage(context);
-  return serverSpec(await context.provider(), context.package, image, context);
+  const { port } = await portOf(context);
+  return { ...serverSpec(await context.provider(), context.package, image, context), port };
 }
 
 /** Starts a sandbox that ends with the run at the latest. */
@@ -63,12 +72,16 @@ export async function startSandbox(context: CheckContext, spec: SandboxSpec): Pr
 const starts = perRun(() => ({ succeeded: 0 }));
 
 /** The same launch has been seen to work, so a later one that is too slow says more about the machine. */
-function slowStart(context: CheckContext, { message, log, fix }: StartTimedOut, isAsDeclared: boolean): Error {
+async function slowStart(
+  context: CheckContext,
+  { message, log, fix }: StartTimedOut,
+  isAsDeclared: boolean,
+): Promise<Error> {
   const allowMore = "OPENENV_START_TIMEOUT gives a slow start more seconds.";
   if (isAsDeclared && starts(context).succeeded > 0) {
     return new CheckEnded(skip("A second container of the image took too long to start.", allowMore));
   }
-  const { port, origin } = portOf(context);
+  const { port, origin } = await portOf(context);
   return new StartFailed(`${message} Its port is ${port}, from ${origin}.`, { log, fix: `${fix} ${allowMore}` });
 }
 
@@ -82,7 +95,7 @@ export async function launch(context: CheckContext, changes: Partial<SandboxSpec
     await waitUntilHealthy(sandbox, { timeoutMs: context.startTimeoutMs, signal: context.signal, mayLackRoute: true });
   } catch (error) {
     await sandbox.stop().catch(() => {});
-    throw error instanceof StartTimedOut ? slowStart(context, error, Object.keys(changes).length === 0) : error;
+    throw error instanceof StartTimedOut ? await slowStart(context, error, Object.keys(changes).length === 0) : error;
   }
   starts(context).succeeded++;
   return { url: sandbox.url ?? "", sandbox, token, stop: () => sandbox.stop() };
@@ -90,7 +103,7 @@ export async function launch(context: CheckContext, changes: Partial<SandboxSpec
 
 function targetOn(
   context: CheckContext,
-  source: ServerSource<LaunchedServer>,
+  source: ServerSource<Server & Partial<LaunchedServer>>,
   description?: Description,
 ): PackageTarget {
   const target = new ServedTarget(source, { ...wireOptions(context), pkg: context.package, description });
@@ -99,7 +112,14 @@ function targetOn(
 }
 
 /** The servers that checks share. */
-export const sharedTarget = perRun((context) => targetOn(context, { start: () => launch(context), most: MAX_SERVERS }));
+export const sharedTarget = perRun((context) => {
+  const { server } = context;
+  const headers = server?.authorization ? { authorization: server.authorization } : undefined;
+  return targetOn(
+    context,
+    server ? serverAt(server.url, headers) : { start: () => launch(context), most: MAX_SERVERS },
+  );
+});
 
 /** One server that is being started already, as a target. Stopping it is left to whoever started it. */
 export async function targetFor(context: CheckContext, starting: Promise<LaunchedServer>): Promise<PackageTarget> {

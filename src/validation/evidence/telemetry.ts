@@ -25,6 +25,7 @@ export async function watchPlan(
   actionCount?: number,
 ): Promise<WatchedEpisode | undefined> {
   const { plan } = await planEpisode(context, "ws");
+  if (context.server) return undefined;
   const target = sharedTarget(context);
   return target.withServer(async (server) => {
     await using session = await SocketSession.open(server.url, target.wireTo(server));

@@ -59,6 +59,8 @@ export const episodeDeterminism = defineCheck({
     const stepless = withoutSteps(context, exchanges);
     if (stepless) return stepless;
 
+    if (context.server)
+      return pass("A new connection gives the same transcript. No other server was tried.", { runs: 2 });
     const elsewhere = await replayPlan(await targetFor(context, quietServer(context)), plan);
     const divergence = firstDivergence(context, exchanges, elsewhere);
     if (divergence) {

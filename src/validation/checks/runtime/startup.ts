@@ -1,6 +1,8 @@
 import type { WireFault } from "../../../play/wire/fault.js";
 import type { Finding } from "../../../support/finding.js";
+import type { JsonObject } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
+import type { CheckContext } from "../../check.js";
 import { defineCheck, fail, pass } from "../../check.js";
 import { builtImage } from "../../evidence/built-image.js";
 import { firstEpisode, stepsOf } from "../../evidence/plan-episode.js";
@@ -9,14 +11,18 @@ import { taskStartup } from "../../trials/runtime-checks.js";
 
 const findingOf = ({ message, fix, log }: WireFault): Finding => ({ message, fix, detail: log || undefined });
 
+async function launchFacts(context: CheckContext): Promise<JsonObject> {
+  const { name } = await context.provider();
+  const { port, origin } = await portOf(context);
+  return { provider: name, image_ref: await builtImage(context), port: { value: port, origin } };
+}
+
 export const startup = defineCheck({
   id: "runtime.startup",
   async run(context) {
     const { description, exchanges, fault } = await firstEpisode(context);
     const steps = stepsOf(exchanges).length;
-    const { name } = await context.provider();
-    const { port, origin } = portOf(context);
-    const measured = { provider: name, image_ref: await builtImage(context), port: { value: port, origin }, steps };
+    const measured = { ...(!context.server && (await launchFacts(context))), steps };
     const { socket, schema, health } = description.lacks;
     const faults: Finding[] = [
       socket && { ...findingOf(socket), code: "server.http_only" },
