@@ -6,7 +6,7 @@ import { openenv } from "../support/cli.js";
 
 /** The literals in the value of each `code:` property, so both sides of a choice count, or given first to a maker. */
 const codesIn = (source) =>
-  [...source.matchAll(/\b(?:code:|launchFaults\(|unproven\()([^,;{}]*)/g)].flatMap(
+  [...source.matchAll(/\b(?:code:|exploit\(|leak\(|launchFaults\(|unproven\()([^,;{}]*)/g)].flatMap(
     ([, value]) => value.match(/(?<=")[a-z_]+\.[a-z_]+(?=")/g) ?? [],
   );
 
