@@ -12,8 +12,8 @@ SOLUTIONS = {
     r"(\d+) consecutive": "max(sum(numbers[i : i + {0}]) for i in range(len(numbers)))",
 }
 
-question = json.loads(sys.stdin.readline())["observation"]["stdout"]
-for pattern, solution in SOLUTIONS.items():
-    if match := re.search(pattern, question):
-        print(json.dumps({"code": f"submit({solution.format(*match.groups())})"}), flush=True)
-sys.stdin.readline()
+for line in sys.stdin:
+    question = json.loads(line)["observation"]["stdout"]
+    for pattern, solution in SOLUTIONS.items():
+        if match := re.search(pattern, question):
+            print(json.dumps({"code": f"submit({solution.format(*match.groups())})"}), flush=True)

@@ -6,8 +6,7 @@ import { nextGuess } from "./solver.js";
 const FEEDBACK = /^((?:[A-Z] ){4}[A-Z])\n((?:[GYX] ){4}[GYX])$/gm;
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { observation, done } = JSON.parse(line);
-  if (done) process.exit(0);
+  const { observation } = JSON.parse(line);
   const transcript: string = observation.messages[0].content;
   const clues = [...transcript.matchAll(FEEDBACK)].map(([, letters = "", marks = ""]) => ({
     guess: letters.replaceAll(" ", "").toLowerCase(),

@@ -4,19 +4,21 @@
 import { createInterface } from "node:readline";
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-const nextObservation = async () => JSON.parse((await lines.next()).value).observation;
 const send = (tool_name, input) => console.log(JSON.stringify({ type: "call_tool", tool_name, arguments: input }));
 
 async function call(tool, input = {}) {
   send(tool, input);
-  return (await nextObservation()).result.data;
+  return JSON.parse((await lines.next()).value).observation.result.data;
 }
 
-const { question } = await nextObservation();
-const { orders } = await call("list_orders");
-let total_cents = 0;
-for (const { id } of orders.filter(({ customer }) => question.includes(customer))) {
-  const order = await call("get_order", { id });
-  if (order.status === "delivered") total_cents += order.cents;
+// Each turn of this loop is one episode.
+for await (const line of lines) {
+  const { question } = JSON.parse(line).observation;
+  const { orders } = await call("list_orders");
+  let total_cents = 0;
+  for (const { id } of orders.filter(({ customer }) => question.includes(customer))) {
+    const order = await call("get_order", { id });
+    if (order.status === "delivered") total_cents += order.cents;
+  }
+  send("submit_answer", { total_cents });
 }
-send("submit_answer", { total_cents });

@@ -10,9 +10,9 @@ import sys
 low, high, guess = 1, 100, 0
 for line in sys.stdin:
     result = json.loads(line)
-    if result["done"]:
-        break
-    if result["observation"]["hint"] == "higher":
+    if "reset" in result:
+        low, high = 1, 100
+    elif result["observation"]["hint"] == "higher":
         low = guess + 1
     elif result["observation"]["hint"] == "lower":
         high = guess - 1

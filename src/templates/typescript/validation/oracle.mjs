@@ -5,8 +5,8 @@ import { createInterface } from "node:readline";
 
 let [low, high, guess] = [1, 100, 0];
 for await (const line of createInterface({ input: process.stdin })) {
-  const { observation, done } = JSON.parse(line);
-  if (done) process.exit(0);
+  const { observation, reset } = JSON.parse(line);
+  if (reset) [low, high] = [1, 100];
   if (observation.hint === "higher") low = guess + 1;
   if (observation.hint === "lower") high = guess - 1;
   guess = Math.floor((low + high) / 2);
