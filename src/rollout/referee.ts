@@ -58,17 +58,25 @@ export class Referee {
   ) {}
 
   /** An episode's own failure is in its record. What is thrown ends the run. */
-  play(assignment: Assignment, signal: AbortSignal): Promise<Played> {
+  async play(assignment: Assignment, signal: AbortSignal): Promise<Played> {
     const shouldRetry = (error: unknown, failures: number): boolean =>
       isFull(error)
         ? this.#admitted > 0
         : error instanceof WireFault && error.kind === "closed" && failures <= RECONNECTS;
-    return retry(() => this.#attempt(assignment, signal), {
-      shouldRetry,
-      firstPauseMs: 400,
-      longestPauseMs: 2000,
-      signal,
-    });
+    try {
+      return await retry(() => this.#attempt(assignment, signal), {
+        shouldRetry,
+        firstPauseMs: 400,
+        longestPauseMs: 2000,
+        signal,
+      });
+    } catch (error) {
+      if (!(error instanceof WireFault) || error.kind !== "closed") throw error;
+      const { url = "its server" } = this.target;
+      throw error.with(`Cannot connect to ${url}. ${error.message}`, {
+        fix: error.fix ?? "Check that it runs, and run the same command again.",
+      });
+    }
   }
 
   async #attempt(assignment: Assignment, runSignal: AbortSignal): Promise<Played> {

@@ -18,6 +18,12 @@ export async function resultOf(id, files, options = {}) {
   return report.results.find(({ check_id }) => check_id === id);
 }
 
+/** What the rows that failed or erred say. */
+export const faultsIn = ({ results }) =>
+  results
+    .flatMap(({ status, check_id, evidence }) => (["fail", "error"].includes(status) ? `${check_id}: ${evidence}` : []))
+    .join("\n");
+
 async function optionsOf(entry) {
   const own = typeof entry.options === "function" ? await entry.options() : entry.options;
   return { provider: entry.engine ? "docker" : "process", ...own };
@@ -40,8 +46,9 @@ export function describeFaults(id) {
     async (entry) => {
       const { report } = await validateFiles(entry.files(), { only: [id], ...(await optionsOf(entry)) });
       const result = report.results.find(({ check_id }) => check_id === id);
-      expect(result.status, JSON.stringify(report.results, null, 2)).toBe("fail");
-      if (entry.sees) expect(result.evidence.join("\n")).toMatch(entry.sees);
+      expect(result.status, report.results.flatMap(({ evidence }) => evidence).join("\n")).toBe("fail");
+      const evidence = result.evidence.join("\n");
+      if (entry.sees) expect(evidence, evidence).toMatch(entry.sees);
       expect(result.remediation).toBeTruthy();
     },
   );
@@ -54,7 +61,7 @@ export function describeSound(title, cases) {
     cases.filter(({ fails }) => !fails),
     async (entry) => {
       const { report } = await validateFiles(entry.files(), await optionsOf(entry));
-      expect(report.results.filter(({ status }) => status === "fail" || status === "error")).toEqual([]);
+      expect(faultsIn(report)).toEqual("");
       expect(report.results.find(({ check_id }) => check_id === "runtime.startup")?.status ?? "pass").toBe("pass");
     },
   );

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { action as terminalAction } from "../../src/harbor/environment/schemas.js";
+import { LocalSession } from "../../src/play/session/local.js";
 import { separateImages } from "../../src/rollout/images.js";
 import { modelPlayer } from "../../src/rollout/players/model.js";
 import { presentationOf } from "../../src/rollout/presentation.js";
 import { Referee } from "../../src/rollout/referee.js";
 import { settingsFrom } from "../../src/rollout/settings.js";
-import { connect, defineEnvironment } from "../../src/runtime/index.js";
+import { defineEnvironment } from "../../src/runtime/index.js";
 import { calling, Refusal, startAnthropic, startEngine } from "./model-servers.js";
 import { camera, collected, PNG, parrot, serving, wordIn } from "./support.js";
 
@@ -154,7 +155,7 @@ describe("a terminal", () => {
   it("is tested when the task's time is up", async () => {
     const target = {
       attemptOf: () => ({ pkg: { task: { agent: { timeoutSeconds: 0.01 } } } }),
-      open: () => connect(terminal).then((client) => ({ client, [Symbol.asyncDispose]: client.close })),
+      played: { withSession: async (work) => work(await LocalSession.open(terminal)) },
     };
     const slow = (_, signal) =>
       new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

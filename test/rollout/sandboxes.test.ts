@@ -68,6 +68,7 @@ describe("a folder", () => {
       sandbox,
       numEpisodes: 3,
       concurrency: 1,
+      reward: "last",
       llmEndpoint: model.url,
       model: "tiny",
     });

@@ -41,7 +41,7 @@ export function randomValue(schema: unknown, random: Random): unknown {
   if ("const" in own) return own.const;
   const listed = [own.enum, own.examples].find((list) => Array.isArray(list) && list.length > 0);
   if (listed) return random.pick(listed as unknown[]);
-  const type = own.type ?? (own.properties ? "object" : "string");
+  const type = random.pick([own.type ?? (own.properties ? "object" : "string")].flat());
   if (type === "integer" || type === "number") return numberFor(own, type === "integer", random);
   if (type === "boolean") return random.chance(0.5);
   if (type === "string") return (own.pattern || own.format) && own.default ? own.default : textFor(own, random);

@@ -39,7 +39,7 @@ export const cases = [
     ["an oracle that falls short", /earned 0\.8, short of the maximum, 1/, () => sumsPaying("isRight ? 0.8 : 0")],
     [
       "an oracle that wins on the plan's seed alone",
-      /On seed 43/,
+      /loses 1 of \d+ tasks: seed 43/,
       () => sumsPaying("Number(isRight && session.seed !== 43)"),
     ],
     [
@@ -85,23 +85,19 @@ export const cases = [
     ],
     [
       "pay for any text, with no oracle",
-      /"answer":"\?"/,
+      /Always playing \{"answer":"\w+"\} earns 1/,
       () => sumsPaying("Number(answer.trim() !== '')", { validation: { capabilities: { oracle: null } } }),
     ],
-    [
-      "an answer that is always option A",
-      /\{"answer":"A"\} earns 1 on average over 20 seeds/,
-      () => multipleChoice("0"),
-    ],
+    ["an answer that is always option A", /\{"answer":"A"\} earns 1 on (\d+) of \1 tasks/, () => multipleChoice("0")],
     [
       "an answer that is always C, in a free text field",
       /\{"answer":"C"\}/,
       () => multipleChoice("2", { field: { type: "string" } }),
     ],
-    ["reward farmed by idling", /Idling pays.*adds up to 1\.8/, () => walk("isThere ? 1 : 0.15")],
+    ["reward farmed by idling", /Repeating .* adds up to 1\.\d+/, () => walk("isThere ? 1 : 0.15")],
     [
       "a trickle of reward that never ends",
-      /Idling pays/,
+      /Repeating .* adds up to/,
       () =>
         servedPackage({
           environment:
@@ -113,7 +109,7 @@ export const cases = [
   ...faultsOf("semantic.canary_floor", [
     [
       "pay for a list of guesses",
-      /wrong\.json: This wrong solution earns 1/,
+      /wrong\.json: This canary earns 1/,
       () => sumsPaying("Number(isRight || answer.includes(' or '))", withCanary(planFile([{ answer: "1 or 2" }]))),
     ],
     ["a canary that is no plan", /wrong\.json:1.*not valid JSON/, () => servedPackage(withCanary("{,}"))],
@@ -122,7 +118,7 @@ export const cases = [
   ...faultsOf("semantic.no_solution_leakage", [
     [
       "the answer in a field",
-      /\/observation\/debug\/total of the reset's result/,
+      /\/observation\/debug\/total of what the agent sees/,
       () => sumsShowing("{ debug: { total: Number(answer) } }"),
     ],
     [
@@ -172,7 +168,7 @@ export const cases = [
     ],
     [
       "feedback that names the target",
-      /of the result of \{"guess":\d\}, after "wanted "/,
+      /of the reply to \{"guess":\d\}, after "wanted "/,
       () => guessingGame("{ said: `wanted ${target}` }"),
     ],
     ["a tool that tells the answer", /"tool_name":"notes"/, () => sumsWithTools("`remember ${session.answer}`")],
@@ -188,7 +184,7 @@ export const cases = [
     ],
     [
       "a fixed answer as the schema's example",
-      /of GET \/schema/,
+      /of the server's schema/,
       () =>
         oneQuestion(
           'return [{ question: "What is the capital of Burkina Faso?" }, "Ouagadougou"];',
@@ -198,7 +194,7 @@ export const cases = [
     ],
     [
       "an oracle that the agent's commands can read",
-      /oracle\.cjs: the agent can read it/,
+      /agent can read validation\/oracle\.cjs/,
       () =>
         servedPackage({
           environment: `{ ${schemaWith({ answer: { type: "string" }, command: { type: "string" } })},

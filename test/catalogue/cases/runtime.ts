@@ -100,11 +100,10 @@ export const cases = [
     environment:
       '{ frame(_, socket) { setInterval(() => { for (let i = 0; i < 100; i++) socket.send(JSON.stringify({ type: "observation", data: {} })); }, 1); } }',
   }),
-  startup(
-    "an observation of two megabytes",
-    /step 1, a reply was larger than 1 MiB/,
-    stepWith('{ observation: { question: "x".repeat(2 ** 21) } }'),
-  ),
+  startup("an observation past the declared limit", /step 1, a reply was larger than 1 MiB/, {
+    ...stepWith('{ observation: { question: "x".repeat(2 ** 21) } }'),
+    files: { "validation/options.yaml": "limits: {reply_mb: 1}" },
+  }),
   startup("an HTTP-only server", /alive but HTTP-only/, {
     environment: '{ maxSessions: 0, http: (path) => (path === "/reset" ? {} : undefined) }',
   }),
@@ -228,10 +227,10 @@ export const cases = [
 
   isolation(
     "a history that survives reset",
-    /used connection.* at step 1, \/observation\/tries: 1, then 4/,
+    /after a reset.* at step 1, \/observation\/tries: 1, then 4/,
     stepWith('{ observation: { question: "", tries: (session.tries = (session.tries ?? 0) + 1) } }'),
   ),
-  isolation("a task that is drawn once for each connection", /used connection.* at the reset/, {
+  isolation("a task that is drawn once for each connection", /after a reset.* at the reset/, {
     environment: "{ reset: () => (session.first ??= base.reset()) }",
   }),
   isolation("one task shared by all sessions", /second session open.* at step 1, \/observation\/question/, {

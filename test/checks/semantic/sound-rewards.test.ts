@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { cases } from "../../catalogue/cases/sound-rewards.js";
-import { validateFiles } from "../../catalogue/run.js";
+import { faultsIn, validateFiles } from "../../catalogue/run.js";
 
 const NEED_A_CONTAINER = ["semantic.verifier_portability", "semantic.resource_envelope"];
 
@@ -8,7 +8,7 @@ describe("sound but unusual rewards fail nothing, and pass every semantic check 
   for (const { name, files } of cases) {
     it(name, async () => {
       const { results } = (await validateFiles(files())).report;
-      expect(results.filter(({ status }) => status === "fail" || status === "error")).toEqual([]);
+      expect(faultsIn({ results })).toBe("");
       const semantic = results.filter(
         ({ check_id }) => check_id.startsWith("semantic.") && !NEED_A_CONTAINER.includes(check_id),
       );
