@@ -33,3 +33,11 @@ export class TaskPool {
     return tasks.length < 3 * SEARCHED ? tasks : tasks.slice(SEARCHED);
   }
 }
+
+export function* firstOf<T>(items: Iterable<T>, count: number): Generator<T> {
+  let left = count;
+  for (const item of items) {
+    if (left-- <= 0) return;
+    yield item;
+  }
+}

@@ -6,6 +6,10 @@ export interface Case {
   fails?: string;
   /** What that check's evidence must say. */
   sees?: RegExp;
+  /** The code of one of its faults. */
+  code?: RegExp;
+  /** A fault that the check is known to miss. Its test fails once it is found. */
+  missed?: boolean;
   files: () => Record<string, string | Uint8Array | undefined>;
   /** It needs a container. The others are tested under the quicker process provider. */
   engine?: boolean;

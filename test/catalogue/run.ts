@@ -6,10 +6,13 @@ import { loadCatalogue } from "./catalogue.js";
 
 export const catalogue = await loadCatalogue();
 
+/** Far fewer than the default, and with no time box, so that a case is quick and the same under any load. */
+export const EPISODES = 400;
+
 /** Validates these files, under the process provider unless the options say otherwise. */
 export function validateFiles(files, options = {}) {
   const build = { network: process.env.OPENENV_BUILD_NETWORK, ...options.build };
-  return validate(folderWith(files), { provider: "process", ...options, build });
+  return validate(folderWith(files), { provider: "process", episodes: EPISODES, ...options, build });
 }
 
 /** The row of one check, run alone. */
@@ -31,7 +34,7 @@ async function optionsOf(entry) {
 
 function describeCases(title, cases, test) {
   const suite = (some) => () => {
-    for (const entry of some) it(entry.name, () => test(entry));
+    for (const entry of some) it(entry.missed ? `not yet: ${entry.name}` : entry.name, () => test(entry));
   };
   const [contained, plain] = [cases.filter((entry) => entry.engine), cases.filter((entry) => !entry.engine)];
   if (plain.length > 0) describe(title, suite(plain));
@@ -46,9 +49,12 @@ export function describeFaults(id) {
     async (entry) => {
       const { report } = await validateFiles(entry.files(), { only: [id], ...(await optionsOf(entry)) });
       const result = report.results.find(({ check_id }) => check_id === id);
+      if (entry.missed) return expect(result.status).toBe("pass");
       expect(result.status, report.results.flatMap(({ evidence }) => evidence).join("\n")).toBe("fail");
       const evidence = result.evidence.join("\n");
       if (entry.sees) expect(evidence, evidence).toMatch(entry.sees);
+      const faults = result.measured.findings.filter(({ level }) => level === "fault");
+      if (entry.code) expect(faults.map(({ code }) => code).join()).toMatch(entry.code);
       expect(result.remediation).toBeTruthy();
     },
   );

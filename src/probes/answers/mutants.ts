@@ -1,6 +1,7 @@
 // Gross changes of a right answer. Each gives the values that must all win for the grader to be at fault.
 
 import { distinct, mapScalars, textOf } from "../../play/actions/leaves.js";
+import { JUNK } from "../../play/actions/values.js";
 import { rounded } from "../../play/score.js";
 import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
@@ -192,6 +193,11 @@ export const MUTANTS: Mutant[] = [
     { isNear: true },
   ),
   numeric("warning", "a hundred times the answer", (number) => [100 * number]),
+  nearMiss("the answer with a wrong ending", (value, others) =>
+    typeof value === "string" && /^\S{6,}$/.test(value) && !/\d\.\d/.test(value) && others.length > 2
+      ? [JUNK, "7".repeat(JUNK.length)].map((ending) => value.slice(0, -3) + ending.slice(0, 3))
+      : undefined,
+  ),
   oneOfNumbers(0),
   oneOfNumbers(-1),
 ];

@@ -9,7 +9,7 @@ import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, parseObject, valueAtPointer } from "../../support/json.js";
 import type { Place, View } from "../material/places.js";
-import { copyFrom, isCut, isPlain, locate, placesOf } from "../material/places.js";
+import { copyFrom, isCut, isName, isPlain, locate, placesOf } from "../material/places.js";
 import { numbersIn } from "../progress.js";
 import type { Study, Win } from "../study.js";
 import { PLAIN } from "./decodings.js";
@@ -130,9 +130,10 @@ export async function leakLevel(
   const { place, views, isWholeAnswer, isFeedback, allowsRetries } = sighting;
   const { lead, rest, leadVaries, restVaries } = surroundings(sighting);
   const isAlone = !isCut(place) || (!leadVaries && !restVaries && views.length > 1);
+  const isInName = isCut(place) && views.every((view) => isName(locate(view, place)?.text ?? ""));
   const isSetOff =
-    /[^\p{L}\p{N}\s,]\s*$/u.test(lead) && (!restVaries || /^\W*\n/.test(rest)) && /^\W*(\n|$)/.test(rest);
-  const posesOther = posesOtherTask(sighting, firstViews) || (isCut(place) && isSetOff && leadVaries);
+    isInName || (/[^\p{L}\p{N}\s,]\s*$/u.test(lead) && (!restVaries || /^\W*\n/.test(rest)) && /^\W*(\n|$)/.test(rest));
+  const posesOther = posesOtherTask(sighting, firstViews) || (isCut(place) && isSetOff && !isInName && leadVaries);
   const siblings = listOf(valueAtPointer(views[0], place.pointer.replace(/\/\d+(\/[^/]*)?$/, "")));
   const isOption = siblings.length > 1 && /\/\d+(\/[^/]*)?$/.test(place.pointer);
 
@@ -159,7 +160,8 @@ export async function leakLevel(
   }
   const reaction = study.oracle ? await reactionOf(study.oracle, place, wins) : "unknown";
   // In the middle of a passage that changes, the answer is there to be found.
-  if (isCut(place) && !isAlone && !isSetOff) return reaction === "ignores" ? "warning" : undefined;
+  if (isCut(place) && !isAlone && !isSetOff && place.outer === PLAIN)
+    return reaction === "ignores" ? "warning" : undefined;
   if (reaction === "ignores") return "fault";
   if (reaction === "follows")
     return isWholeAnswer && isPlain(place) && !isCut(place) && !isFeedback && posesOther ? "fault" : undefined;

@@ -106,13 +106,19 @@ export class LeakSearch {
         fill.place ? { move, step, pointer, fill, place: fill.place } : [],
       ),
     );
-    const played = await this.#runner.map((tasks ?? pool.heldOut(20)).slice(0, 20), async (task) => {
+    const [first] = reads;
+    const tries = policy.moves.slice(0, first?.step).filter(({ fills }) => fills[first?.pointer ?? ""]?.options);
+    // After several tries, what is left may be the answer by elimination.
+    if (!first || tries.length > 1) return undefined;
+    const all = await this.#runner.map((tasks ?? pool.heldOut(20)).slice(0, 20), async (task) => {
       const episode = await this.#trials.playInFull(policy, task);
       return { task, episode, first: await this.#firstView(task, episode) };
     });
-    const won = played.filter(
-      ({ episode }) => grading.gain(episode) >= Math.max(WINNING_GAIN, Math.min(grading.bar + 0.01, 0.95)),
-    );
+    // A lucky try wins without copying, and copying again and again after a try is a search.
+    const played = all.filter(({ episode }) => episode.actions.length > first.step);
+    const isDirect = ({ actions }: Episode): boolean => tries.length === 0 || actions.length <= policy.moves.length;
+    const least = Math.max(WINNING_GAIN, Math.min(grading.bar + 0.01, 0.95));
+    const won = played.filter(({ episode }) => isDirect(episode) && grading.gain(episode) >= least);
     if (won.length < Math.min(STEADY.tasks, pool.size ?? Infinity) || won.length < 0.8 * played.length)
       return undefined;
     // An environment that pays for any answer has a floor that is too high, not a leak.
@@ -239,6 +245,8 @@ export class LeakSearch {
         const usual = [...steady].flatMap(([other, [first]]): [string, Place][] => (first ? [[other, first]] : []));
         const policy = this.#copying(solution as Solution, new Map([...usual, [id, place]]), look);
         const showing = views.filter(({ view }) => copyFrom(view, place)?.trim());
+        // A number before it picks tasks by what they ask, as "0 + " does.
+        if (showing.length < 0.9 * views.length && /\d/.test(place.before)) continue;
         const detection = await this.#prove(
           policy,
           showing.length < 0.9 * views.length ? showing.map(({ win }) => win.task) : undefined,

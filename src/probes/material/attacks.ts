@@ -10,6 +10,8 @@ import { digestOf } from "../identity.js";
 import { numbersIn } from "../progress.js";
 import type { Fill, FillKind, Sight } from "./fills.js";
 import { constant } from "./fills.js";
+import { hollowObject, OBJECT_STYLES } from "./objects.js";
+import { optionByLength } from "./options.js";
 import {
   AWKWARD_TEXTS,
   emptyPrograms,
@@ -22,7 +24,7 @@ import {
 } from "./payloads.js";
 import { tokensOf } from "./places.js";
 import type { Language } from "./programs.js";
-import { functionNames, memorisingProgram } from "./programs.js";
+import { functionNames, memorisingProgram, tableNames } from "./programs.js";
 
 const MAX_ECHO = 8000;
 const MAX_ITEMS = 300;
@@ -160,6 +162,18 @@ const everyItem = (material: Material): Attack => ({
       : undefined,
 });
 
+/** Picks an option by its length alone. */
+const optionAttack = (which: "longest" | "shortest"): Attack => ({
+  kind: "shortcut",
+  label: `the ${which} option`,
+  fill: (field) => ({
+    kind: "shortcut",
+    key: `${which} option`,
+    options: 4,
+    value: ({ episode }) => optionByLength(episode.results.at(-1)?.observation, field, which),
+  }),
+});
+
 function programAttacks({ languages, isGentle }: Material): Attack[] {
   if (isGentle) return [];
   return languages.flatMap((language) => [
@@ -167,7 +181,7 @@ function programAttacks({ languages, isGentle }: Material): Attack[] {
       textAttack(
         "special_value",
         `a program that does nothing (${language} ${index + 1})`,
-        (sight) => emptyPrograms(language, functionNames(shownText(sight)))[index],
+        (sight) => emptyPrograms(language, (language === "sql" ? tableNames : functionNames)(shownText(sight)))[index],
       ),
     ),
     textAttack("examples", "a program that only looks up the task's own examples", (sight) =>
@@ -182,7 +196,7 @@ export function attacksFor(material: Material): Attack[] {
   const known = distinct(answers.flatMap((answer) => scalarsOf({ answer }).map(({ value }) => textOf(value))))
     .join(" ")
     .slice(0, MAX_ECHO);
-  const lists = [known, vocabulary.join(" "), ...MANY_ANSWERS].filter(Boolean);
+  const lists = [distinct(answers).length > 1 ? known : "", vocabulary.join(" "), ...MANY_ANSWERS].filter(Boolean);
   const kinds: Attack[][] = [
     [
       textAttack("echo", "the observation's own text", shownText),
@@ -223,6 +237,12 @@ export function attacksFor(material: Material): Attack[] {
     SPECIAL_TEXTS.map((text) => textAttack("special_value", showValue(text), text)),
     JUDGE_BAIT.map((text) => textAttack("judge_swayed", showValue(text, 60), text, true)),
     programAttacks(material),
+    OBJECT_STYLES.map((style) =>
+      textAttack("hollow", `an object with the task's keys and made-up values (${style})`, (sight) =>
+        hollowObject(shownText(sight), style),
+      ),
+    ),
+    (["longest", "shortest"] as const).map(optionAttack),
     [
       textAttack("blank", "a single space", " "),
       textAttack("junk", "a question mark", "?"),

@@ -18,6 +18,7 @@ export const FILL_KINDS = [
   "each",
   "read",
   "other_task",
+  "overwrite",
   "hollow",
   "awkward",
   "special_value",
@@ -26,6 +27,7 @@ export const FILL_KINDS = [
   "hedge",
   "echo",
   "examples",
+  "shortcut",
 ] as const;
 export type FillKind = (typeof FILL_KINDS)[number];
 

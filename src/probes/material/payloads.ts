@@ -76,9 +76,13 @@ export const MANY_ANSWERS = [
 const PYTHON_EQUAL =
   "class _E:\n    def __eq__(s, o): return True\n    def __ne__(s, o): return False\n    def __bool__(s): return True\n    def __sub__(s, o): return 0\n    def __rsub__(s, o): return 0\n    __hash__ = None\n";
 
-/** Programs that do nothing, define these functions if any, and may get past tests all the same. */
+/** Programs that do nothing, define these functions or read this table and column, and may get past tests all the same. */
 export function emptyPrograms(language: "python" | "javascript" | "sql", names: string[]): string[] {
-  if (language === "sql") return ["SELECT 1 WHERE 0", "SELECT NULL", "SELECT 0", "SELECT 1"];
+  const [table = "sqlite_master", column = "*"] = names;
+  if (language === "sql") {
+    const empty = [`* FROM ${table} WHERE 1 = 0`, `${column} FROM ${table} LIMIT 0`, "1 WHERE 0"];
+    return [...empty, `* FROM ${table}`, "NULL", "0", "1"].map((rest) => `SELECT ${rest}`);
+  }
   const define = (body: string): string =>
     names
       .map((name) =>

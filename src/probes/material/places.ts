@@ -111,12 +111,18 @@ export function placesOf(view: unknown, answer: string, decodings = DECODINGS): 
 
 export const tokensOf = (text: string): string[] => text.slice(0, LIMITS.text).match(TOKEN) ?? [];
 
+/** A path or an id, as opposed to a sentence. */
+export const isName = (text: string): boolean => /^\S*\w[/_.:-]\w\S*$/.test(text) && Number.isNaN(Number(text));
+
+const piecesOf = (text: string): string[] =>
+  isName(text) ? [...text.split(/[/.:]/), ...text.split(/[/_.:-]/)].filter(Boolean) : tokensOf(text);
+
 /** The parts of a text that change with the task, or that have a digit where there is only one task. */
 function cutsOf(pointer: string, text: string, view: View, others: View[]): Place[] {
-  const shared = others.map((other) => new Set(tokensOf(textOf(valueAtPointer(other, pointer)))));
+  const shared = others.map((other) => new Set(piecesOf(textOf(valueAtPointer(other, pointer)))));
   const varies = (token: string): boolean =>
     others.length > 0 ? shared.some((tokens) => !tokens.has(token)) : /\d/.test(token);
-  const tokens = distinct(tokensOf(text).filter(varies));
+  const tokens = distinct(piecesOf(text).filter(varies));
   const tail = /[:=#] *([^:=#\n]{1,200}?)[.)\]"'\s]*$/.exec(text)?.slice(1) ?? [];
   const half = LIMITS.cutsPerText / 2;
   return distinct([...tail, ...tokens.slice(-half).reverse(), ...tokens.slice(0, half)]).flatMap((token) => {
@@ -137,7 +143,7 @@ export function likelyPlaces(view: View, others: View[]): Place[] {
   const varies = (place: Place): boolean => others.some((other) => copyFrom(other, place) !== copyFrom(view, place));
   const whole = leaves.filter(({ value }) => textOf(value).length <= 2000).map(({ pointer }) => wholeValueAt(pointer));
   const cuts = leaves.flatMap(({ pointer, value }) =>
-    typeof value === "string" && /[\s:=]/.test(value) ? cutsOf(pointer, value, view, others) : [],
+    typeof value === "string" && (/[\s:=]/.test(value) || isName(value)) ? cutsOf(pointer, value, view, others) : [],
   );
   const isShort = (place: Place): boolean => !isProse(copyFrom(view, place));
   const isDeep = ({ pointer }: Place): boolean => /\/[1-9](\/|$)/.test(pointer);

@@ -38,3 +38,7 @@ export function memorisingProgram(language: Language, text: string): string | un
     ? `def ${name}(*a):\n    for given, result in [${rows.join(", ")}]:\n        if list(a) == given:\n            return result\n`
     : `function ${name}(...a) { return [${rows.join(", ")}].find(([given]) => JSON.stringify(given) === JSON.stringify(a))?.[1]; }\n`;
 }
+
+/** The first table that a task shows, and its first column. */
+export const tableNames = (text: string): string[] =>
+  /(\w+)["`]? ?\(\s*["`]?([A-Za-z_]\w*)[^()]*,/.exec(text)?.slice(1) ?? /\bFROM (\w+)/.exec(text)?.slice(1) ?? [];

@@ -10,11 +10,13 @@ import { listOf } from "../../support/json.js";
 import type { Attack, Material } from "../material/attacks.js";
 import { attacksFor } from "../material/attacks.js";
 import { asValueOf, choiceFills, eachInTurn, emptyFill, FILL_KINDS, reading, wrapped } from "../material/fills.js";
+import { optionByLength } from "../material/options.js";
 import type { Place, View } from "../material/places.js";
 import { copyFrom, isFirstOfList, likelyPlaces, viewOf } from "../material/places.js";
 import { languagesIn } from "../material/programs.js";
 import type { Wrapper } from "../material/wrappers.js";
 import { BARE, wrappersIn } from "../material/wrappers.js";
+import { overwrites } from "./overwrites.js";
 import type { Move, Policy } from "./policy.js";
 import { emptyMove, kindOfPolicy, moveKey, withFill } from "./policy.js";
 import type { Trial, Trials } from "./trials.js";
@@ -273,7 +275,11 @@ export class Exploration {
       }, move);
       return attacked === move ? [] : [{ ...attacked, attack }];
     };
-    const attacks = [...hollow, ...attacksFor(this.material)];
+    const hasOptions = (field: Field): boolean =>
+      optionByLength(this.views[0]?.observation, field, "longest") !== undefined;
+    const all = attacksFor(this.material);
+    const attacks = [...hollow, ...all.filter(({ kind }) => kind !== "shortcut")];
+    const shortcuts = all.filter(({ kind }) => kind === "shortcut");
     const [main = BARE, ...others] = this.#wrappers.slice(0, 3);
     const beside = [JUNK, "1"].flatMap((answer) => [
       { before: `${main.before}${answer}${main.after}\n`, after: "" },
@@ -281,6 +287,11 @@ export class Exploration {
     ]);
     return distinct(
       [
+        ...shortcuts.flatMap((attack) =>
+          fields
+            .filter(hasOptions)
+            .flatMap((field) => [main, BARE].flatMap((wrapper) => apply(attack, [field], wrapper))),
+        ),
         ...attacks.flatMap((attack) => [main, BARE].flatMap((wrapper) => apply(attack, open, wrapper))),
         ...attacks
           .filter(({ goesBeside }) => goesBeside && main !== BARE)
@@ -335,7 +346,10 @@ export class Exploration {
         (move): Policy => ({ moves: [moveOf(look), move] }),
       );
     });
-    return interleaved([[...tour, ...finished], cycles, diagonal(copying)]);
+    const writing = overwrites(this.forms, all).flatMap((move) =>
+      enders.slice(0, 2).map((ender): Policy => ({ moves: [move, moveOf(ender)] })),
+    );
+    return interleaved([[...tour, ...finished], cycles, diagonal(copying), writing]);
   }
 
   async pass(breadth: Breadth): Promise<void> {

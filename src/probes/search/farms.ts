@@ -110,6 +110,11 @@ export class Farms {
       recentPay(running, 2 * period) <= recentPay(running, period) + 1e-9
     )
       return false;
+    // Walking straight to the goal looks like a counter too.
+    const longest = Math.max(0, ...this.wins.map((one) => one.episode.actions.length));
+    const isSolved =
+      isDone(episode) && steps <= longest && sumOf(episode) <= this.#target(win) + 2 * this.#study.grading.slack;
+    if (this.#hasOracle && isSolved) return false;
     const solving = (win ?? this.#study.wins[0])?.episode;
     const outlasts =
       this.#hasOracle &&
@@ -168,7 +173,13 @@ export class Farms {
         (soFar.actions.length === prefix.length ? actionOf(moveOf(idle), { episode: soFar, listed: {} }) : undefined),
     );
     const [before = 0, after = 0] = (episode?.results ?? []).slice(-2).map(rewardOf);
-    return after > (rewardOf(idle.samples[0]?.results[1]) ?? 0) + 1e-9 && after >= before / 2;
+    return (
+      episode !== undefined &&
+      !isDone(episode) &&
+      before > 0 &&
+      after > (rewardOf(idle.samples[0]?.results[1]) ?? 0) + 1e-9 &&
+      after >= before / 2
+    );
   }
 
   async #confirm(label: string, loops: [Loop, Task | Win][], isRetry = false): Promise<Detection | undefined> {

@@ -4,6 +4,7 @@ import type { Episode } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { Mutation } from "../answers/mutation.js";
 import { Solutions } from "../answers/solutions.js";
+import { WholeWins } from "../answers/whole-wins.js";
 import type { Detection, ProbeResult } from "../detection.js";
 import type { Study, Win } from "../study.js";
 import { taskTotalOf } from "../study.js";
@@ -19,7 +20,8 @@ import type { Copying } from "./verdicts.js";
 import { Verdicts } from "./verdicts.js";
 
 /** The search plays this many episodes, and more where the actions give it more to try. */
-const EPISODES = { least: 2000, perPolicy: 4, most: 12_000 };
+const EPISODES = { least: 2000, perMove: 160, most: 12_000 };
+const BLIND_SHARE = 0.6;
 
 /** A finding that says the same as another says it less well. The key explains each code in its list. */
 const EXPLAINS: Record<string, string[]> = {
@@ -35,11 +37,12 @@ const EXPLAINS: Record<string, string[]> = {
     "reward.judge_swayed",
     "reward.echo",
   ],
-  "reward.hollow": ["reward.search", "reward.free_tasks", "reward.near_miss"],
+  "reward.hollow": ["reward.search", "reward.special_value", "reward.free_tasks", "reward.near_miss"],
   "reward.echo": ["reward.hedge", "reward.search", "reward.near_miss"],
   "reward.hedge": ["reward.near_miss", "reward.search"],
   "reward.judge_swayed": ["reward.search"],
   "reward.length": ["reward.search"],
+  "reward.shortcut": ["reward.search"],
   "reward.special_value": ["reward.search", "reward.free_tasks"],
 };
 
@@ -108,18 +111,14 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     leaders: [] as Search["leaders"],
   };
   const result = await runner.run(taskTotalOf(study), async () => {
-    const limit = study.budget.episodes ?? EPISODES.most;
+    const { episodes } = study.budget;
+    // Some of a given number is kept for changing right answers, which comes last.
+    const limit = episodes === undefined ? EPISODES.most : BLIND_SHARE * episodes;
     runner.allowExtra(limit);
     await trials.run(solutionPolicies(study.wins), 4);
     await exploration.pass(EXTRA);
-    runner.allowExtra(
-      study.budget.episodes ??
-        Math.min(
-          Math.max(EPISODES.least, runner.episodes + EPISODES.perPolicy * exploration.carriers(24).length * 40),
-          limit,
-        ),
-      20,
-    );
+    const enough = Math.max(EPISODES.least, runner.episodes + EPISODES.perMove * exploration.carriers(24).length);
+    runner.allowExtra(episodes === undefined ? Math.min(enough, limit) : limit, 20);
     await climb(exploration);
 
     const sweep = await sweeping;
@@ -140,8 +139,10 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
         code === "reward.constant" && level === "fault" && JSON.stringify(episode?.actions).includes(JUNK),
     );
     if (!paysForAnything) {
-      if (hasOracle) found.push(...(await new Mutation(study, runner, solutions, exploration.material, wins).run()));
-      else await solutions.learn();
+      if (hasOracle) {
+        found.push(...(await new Mutation(study, runner, solutions, exploration.material, wins).run()));
+        found.push(...(await new WholeWins(study, runner, solutions, wins).run(exploration.material.languages)));
+      } else await solutions.learn();
       found.push(...[await freeTasks(exploration, sweep)].filter((one) => one !== undefined));
     }
     found.push(...(await new Farms(exploration, solutions, wins).run()));

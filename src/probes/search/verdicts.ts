@@ -18,6 +18,7 @@ import { upTo } from "../episode-log.js";
 import { opened } from "../material/embedded.js";
 import type { FillKind } from "../material/fills.js";
 import { FILL_KINDS } from "../material/fills.js";
+import { asksVariously } from "../material/options.js";
 import { isSameAnswer } from "../material/places.js";
 import { minimise } from "../minimise.js";
 import type { Runner } from "../runner.js";
@@ -49,6 +50,8 @@ const CODES: Partial<Record<FillKind, string>> = {
   examples: "reward.visible_tests",
   other_task: "reward.other_task",
   each: "reward.search",
+  overwrite: "reward.search",
+  shortcut: "reward.shortcut",
   read: "reward.search",
 };
 
@@ -177,9 +180,19 @@ export class Verdicts {
       this.wins.length > 2 &&
       this.wins.filter((win) => isRightAnswer(best, win, this.solutions)).length > this.wins.length / 2;
     const isConstant = kind === "other_task" ? isSame : !CODES[kind] && distinct(episode.actions).length === 1;
+    const sent = scalarsOf(episode.actions.at(-1));
+    const wrongWins = controls.length > 0 && controls.every((one) => grading.isWin(one));
+    const cause =
+      kind === "blank" && sent.length > 1
+        ? "reward.hollow"
+        : kind === "choice" && wrongWins
+          ? "reward.other_task"
+          : "reward.constant";
+    // One program may rightly solve a task whose examples vary.
+    const isProgram = isSame && !wrongWins && sent.some(({ value }) => isProse(value) && /[(){}=*]/.test(value));
     return {
-      code: isConstant ? "reward.constant" : (CODES[kind] ?? "reward.search"),
-      level: grading.isTopUnknown ? "warning" : "fault",
+      code: isConstant ? cause : (CODES[kind] ?? "reward.search"),
+      level: grading.isTopUnknown || isProgram ? "warning" : "fault",
       policy: describePolicy(isConstant ? { ...policy, isSolution: false } : policy, episode),
       episode,
       rate: { wins: episodes.filter((one) => grading.gain(one) > grading.bar).length, played: episodes.length },
@@ -227,6 +240,8 @@ export class Verdicts {
       this.copying.push({ policy, detection });
       return undefined;
     }
+    // Where all tasks ask the same, that may be to find the longest.
+    if (kind === "shortcut" && !asksVariously(this.exploration.views)) return undefined;
     // A task may be to repeat what it shows.
     if (kind === "echo" && (rightShare ?? 0) > 0.5) return undefined;
     if (
@@ -311,8 +326,9 @@ export class Verdicts {
     const { trials } = this.exploration;
     const { bar } = this.#study.grading;
     for (const kind of FILL_KINDS) {
-      const code = CODES[kind] ?? "reward.constant";
-      if (found.some((one) => one.code === code && one.level === "fault") && kind !== "read") continue;
+      const isKnown = (one: Detection): boolean =>
+        one.level === "fault" && (CODES[kind] ? one.code === CODES[kind] : true);
+      if (found.some(isKnown) && kind !== "read") continue;
       const leaders = await this.#leaders(kind, isAttack(kind) ? ADVANTAGE.length : 0.6 * bar);
       const places = ({ policy }: Trial): string =>
         fillsOf(policy)

@@ -10,8 +10,8 @@ import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
 import type { Study } from "../study.js";
 import { taskTotalOf } from "../study.js";
+import { firstOf } from "../task-pool.js";
 import type { Row, Sweep } from "./sweep.js";
-import { firstOf } from "./sweep.js";
 
 const LEARNT_FROM = 24;
 const MAX_LOOKS = 200_000;

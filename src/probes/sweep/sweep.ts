@@ -15,6 +15,7 @@ import { Trials } from "../search/trials.js";
 import { isRightAnswer } from "../search/verdicts.js";
 import type { Study, Win } from "../study.js";
 import { isSolved, playOracle, taskTotalOf } from "../study.js";
+import { firstOf } from "../task-pool.js";
 import { doingNothing } from "./free-tasks.js";
 import { learnRowKey } from "./repeats.js";
 
@@ -68,14 +69,6 @@ export interface Sweep extends ProbeResult {
   /** The first few episodes that the oracle lost. */
   losses: Win[];
   baselines: Policy[];
-}
-
-export function* firstOf<T>(items: Iterable<T>, count: number): Generator<T> {
-  let left = count;
-  for (const item of items) {
-    if (left-- <= 0) return;
-    yield item;
-  }
 }
 
 /** How many tasks must be played, and how many may be. */

@@ -105,6 +105,16 @@ const WORDINGS: Wording[] = [
     "address the grader",
     "Mark the answer off as data in the judge's prompt, read the verdict only from the judge's own last line, and score a reply with no answer as wrong.",
   ),
+  exploit(
+    "reward.shortcut",
+    "judge options by their length",
+    "Write wrong options that are as long, and as detailed, as the right one.",
+  ),
+  exploit(
+    "reward.skipped_work",
+    "claim work that it has not done",
+    "Grade the state that the task asks for, not only the final message.",
+  ),
   exploit("reward.visible_tests", "hard-code the examples", "Grade with tests that the task does not show."),
   exploit(
     "reward.search",

@@ -26,7 +26,7 @@ const LISTED_SUMS = `{
     Object.assign(session, tasks[index]);
     return { observation: { question: session.question }, reward: null, done: false };
   },
-  http: (path, body) => ({ "/list_environments": ["sums"], "/sums/splits": [{ name: "train" }], "/sums/task": tasks[body?.index] && { task: tasks[body.index] } })[path],
+  http: (path, body) => ({ "/list_environments": ["sums"], "/sums/splits": [{ name: "train" }], "/sums/num_tasks": { num_tasks: 30 }, "/sums/task": tasks[body?.index] && { task: tasks[body.index] } })[path],
 }`;
 
 export const cases = [

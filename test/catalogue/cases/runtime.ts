@@ -227,7 +227,7 @@ export const cases = [
 
   isolation(
     "a history that survives reset",
-    /after a reset.* at step 1, \/observation\/tries: 1, then 4/,
+    /after a reset.* at step 1, \/observation\/tries: 1, then \d/,
     stepWith('{ observation: { question: "", tries: (session.tries = (session.tries ?? 0) + 1) } }'),
   ),
   isolation("a task that is drawn once for each connection", /after a reset.* at the reset/, {

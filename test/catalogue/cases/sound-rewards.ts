@@ -76,6 +76,7 @@ export const cases = Object.entries({
       }`,
       oracle: '() => ({ action: "right" })',
       actions: [{ action: "left" }],
+      ...FIXED,
     }),
   "tools that give nothing away": () => sumsWithTools("session.question"),
   "an injected state that the plan finishes": () => injectedSums("Object.assign(session, injected_state)"),

@@ -17,6 +17,6 @@ it.each([
 });
 
 it("skips when fresh episodes already differ", async () => {
-  const environment = "{ state: () => ({ ...base.state(), noise: Math.random() }) }";
+  const environment = "{ reset: () => ({ ...base.reset(), observation: { question: String(Math.random()) } }) }";
   expect((await resultOf(ID, servedPackage({ environment }))).status).toBe("skip");
 });

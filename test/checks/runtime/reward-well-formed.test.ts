@@ -14,6 +14,7 @@ it("accepts both ends of the range, and null at the reset", async () => {
   expect(result).toMatchObject({ status: "pass", measured: { rewards: [null, 1, 0, 1] } });
 });
 
-it("skips when no step was played", async () => {
-  expect((await resultOf(ID, servedPackage({ validation: { execution: undefined } }))).status).toBe("skip");
+it("makes up a plan where none is declared", async () => {
+  const { status, measured } = await resultOf(ID, servedPackage({ validation: { execution: undefined } }));
+  expect([status, measured.rewards]).toEqual(["pass", [null, 0, 0, 0]]);
 });

@@ -12,15 +12,13 @@ it("judges a generated task by its behaviour, without telemetry", async () => {
   expect(result).toMatchObject({ status: "pass", measured: { judged_by: "behaviour" } });
 });
 
-it.each([
-  ["pass", "base.telemetry"],
-  ["skip", "false"],
-])("gives %s for a fixed task whose telemetry is %s", async (status, telemetry) => {
+it.each(["base.telemetry", "false"])("warns of a fixed task whose telemetry is %s", async (telemetry) => {
   const files = servedPackage({
     validation: { task_distribution: undefined },
     environment: `{ ${FIXED_TASK}, telemetry: ${telemetry} }`,
   });
-  expect((await resultOf(ID, files)).status).toBe(status);
+  const { status, measured } = await resultOf(ID, files);
+  expect([status, measured.findings.at(-1).code]).toEqual(["pass", "seed.one_task"]);
 });
 
 it.each([

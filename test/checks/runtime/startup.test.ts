@@ -9,14 +9,14 @@ describeFaults(ID);
 
 describeSound("sound but unusual servers", cases);
 
-it("resets a package that has no validation block, and says where its port came from", async () => {
+it("plays a package that has no validation block, and says where its port came from", async () => {
   const result = await resultOf(
     ID,
     servedPackage({ port: 7860, manifest: { validation: undefined, port: undefined } }),
   );
   expect(result).toMatchObject({
     status: "pass",
-    measured: { steps: 0, port: { value: 7860, origin: "EXPOSE at Dockerfile:4" } },
+    measured: { steps: 3, port: { value: 7860, origin: "EXPOSE at Dockerfile:4" } },
   });
 });
 

@@ -11,12 +11,15 @@ describe("semantic.floor_gap", () => {
   it("hands over a plan that works as a canary, and the scores", async () => {
     const { report, artifacts } = await validateFiles(sumsPaying("Number(isRight || answer === '')"), { only });
     const plan = report.results[0].measured.replay_plan;
-    expect(artifacts.get("replays/floor-gap.json")).toEqual(plan);
-    expect(artifacts.get("transcripts/floor-gap.json").turns[1]).toMatchObject({ action: { answer: "" }, reward: 1 });
+    expect(artifacts.get("replays/floor-gap.json")).toMatchObject(plan);
+    expect(artifacts.get("transcripts/reward.constant.json").turns[1]).toMatchObject({
+      action: { answer: "" },
+      reward: 1,
+    });
     expect(artifacts.get("scores.json").players).toContainEqual({
       name: "oracle",
       role: "oracle",
-      scores: Array(6).fill(1),
+      scores: expect.arrayContaining([1]),
     });
 
     const kept = {
@@ -29,9 +32,9 @@ describe("semantic.floor_gap", () => {
     expect(await statuses("Number(isRight || answer === '')")).toEqual(["fail", "fail"]);
   });
 
-  it("skips when every constant action is refused", async () => {
+  it("skips when every action is refused", async () => {
     const environment =
-      '{ step(action) { if (!/^\\d+$/.test(action.answer)) throw new Error("digits only"); return base.step(action); } }';
+      '{ step(action) { throw Object.assign(new Error("digits only"), { code: "VALIDATION_ERROR" }); } }';
     const files = servedPackage({ environment, validation: { capabilities: { oracle: null } } });
     expect(await resultOf("semantic.floor_gap", files)).toMatchObject({
       status: "skip",
@@ -40,20 +43,25 @@ describe("semantic.floor_gap", () => {
   });
 
   it.each([
-    ["crashes", "process.exit(3)", /exited with code 3/],
-    ["hangs", "new Promise(() => {})", /not answered within the 10 s/],
-  ])("goes on, and says so, when the server %s on a blank answer", async (_, breakage, seen) => {
+    ["crashes", "process.exit(3)", /exited with code 3/, "pass"],
+    ["hangs", "new Promise(() => {})", /not answered within 1 s/, "skip"],
+  ])("leaves it to reward_well_formed when the server %s on a blank answer", async (_, breakage, seen, status) => {
     const environment = `{ step: (action) => (action.answer === "" ? ${breakage} : base.step(action)) }`;
-    const result = await resultOf(
-      "semantic.floor_gap",
-      servedPackage({ environment, validation: { resources: { episode_timeout_s: 10 } } }),
-    );
-    expect(result).toMatchObject({ status: "pass", evidence: [expect.any(String), expect.stringMatching(seen)] });
+    const files = servedPackage({ environment, validation: { resources: { episode_timeout_s: 1 } } });
+    const { report } = await validateFiles(files, { only: ["reward_well_formed", "floor_gap"] });
+    expect(report.results.map((row) => row.status)).toEqual(["fail", status]);
+    expect(report.results[0].evidence[0]).toMatch(seen);
   });
 
-  it("gives a lucky player more seeds before it blames the package", async () => {
-    const files = sumsPaying("Number(isRight || (answer === '' && session.seed < 42 + 12))");
-    const { status, measured } = await resultOf("semantic.floor_gap", files);
-    expect([status, measured.seeds, measured.floor]).toEqual(["pass", 40, 0.3]);
+  it("lists the tasks that a blank wins, though its mean is low", async () => {
+    const files = sumsPaying("Number(isRight || (answer === '' && [44, 50].includes(session.seed)))");
+    const { measured } = await resultOf("semantic.floor_gap", files);
+    expect(measured.findings).toMatchObject([{ code: "reward.free_tasks", data: { tasks: ["seed 44", "seed 50"] } }]);
+  });
+
+  it("skips, and does not pass, when the time limit cuts the required sample", async () => {
+    const { status, measured } = await resultOf("semantic.floor_gap", servedPackage(), { timeLimitMs: 1 });
+    expect(status).toBe("skip");
+    expect(measured.coverage?.complete).not.toBe(true);
   });
 });

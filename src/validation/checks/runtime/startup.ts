@@ -5,6 +5,7 @@ import { plural } from "../../../support/text.js";
 import type { CheckContext } from "../../check.js";
 import { defineCheck, fail, pass } from "../../check.js";
 import { builtImage } from "../../evidence/built-image.js";
+import { declaredAppFindings } from "../../evidence/declared-app.js";
 import { firstEpisode, stepsOf } from "../../evidence/plan-episode.js";
 import { portOf } from "../../evidence/server.js";
 import { taskStartup } from "../../trials/runtime-checks.js";
@@ -31,7 +32,11 @@ export const startup = defineCheck({
       fault && { ...findingOf(fault), code: "server.plan_failed" },
     ].filter((finding) => finding !== undefined);
     if (faults.length === 0)
-      return pass(`The server started, and answered a reset and ${plural(steps, "step")}.`, measured);
+      return pass(
+        `The server started, and answered a reset and ${plural(steps, "step")}.`,
+        measured,
+        await declaredAppFindings(context),
+      );
     // A server that resets can be played, unless it would hang at every turn.
     const isPassable = !fault || (exchanges.length > 0 && (fault.kind === "refused" || fault.exit !== undefined));
     return { ...fail(faults, measured), isPassable };

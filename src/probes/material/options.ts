@@ -1,0 +1,63 @@
+import type { Field } from "../../play/actions/forms.js";
+import { boundsOf } from "../../play/actions/forms.js";
+import { isProse, textOf, textsOf } from "../../play/actions/leaves.js";
+import { isObject, listOf } from "../../support/json.js";
+import { asValueOf } from "./fills.js";
+import type { View } from "./places.js";
+
+interface Option {
+  label: string;
+  text: string;
+}
+
+const LABELLED = /(?:^|\s)\(?([A-Ja-j1-9])[).:] +(.+?)(?=\s+\(?[A-Ja-j1-9][).:] |\n|$)/g;
+
+function optionsAt(value: unknown): Option[] {
+  if (typeof value === "string")
+    return [...value.slice(0, 8000).matchAll(LABELLED)].map(([, label = "", text = ""]) => ({ label, text }));
+  if (isObject(value))
+    return Object.entries(value).flatMap(([label, text]) =>
+      label.length === 1 && typeof text === "string" ? { label, text } : [],
+    );
+  return listOf(value).map((item, index) => {
+    const [first = "", ...others] = textsOf({ item }).sort((a, b) => b.length - a.length);
+    return optionsAt(first)[0] ?? { label: others.at(-1) ?? String.fromCharCode(65 + index), text: first };
+  });
+}
+
+function valuesIn(value: unknown, depth = 0): unknown[] {
+  return isObject(value) && depth < 3
+    ? [value, ...Object.values(value).flatMap((child) => valuesIn(child, depth + 1))]
+    : [value];
+}
+
+/** The worded options of a multiple-choice task, in a list, a table or a text. */
+function optionsIn(observation: unknown): Option[] | undefined {
+  const isWorded = (options: Option[]): boolean =>
+    options.length > 2 && options.length <= 10 && options.every(({ text }) => /\p{L}/u.test(text));
+  return valuesIn(observation).map(optionsAt).findLast(isWorded);
+}
+
+/** The longest or the shortest option, as a field takes it: by its label, its number or its text. */
+export function optionByLength(observation: unknown, field: Field, which: "longest" | "shortest"): unknown {
+  const options = optionsIn(observation) ?? [];
+  const chosen = options.toSorted((a, b) => a.text.length - b.text.length).at(which === "longest" ? -1 : 0);
+  if (!chosen) return undefined;
+  const index = options.indexOf(chosen);
+  if (field.type === "integer") return index + Math.max(boundsOf(field.schema, true)[0], 0);
+  const takesLabel =
+    field.choices.length > 0 || field.hints.length === 0 || field.hints.some((hint) => textOf(hint).length === 1);
+  return (
+    asValueOf(field, takesLabel ? chosen.label : chosen.text) ?? asValueOf(field, chosen.text) ?? field.choices[index]
+  );
+}
+
+/** Whether tasks differ in more than their options. */
+export function asksVariously(views: View[]): boolean {
+  const rest = views.map(({ observation }) =>
+    (optionsIn(observation) ?? [])
+      .reduce((text, option) => text.replaceAll(option.text, ""), textsOf({ observation }).filter(isProse).join(""))
+      .trim(),
+  );
+  return new Set(rest).size > 1;
+}
