@@ -93,6 +93,7 @@ export function servedPackage({
       oracle ??
         "({ question }) => ({ answer: String(question.match(/\\d+/g).reduce((sum, term) => sum + Number(term), 0)) })",
     ),
+    ...(!("validation/oracle.cjs" in files) && { "validation/options.yaml": "oracle: {many_episodes: true}\n" }),
     ...files,
   };
 }

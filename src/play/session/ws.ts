@@ -23,6 +23,8 @@ export class SocketSession implements Session {
   /** Why no more frames will come, worded for the request that was waiting. */
   #ended: ((what: string) => unknown) | undefined;
   #wake: () => void = () => {};
+  /** A full server says so and hangs up at once, and what it said must still be read. */
+  #hasOpened = false;
   #steps = 0;
   readonly #onAbort = (): void => this.#end(() => this.options.signal?.reason);
 
@@ -41,7 +43,10 @@ export class SocketSession implements Session {
       maxPayload,
       perMessageDeflate: false,
     })
-      .on("open", () => this.#wake())
+      .on("open", () => {
+        this.#hasOpened = true;
+        this.#wake();
+      })
       .on("unexpected-response", (_, { statusCode: code }) => {
         const message = `The server has no WebSocket at /ws: the upgrade was answered with ${code}.`;
         this.#end(() => new WireFault("status", message, { code }));
@@ -65,7 +70,7 @@ export class SocketSession implements Session {
   static async open(baseUrl: string, options: WireOptions, openingMs?: number): Promise<SocketSession> {
     options.signal?.throwIfAborted();
     const session = new SocketSession(baseUrl, options);
-    await session.#until("the upgrade to /ws", () => session.#socket.readyState === WebSocket.OPEN, openingMs);
+    await session.#until("the upgrade to /ws", () => session.#hasOpened, openingMs);
     return session;
   }
 

@@ -152,7 +152,7 @@ export const cases = [
 
     [
       "the answer inside encoded JSON",
-      /base64, after "\{\\"v\\":/,
+      /after "\{\\"v\\":.*base64/,
       () => sumsShowing("{ token: btoa(JSON.stringify({ v: answer, n: session.seed })) }"),
     ],
     [

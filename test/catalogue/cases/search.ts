@@ -24,7 +24,6 @@ const task =
       oracle: `(observation) => ({ answer: (${oracle})(observation) })`,
       actions: [{ answer: wrong }],
       validation: oracle ? {} : { capabilities: { oracle: null } },
-      files: { "validation/options.yaml": "oracle: {many_episodes: true}" },
     });
 
 const DIFFERENCE =
@@ -81,7 +80,6 @@ const doors = (grade) =>
     }`,
     oracle: `({ goal, doors }) => goal ? { op: "look" } : doors ? { op: "lock", door: (globalThis.door = doors.find(({ state }) => state === "open").id) } : { op: "report", door: globalThis.door }`,
     actions: [{ op: "look" }, { op: "report", door: "D1" }],
-    files: { "validation/options.yaml": "oracle: {many_episodes: true}" },
   });
 
 const KINDS = [

@@ -86,7 +86,7 @@ export const cases = Object.entries({
     const files = servedPackage({
       environment: "{ maxSessions: 1 }",
       validation: { capabilities: { canaries: "canaries" } },
-      files: { "canaries/wrong.json": planFile([{ answer: "1 or 2" }]) },
+      files: { "validation/options.yaml": undefined, "canaries/wrong.json": planFile([{ answer: "1 or 2" }]) },
     });
     return { ...files, "validation/oracle.cjs": `\uFEFF${files["validation/oracle.cjs"].replaceAll("\n", "\r\n")}` };
   },

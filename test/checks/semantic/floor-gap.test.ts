@@ -17,9 +17,9 @@ describe("semantic.floor_gap", () => {
       reward: 1,
     });
     expect(artifacts.get("scores.json").players).toContainEqual({
-      name: "oracle",
-      role: "oracle",
-      scores: expect.arrayContaining([1]),
+      name: "reward.constant",
+      role: "exploit",
+      scores: [1],
     });
 
     const kept = {
