@@ -8,12 +8,12 @@ import { openDockerProvider } from "../../src/sandbox/docker/index.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { findProgram } from "../../src/sandbox/process/local-programs.js";
 import { validateFiles } from "../catalogue/run.js";
-import { servedPackage } from "../catalogue/served-package.js";
+import { dockerfile, servedPackage } from "../catalogue/served-package.js";
 import { taskPackage } from "../catalogue/task-package.js";
 import { openenv } from "../support/cli.js";
 import { engineProxy } from "../support/engine-proxy.js";
 import { folderWith } from "../support/folders.js";
-import { describeWith, engine } from "../support/peers.js";
+import { describeWith, engine, REGISTRY, registry } from "../support/peers.js";
 import { SMALL } from "../support/sandboxes.js";
 
 const SPEC = { image: "node:22-slim", profile: "served", resources: SMALL, network: { mode: "public" } };
@@ -101,5 +101,43 @@ describeWith([engine], "on another machine", () => {
     const { report } = await validateFiles(taskPackage(), { provider, only });
     const rows = report.results.filter(({ check_id }) => only.includes(check_id));
     expect(rows).toMatchObject(only.map(() => ({ status: "skip", evidence: [expect.stringContaining("no answer")] })));
+  });
+});
+
+describeWith([engine, registry], "for another processor", () => {
+  const platform = "linux/s390x";
+
+  async function startupOf(Dockerfile) {
+    const folder = folderWith(servedPackage({ files: { Dockerfile } }));
+    const flags = ["--only", "runtime.startup", "--platform", platform, "--cleanup-images", "--json"];
+    return JSON.parse((await openenv(["validate", folder, ...flags])).stdout).results.at(-1);
+  }
+
+  it("does not blame a package whose base image is not published for it", async () => {
+    const repository = `http://${REGISTRY}/v2/library/node/manifests`;
+    const mediaType = "application/vnd.docker.distribution.manifest.v2+json";
+    const reply = await fetch(`${repository}/22-slim`, { headers: { accept: mediaType } });
+    const [digest, size] = [reply.headers.get("docker-content-digest"), (await reply.arrayBuffer()).byteLength];
+    const index = {
+      schemaVersion: 2,
+      mediaType: "application/vnd.docker.distribution.manifest.list.v2+json",
+      manifests: [{ mediaType, digest, size, platform: { os: "linux", architecture: "amd64" } }],
+    };
+    const headers = { "content-type": index.mediaType };
+    await fetch(`${repository}/amd64-only`, { method: "PUT", headers, body: JSON.stringify(index) });
+    expect(await startupOf(`FROM ${REGISTRY}/library/node:amd64-only\n`)).toMatchObject({
+      status: "error",
+      evidence: [expect.stringContaining(`is not published for ${platform}`)],
+      remediation: expect.stringContaining("--platform linux/amd64"),
+    });
+  });
+
+  it("does not blame a package when the engine has no emulator", async () => {
+    // The shell's header is made to name a processor that does not exist.
+    const steps = "RUN cp /bin/dash /sh && printf zz | dd of=/sh bs=1 seek=18 conv=notrunc && mv /sh /bin/dash";
+    expect(await startupOf(dockerfile({ steps }))).toMatchObject({
+      status: "error",
+      evidence: [`This engine cannot run programs for ${platform}.`],
+    });
   });
 });
