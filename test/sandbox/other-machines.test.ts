@@ -5,6 +5,7 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
 import { openDockerProvider } from "../../src/sandbox/docker/index.js";
+import { kernelMemory } from "../../src/sandbox/docker/usage.js";
 import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { findProgram } from "../../src/sandbox/process/local-programs.js";
 import { validateFiles } from "../catalogue/run.js";
@@ -22,6 +23,16 @@ const DOCKER = findProgram("docker", process.env.PATH);
 afterEach(() => vi.unstubAllEnvs());
 
 const statusesOf = ({ results }) => Object.fromEntries(results.map(({ check_id, status }) => [check_id, status]));
+
+it("reads the memory that Podman leaves out from the kernel, but not that of a stranger's process", async () => {
+  const root = folderWith({
+    "proc/7/cgroup": "0::/user.slice/libpod-abc.scope/container\n",
+    "sys/fs/cgroup/user.slice/libpod-abc.scope/container/memory.stat": "anon 4096\nfile 9000\nshmem 8192\n",
+  });
+  const memoryOf = (id, Pid) => kernelMemory({ id, inspect: async () => ({ State: { Pid } }) }, root);
+  expect(await memoryOf("abc", 7)).toMatchObject({ anon: 4096, shmem: 8192 });
+  expect([await memoryOf("def", 7), await memoryOf("abc", 8)]).toEqual([{}, {}]);
+});
 
 describeWith([engine], "on another machine", () => {
   it("waits for a port that Docker Desktop publishes late", async () => {

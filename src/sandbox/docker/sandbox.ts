@@ -18,7 +18,7 @@ import type {
 } from "../provider.js";
 import { getFile, putFiles } from "./archive.js";
 import { readLogs, removeContainer, removeSandbox } from "./containers.js";
-import { tolerate } from "./engine.js";
+import { reasonOf, tolerate } from "./engine.js";
 import { wordEngineError } from "./engine-errors.js";
 import { splitOutputs } from "./frames.js";
 import { environmentList } from "./launch-settings.js";
@@ -28,6 +28,8 @@ import { type SidecarSettings, type Site, startSidecar } from "./sidecar.js";
 import { readUsage } from "./usage.js";
 
 const LOG_LINES = 1000;
+/** Podman says this with a 500, where Docker answers 409. */
+const NOT_RUNNING = /container state improper/;
 const COMMAND_MARK = "OPENENV_COMMAND_ID";
 
 export interface SandboxParts {
@@ -91,7 +93,8 @@ export class DockerSandbox implements Sandbox {
     signal?.throwIfAborted();
     const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
     const settings = { Cmd: command, User: user, WorkingDir: workdir, Env: environmentList(env), ...streams };
-    const exec = await this.#request(this.container.exec(settings).catch(tolerate(404, 409)));
+    const unlessEnded = (error: unknown) => (NOT_RUNNING.test(reasonOf(error)) ? undefined : tolerate(404, 409)(error));
+    const exec = await this.#request(this.container.exec(settings).catch(unlessEnded));
     if (!exec) throw new OpenEnvError(`The sandbox has ended, so it cannot run ${command[0]}.`);
     const { streams: client } = this.#parts.site.engine;
     const stdin = await this.#request(client.getExec(exec.id).start({ hijack: true, stdin: true }));

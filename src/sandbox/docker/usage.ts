@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import type { Container } from "dockerode";
 import type { SandboxSpec, Usage } from "../provider.js";
 
@@ -28,11 +29,27 @@ async function writtenBytes(container: Container): Promise<number | undefined> {
   return ((await container.inspect({ size: true } as object)) as { SizeRw?: number }).SizeRw;
 }
 
+/** Podman's figures do not tell memory from page cache. Where it runs on this machine, the kernel's can be read. */
+export async function kernelMemory(container: Container, root = ""): Promise<Record<string, number>> {
+  try {
+    const { Pid } = (await container.inspect()).State;
+    const group = /^0::(.*)$/m.exec(await readFile(`${root}/proc/${Pid}/cgroup`, "utf8"))?.[1];
+    // The process id of an engine elsewhere means another process here.
+    if (!group?.includes(container.id)) return {};
+    const lines = (await readFile(`${root}/sys/fs/cgroup${group}/memory.stat`, "utf8")).matchAll(/^(\w+) (\d+)$/gm);
+    return Object.fromEntries([...lines].map(([, name, bytes]) => [name, Number(bytes)]));
+  } catch {
+    return {};
+  }
+}
+
 export async function readUsage(container: Container, profile: SandboxSpec["profile"]): Promise<Usage> {
   const [stats, written] = await Promise.all([
     container.stats({ stream: false, "one-shot": true }),
     profile === "task" ? writtenBytes(container) : undefined,
   ]);
-  const usage = usageFromStats(stats as unknown as EngineStats);
+  const { cpu_stats = {}, memory_stats } = stats as unknown as EngineStats;
+  const memory = memory_stats?.stats ?? (await kernelMemory(container));
+  const usage = usageFromStats({ cpu_stats, memory_stats: { stats: memory } });
   return written === undefined ? usage : { ...usage, diskBytes: written + (usage.diskBytes ?? 0) };
 }
