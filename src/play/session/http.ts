@@ -1,16 +1,21 @@
+import { randomUUID } from "node:crypto";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import type { JsonObject } from "../../support/json.js";
-import { showValue, tableAt } from "../../support/json.js";
+import { isObject, showValue, tableAt } from "../../support/json.js";
 import { isRefusal, orFault, WireFault } from "../wire/fault.js";
 import type { WireOptions } from "../wire/http.js";
 import { requestHttp } from "../wire/http.js";
 import type { HttpApi, Route } from "./http-api.js";
-import { resultOf, SESSION_KEY } from "./http-api.js";
+import { inputsOf, SESSION_KEY } from "./http-api.js";
+import { errorIn, resultOf } from "./http-reply.js";
 import type { Exchange, Frame, Session } from "./session.js";
 import { refusal } from "./session.js";
 
 type Wrapping = NonNullable<HttpApi["wrapping"]>;
+
+/** Servers answer a longer address by hanging up, which would look like a crash. */
+const MAX_ADDRESS = 8000;
 
 const only = (values: JsonObject, isKept: (key: string) => boolean): JsonObject =>
   Object.fromEntries(Object.entries(values).filter(([key, value]) => value !== undefined && isKept(key)));
@@ -24,6 +29,7 @@ export class HttpSession implements Session {
   #context: JsonObject = {};
   /** Of those, the ids that the server handed out. */
   #ids: JsonObject = {};
+  readonly #name = randomUUID();
   #cookie: string | undefined;
   #steps = 0;
 
@@ -37,20 +43,34 @@ export class HttpSession implements Session {
 
   /** Whether the server can tell this session's requests from another's. Known after a reset. */
   get hasIdentity(): boolean {
-    const { query, body } = this.api.step;
-    const isAskedFor = Object.keys({ ...query, ...body }).some((key) => SESSION_KEY.test(key));
-    return isAskedFor || this.#cookie !== undefined || Object.keys(this.#ids).length > 0;
+    const isAskedFor = Object.keys(inputsOf(this.api.step)).some((key) => SESSION_KEY.test(key));
+    return isAskedFor || this.#cookie !== undefined || Object.keys(this.#ids).some((key) => this.#isSentBack(key));
+  }
+
+  #isSentBack(key: string): boolean {
+    const { step } = this.api;
+    return !step.body || key in inputsOf(step) || step.path.includes("{");
+  }
+
+  #addressOf(route: Route, moreQuery: JsonObject): string {
+    const given = { ...only(this.#context, (key) => key in route.parameters), ...moreQuery };
+    const query = new URLSearchParams();
+    for (const [key, value] of Object.entries(given))
+      if (value !== undefined && value !== null && !route.path.includes(`{${key}}`)) query.set(key, asParameter(value));
+    const path = route.path.replace(/\{(\w+)\}/g, (_, key) => {
+      const value = asParameter(given[key] ?? this.#context[key] ?? Object.values(this.#ids)[0] ?? "");
+      // By way of bytes, since half a surrogate pair cannot be encoded.
+      return encodeURIComponent(Buffer.from(value).toString());
+    });
+    return query.size ? `${path}?${query}` : path;
   }
 
   async #send(request: Frame, route: Route, body: unknown, moreQuery: JsonObject = {}): Promise<unknown> {
-    const given = { ...only(this.#context, (key) => key in route.query), ...moreQuery };
-    const query = new URLSearchParams(
-      Object.entries(given).map(([key, value]): [string, string] => [key, asParameter(value)]),
-    );
-    const path = route.path.replace(/\{(\w+)\}/g, (_, key) =>
-      encodeURIComponent(asParameter(this.#context[key] ?? Object.values(this.#ids)[0] ?? "")),
-    );
-    const { status, text, json, headers } = await requestHttp(this.baseUrl, query.size ? `${path}?${query}` : path, {
+    const sent = { request, step: this.#steps };
+    const address = this.#addressOf(route, moreQuery);
+    if (address.length > MAX_ADDRESS)
+      throw refusal(sent, { code: "VALIDATION_ERROR", message: "It is too long for a query string." });
+    const { status, text, json, headers } = await requestHttp(this.baseUrl, address, {
       ...this.options,
       headers: { ...this.options.headers, ...(this.#cookie && { cookie: this.#cookie }) },
       agent: this.#agent,
@@ -58,45 +78,58 @@ export class HttpSession implements Session {
     });
     this.#cookie = headers["set-cookie"]?.map((line) => line.split(";")[0]).join("; ") ?? this.#cookie;
     if (status >= 200 && status < 300) {
+      const said = errorIn(json);
+      if (said) throw refusal(sent, { code: "VALIDATION_ERROR", message: said });
       if (json !== undefined) return json;
       throw new WireFault("malformed", `${route.path} did not answer with JSON: ${showValue(text)}`);
     }
     const { detail, error = detail, message = error } = tableAt(json);
-    throw refusal(
-      { request, step: this.#steps },
-      {
-        code: `HTTP ${status}`,
-        message: typeof message === "string" ? message : Array.isArray(detail) ? "Invalid request" : text.trim(),
-        errors: detail,
-      },
-    );
+    throw refusal(sent, {
+      code: `HTTP ${status}`,
+      message: typeof message === "string" ? message : Array.isArray(detail) ? "Invalid request" : text.trim(),
+      errors: detail,
+    });
   }
 
-  #exchange(request: Frame, data: JsonObject): Exchange {
+  /** A session's name belongs to the line, as a socket does, so it must not make two episodes differ. */
+  #exchange(request: Frame, reply: JsonObject): Exchange {
+    const isName = (key: string, value: unknown): boolean =>
+      value === this.#name || (value === this.#ids[key] && this.#isSentBack(key));
+    const unnamed = (part: JsonObject): JsonObject => only(part, (key) => !isName(key, part[key]));
+    const data = unnamed(reply);
+    for (const key of ["observation", "info"]) if (isObject(data[key])) data[key] = unnamed(data[key]);
     const raw = JSON.stringify({ type: request.type === "state" ? "state" : "observation", data });
     return { request, step: this.#steps, raw, data };
   }
 
-  async reset(data: JsonObject): Promise<Exchange> {
-    const { reset: route, readsQuery } = this.api;
-    const request = { type: "reset", data };
+  async reset(given: JsonObject): Promise<Exchange> {
+    const { reset: route, readsQuery, resetDefaults } = this.api;
+    const request = { type: "reset", data: given };
+    // Some servers leave it to the client to name its session.
+    const names = Object.fromEntries(
+      route.required.filter((key) => SESSION_KEY.test(key)).map((key) => [key, this.#name]),
+    );
+    const data = { ...resetDefaults, ...names, ...only(given, () => true) };
     [this.#context, this.#ids, this.#steps] = [data, {}, 0];
     // A server may refuse keys that it does not know, and most know neither of ours.
     const isOurs = (key: string): boolean => key === "seed" || key === "episode_id";
-    const body = only(data, (key) => !route.body || key in route.body || !(isOurs(key) || key in route.query));
+    const body = only(data, (key) => !route.body || key in route.body || !(isOurs(key) || key in route.parameters));
     const reply = await this.#send(request, route, body, readsQuery ? data : {});
-    this.#ids = only(tableAt(reply), (key) => SESSION_KEY.test(key));
+    const inside = { ...tableAt(reply, "observation"), ...tableAt(reply, "info") };
+    const handedOut = { ...only(inside, (key) => key in inputsOf(this.api.step)), ...tableAt(reply) };
+    this.#ids = only(handedOut, (key) => SESSION_KEY.test(key));
     this.#context = { ...data, ...this.#ids };
     return this.#exchange(request, resultOf(reply));
   }
 
   #bodyFor(action: JsonObject, wrapping: Wrapping): JsonObject {
     const { body } = this.api.step;
+    if (wrapping === "query") return {};
     const isEnvelope = (key: string): boolean => key in (body ?? {}) && (wrapping !== "bare" || SESSION_KEY.test(key));
     return {
       ...(body ? only(this.#context, isEnvelope) : this.#ids),
       ...(wrapping !== "wrapped" && action),
-      ...(wrapping !== "bare" && { action }),
+      ...((wrapping === "wrapped" || (wrapping === "both" && !("action" in action))) && { action }),
     };
   }
 
@@ -108,7 +141,8 @@ export class HttpSession implements Session {
     const guesses: Wrapping[] = "action" in fields ? ["bare", "wrapped"] : ["both", "wrapped", "bare"];
     let first: WireFault | undefined;
     for (const wrapping of this.api.wrapping ? [this.api.wrapping] : guesses) {
-      const reply = await orFault(this.#send(request, this.api.step, this.#bodyFor(fields, wrapping)));
+      const query = wrapping === "query" ? fields : {};
+      const reply = await orFault(this.#send(request, this.api.step, this.#bodyFor(fields, wrapping), query));
       if (!(reply instanceof WireFault)) {
         this.api.wrapping = wrapping;
         return this.#exchange(request, resultOf(reply));

@@ -2,15 +2,18 @@ import type { Package } from "../../package/package.js";
 import type { JsonObject } from "../../support/json.js";
 import { isObject, objectsIn, tableAt } from "../../support/json.js";
 import { retry } from "../../support/retry.js";
+import { alternativesOf } from "../actions/schema.js";
+import { withoutIds } from "../noise.js";
 import { HttpSession } from "../session/http.js";
 import type { HttpApi } from "../session/http-api.js";
-import { httpApiOf } from "../session/http-api.js";
+import { httpApiOf, inputsOf } from "../session/http-api.js";
 import type { Session, ToolListing } from "../session/session.js";
 import { SocketSession } from "../session/ws.js";
-import { isFull, orFault, WireFault } from "../wire/fault.js";
+import { isFull, isRefusal, orFault, WireFault } from "../wire/fault.js";
 import type { WireOptions } from "../wire/http.js";
 import { requestHttp, requestJson } from "../wire/http.js";
 import type { Description } from "./target.js";
+import { taskOptions } from "./task-options.js";
 
 const SCHEMA_FIX = 'Serve GET /schema with the JSON Schemas under "action", "observation" and "state".';
 const SOCKET_FIX =
@@ -44,28 +47,66 @@ async function socketFault(url: string, wire: WireOptions, isInDoubt: boolean): 
 }
 
 /** Whether one seed gives one observation, and another a different one. */
-async function obeysSeed(session: Session): Promise<boolean> {
+async function obeysSeed(url: string, wire: WireOptions, api: HttpApi): Promise<boolean> {
+  await using session = new HttpSession(url, api, wire);
   const seen: string[] = [];
   for (const seed of [1, 1, 1, 2, 3, 4]) {
     const reply = await orFault(session.reset({ seed }));
     if (reply instanceof WireFault) return false;
-    seen.push(JSON.stringify(reply.data.observation));
+    seen.push(withoutIds(JSON.stringify(reply.data.observation)));
   }
   return new Set(seen.slice(0, 3)).size === 1 && new Set(seen).size > 1;
 }
 
-/** Throws the socket's fault if the server has no HTTP routes to play either. */
-async function findHttpApi(url: string, wire: WireOptions, api: HttpApi, socket: WireFault): Promise<HttpApi> {
+/** What is wrong with a reset that is given no options. One that fails only now and then needs none. */
+async function resetFault(url: string, wire: WireOptions, api: HttpApi): Promise<WireFault | undefined> {
   await using session = new HttpSession(url, api, wire);
-  const reset = await orFault(session.reset({}));
-  if (reset instanceof WireFault && ["HTTP 404", "HTTP 405", "HTTP 501"].includes(String(reset.code))) {
-    const fix = "Serve the environment's reset, step and state on /ws.";
-    throw socket.with(`${socket.message} It has no POST /reset either.`, { fix });
+  for (let tries = 1; ; tries++) {
+    const reply = await orFault(session.reset({}));
+    if (!(reply instanceof WireFault)) return undefined;
+    if (reply.code !== "HTTP 500" || tries === 4) return reply;
   }
-  if ("seed" in { ...api.reset.query, ...api.reset.body } || (await obeysSeed(session))) return api;
+}
+
+/** For a reset that must be told its task: the first that it takes, of those that the server and the package name. */
+async function withDefaultTask(
+  url: string,
+  wire: WireOptions,
+  api: HttpApi,
+  pkg?: Package,
+): Promise<HttpApi | undefined> {
+  const served = await orFault(requestJson(url, "/tasks", wire));
+  for (const { key, values } of taskOptions(api, served instanceof WireFault ? undefined : served, pkg)) {
+    const guess = { ...api, resetDefaults: { ...api.resetDefaults, [key]: values[0] } };
+    const fault = await resetFault(url, wire, guess);
+    if (!fault) return guess;
+    if (!isRefusal(fault)) break;
+  }
+  return undefined;
+}
+
+/** Undefined if the server has no HTTP routes to play either. */
+async function findHttpApi(
+  url: string,
+  wire: WireOptions,
+  described: HttpApi,
+  pkg?: Package,
+): Promise<HttpApi | undefined> {
+  const bare = { ...described, resetDefaults: described.reset.required.includes("seed") ? { seed: 0 } : {} };
+  const fault = await resetFault(url, wire, bare);
+  const found = isRefusal(fault) ? await withDefaultTask(url, wire, bare, pkg) : undefined;
+  if (!found && ["HTTP 404", "HTTP 405", "HTTP 501"].includes(String(fault?.code))) return undefined;
+  const api = found ?? bare;
+  if ("seed" in inputsOf(api.reset) || (await obeysSeed(url, wire, api))) return api;
   const byQuery = { ...api, readsQuery: true };
-  await using other = new HttpSession(url, byQuery, wire);
-  return (await obeysSeed(other)) ? byQuery : api;
+  return (await obeysSeed(url, wire, byQuery)) ? byQuery : api;
+}
+
+/** A server that takes any object may leave it to the manifest to say which. */
+function actionSchemaOf({ actionSchema }: HttpApi, pkg: Package | undefined): JsonObject | undefined {
+  const stated = tableAt(pkg?.document?.action_space ?? tableAt(pkg?.document?.environment).action_space);
+  const isOpen = !alternativesOf(actionSchema ?? {}).some((shape) => shape.properties);
+  return isOpen && isObject(stated.properties) ? { ...stated, type: "object" } : actionSchema;
 }
 
 /** By either of the two ways to list them. What is wrong with a listing is for a check to say. */
@@ -97,9 +138,13 @@ export async function describeServer(url: string, wire: WireOptions, pkg?: Packa
   const socket = await socketFault(url, wire, fault !== undefined);
   if (socket?.kind === "timeout") throw socket;
   const api = socket || fault ? httpApiOf(await document("/openapi.json")) : undefined;
-  const known = { schema: { ...schema, action: schema.action ?? api?.actionSchema }, metadata };
+  const known = { schema: { ...schema, action: schema.action ?? (api && actionSchemaOf(api, pkg)) }, metadata };
   if (socket && api) {
-    const http = await findHttpApi(url, wire, api, socket);
+    const http = await findHttpApi(url, wire, api, pkg);
+    if (!http) {
+      const fix = "Serve the environment's reset, step and state on /ws.";
+      throw socket.with(`${socket.message} It has no POST /reset either.`, { fix });
+    }
     const message = `The server is alive but HTTP-only: it answers POST /reset. ${socket.message}`;
     const lacks = { socket: socket.with(message, { fix: SOCKET_FIX }), schema: fault, health };
     return { ...known, protocol: "http", tools: [], http, lacks };
