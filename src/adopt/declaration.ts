@@ -1,5 +1,6 @@
 import { readDockerfile } from "../package/dockerfile/dockerfile.js";
 import { kindOf } from "../package/files/read.js";
+import { OPTIONS_FILE } from "../package/manifest/options.js";
 import { readPlan } from "../package/manifest/plan.js";
 import type { Package } from "../package/package.js";
 import { PackageFault, ProviderUnavailable, UnsupportedSpec } from "../support/faults.js";
@@ -79,6 +80,18 @@ function addEntry(draft: Draft, path: string[], lines: string[], reason: string)
     });
 }
 
+/** Tasks that were found by trying are declared, so that `collect` plays them all and not only the default. */
+function declareTasks({ root }: Package, { tasks: { foundIn, groups } }: Survey, draft: Draft): void {
+  if (!foundIn || kindOf(root, OPTIONS_FILE)) return;
+  const tasks = groups.flatMap(({ count, at }) => Array.from({ length: count }, (_, index) => at(index)));
+  const lines = [
+    `# CONFIRM: the reset options that pick each task that ${foundIn} names.`,
+    "tasks:",
+    ...tasks.map((options) => `  - ${JSON.stringify(options)}`),
+  ];
+  draft.write(OPTIONS_FILE, `${lines.join("\n")}\n`, "list the tasks");
+}
+
 /** Writes what a served package lacks of its `validation:` block and runtime plan. What the author wrote stays. */
 export async function fixDeclaration(source: Package, context: CheckContext, draft: Draft): Promise<void> {
   const { declaration, manifest, problems, document, root } = source;
@@ -98,6 +111,7 @@ export async function fixDeclaration(source: Package, context: CheckContext, dra
     if ((document?.name ?? null) === null)
       addEntry(draft, [], [`name: ${yamlText(likelyName(source))} # CONFIRM`], reason);
     addEntry(draft, [], blockLines(source, seen, context.policy), reason);
+    declareTasks(source, seen, draft);
     draft.notes.push({
       at: { file: FILE },
       message: "the new block has no oracle, so semantic.oracle_max will fail",

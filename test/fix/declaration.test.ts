@@ -84,7 +84,7 @@ describe("a package without the block", () => {
   });
 
   it.each([
-    ["is HTTP-only", '{ maxSessions: 0, http: (path) => (path === "/reset" ? {} : undefined) }', /HTTP-only/],
+    ["only resets", '{ maxSessions: 0, http: (path) => (path === "/reset" ? {} : undefined) }', /no action.*HTTP 404/],
     ["does not start", '(() => { throw new Error("No database."); })()', /exited[\s\S]*No database/],
     [
       "takes no action",

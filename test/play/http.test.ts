@@ -106,22 +106,22 @@ describe.each(Object.entries(SHAPES))("a server with %s", (_, shape) => {
     expect(JSON.stringify(findings).includes("the tasks are the 3")).toBe("level" in shape);
   });
 
-  it("gets a block and a plan", async () => {
-    const { read } = await fixed(files, { provider: "process" });
+  it("gets a block and a plan, and then gives rollouts of each task with the rewards that it paid", async () => {
+    const { root, read } = await fixed(files, { provider: "process" });
     expect(parse(read("openenv.yaml")).validation).toMatchObject({
       reward: { range: [0, 1] },
       task_distribution: { generator_seed: 42 },
     });
     expect(JSON.parse(read("validation/runtime.json")).actions).toEqual([{ guess: expect.toBeOneOf(GUESS.enum) }]);
-  });
 
-  it("gives rollouts with the rewards that it paid", async () => {
-    const { episodes } = await collected(folderWith(files), {
+    const { episodes } = await collected(root, {
       sandbox: "process",
       player: "random",
       numEpisodes: 9,
       concurrency: 2,
     });
+    const levels = episodes.map(({ messages }) => JSON.parse(messages[0].content).level);
+    expect([...new Set(levels)]).toEqual("level" in shape ? LEVELS : ["easy"]);
     const truth = episodes.map(({ messages, extra }) => {
       const { number } = JSON.parse(messages[0].content);
       return Number(extra.actions[0].guess !== (number % 2 === 0 ? "odd" : "even"));

@@ -29,7 +29,7 @@ function describeGap(floor: number, top: number, scale: Scale): string {
 }
 
 /** What the search took for granted, where the package does not say. */
-function assumptions(context: CheckContext, { claims, grading, wins, tasks }: Study): Finding[] {
+function assumptions(context: CheckContext, { claims, description, grading, wins, tasks }: Study): Finding[] {
   const range = `${showScore(grading.bottom)} to ${showScore(grading.top)}`;
   const source =
     claims.range === "stated"
@@ -42,6 +42,7 @@ function assumptions(context: CheckContext, { claims, grading, wins, tasks }: St
     claims.range !== "declared" &&
       `doing no work must earn at most ${showScore(grading.bottom + grading.bar * (grading.top - grading.bottom))}`,
     grading.measures.length === 0 && "an episode is worth its last reward, or shares that add up to the top",
+    !description.schema.action && "actions are like the plan's, since the server describes none",
     tasks.foundIn &&
       `the tasks are the ${totalOf(tasks)} that ${tasks.foundIn} names (${showValue(tasks.groups[0]?.at(0))} and so on)`,
   ].filter(Boolean);
