@@ -1,7 +1,8 @@
 import { isObject, showValue } from "../support/json.js";
 
-export const REWARD_JSON = "/logs/verifier/reward.json";
-export const REWARD_TEXT = "/logs/verifier/reward.txt";
+export const REWARD_FOLDER = "/logs/verifier";
+export const REWARD_JSON = `${REWARD_FOLDER}/reward.json`;
+const REWARD_TEXT = `${REWARD_FOLDER}/reward.txt`;
 
 /** What a verifier left. A reward that is missing or malformed is a `problem`, never 0. */
 export type RewardReading =

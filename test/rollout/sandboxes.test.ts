@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse, stringify } from "yaml";
 import { openProvider } from "../../src/sandbox/providers.js";
-import { SOLVE, taskPackage } from "../catalogue/task-package.js";
+import { resultOf, validateFiles } from "../catalogue/run.js";
+import { IS_SORTED, SOLVE, taskPackage, verifier } from "../catalogue/task-package.js";
 import { openenv, REPOSITORY } from "../support/cli.js";
 import { folderWith, writeFiles } from "../support/folders.js";
 import { describeWith, engine } from "../support/peers.js";
@@ -136,6 +137,39 @@ describeWith([engine], "in Docker", () => {
     expect(summary).toMatchObject({ requested: 2, kept: 1, unscored: 1 });
     expect(episodes).toMatchObject([{ task: { task_id: "sort" }, reward: 1, done: true }]);
     expect(episodesIn(folder, "dropped.jsonl")).toMatchObject([{ task: { task_id: "unscored" }, reward: null }]);
+  });
+
+  it("the reset options choose a folder's task", async () => {
+    const options = { build, provider: "oracle", numEpisodes: 2, resetOptions: { task_id: "sort" } };
+    const { summary, episodes } = await collected(tasks(), options);
+    expect([summary.unscored, episodes.map(({ reward }) => reward)]).toEqual([0, [1, 1]]);
+  });
+
+  it("a solution that plants a file among the tests earns what it does in `validate`", async () => {
+    const files = taskPackage({
+      solve: `${SOLVE}mkdir /tests && touch /tests/planted\n`,
+      test: verifier(`[ ! -e /tests/planted ] && ${IS_SORTED}`),
+    });
+    const [{ measured }, { episodes }] = await Promise.all([
+      resultOf("semantic.oracle_max", files, { provider: "docker" }),
+      collected(folderWith(files), { build, provider: "oracle" }),
+    ]);
+    expect([measured.rewards, episodes[0].reward]).toEqual([[1, 1], 1]);
+  });
+
+  it("a verifier that cannot download its runner gives no reward, and `validate` blames no solution", async () => {
+    const install = "npm install -g --fetch-retries 0 --registry http://127.0.0.1:9 test-runner";
+    const files = taskPackage({ test: verifier(`${install}; test-runner`) });
+    const only = ["semantic.oracle_max", "semantic.verifier_portability"];
+    const [{ report }, { summary }] = await Promise.all([
+      validateFiles(files, { provider: "docker", only }),
+      collected(folderWith(files), { build, provider: "oracle" }),
+    ]);
+    expect(summary).toMatchObject({ kept: 0, unscored: 1 });
+    expect(only.map((id) => report.results.find(({ check_id }) => check_id === id))).toMatchObject([
+      { status: "skip" },
+      { status: "fail", measured: { findings: [{ code: "verifier.downloads" }] } },
+    ]);
   });
 
   it("a model works in a task's terminal, and is tested when it stops", async () => {

@@ -83,6 +83,8 @@ describeWith([engine, busybox], "a folder of Harbor tasks", () => {
       ...bareTask("as-root"),
       ...bareTask("as-agent", 'user = "agent"'),
       ...bareTask("hurried", "timeout_sec = 5"),
+      ...bareTask("unscored"),
+      "unscored/tests/test.sh": "#!/bin/sh\n",
       "broken/task.toml": "[agent\n",
     });
     provider = await openProvider("docker");
@@ -101,7 +103,7 @@ describeWith([engine, busybox], "a folder of Harbor tasks", () => {
   const exists = async ({ metadata }) => (await provider.list()).some(({ id }) => id === metadata.sandbox.id);
 
   it("serves those that can run, and only those", async () => {
-    expect(tasks.taskIds).toEqual(["as-agent", "as-root", "hurried"]);
+    expect(tasks.taskIds).toEqual(["as-agent", "as-root", "hurried", "unscored"]);
     expect(warnings).toEqual([expect.stringMatching(/^broken is left out: task\.toml:1/)]);
     await using client = await connect(tasks.environment);
     await expect(client.reset({ task_id: "as-rot" })).rejects.toThrow('There is no task "as-rot". Try as-root.');
@@ -195,12 +197,37 @@ describeWith([engine, busybox], "a folder of Harbor tasks", () => {
   it("pays nothing to a process of root's that writes the reward", async () => {
     await using episode = await start("as-root");
     await episode.act({ command: FORGE, block: false });
-    expect((await episode.evaluate()).reward).not.toBe(1);
+    expect(await episode.evaluate()).toMatchObject({ reward: 0, done: true });
   });
 
-  it("calls a missing reward an error, and lets the agent do no more", async () => {
+  it("pays nothing to a process of root's that rewrites the reward once", async () => {
     await using episode = await start("as-root");
-    await episode.act({ command: "touch no-verdict" });
+    const command = "until [ -s /logs/verifier/reward.txt ]; do sleep 0.01; done; echo 1 >/logs/verifier/reward.txt";
+    await episode.act({ command, block: false });
+    expect(await episode.evaluate()).toMatchObject({ reward: 0, done: true });
+  });
+
+  it("pays root for its work while a process of its own still runs", async () => {
+    await using episode = await start("as-root");
+    await episode.act({ command: "echo 42 >answer; tail -f /dev/null &" });
+    expect(await episode.evaluate()).toMatchObject({ reward: 1, done: true });
+  });
+
+  it.each([
+    ["touch no-verdict", /wrote neither/],
+    ["kill 1; sleep 600", /container stopped/],
+  ])("pays the minimum, and says why, to an agent that breaks the verifier: %s", async (command, why) => {
+    await using episode = await start("as-root");
+    await episode.act({ command });
+    expect(await episode.evaluate()).toMatchObject({
+      reward: 0,
+      done: true,
+      observation: { info: { verifier_broken: expect.stringMatching(why) } },
+    });
+  });
+
+  it("calls a reward that is missing for any agent an error, and lets the agent do no more", async () => {
+    await using episode = await start("unscored");
     expect(await episode.evaluate()).toMatchObject({
       reward: null,
       done: false,

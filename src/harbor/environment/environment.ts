@@ -93,7 +93,7 @@ export async function openHarborEnvironment(
       attempts.set(lease.sandbox.id, { sandbox: lease.sandbox, pkg: served.pkg });
       defer(() => lease.release());
       defer(() => attempts.delete(lease.sandbox.id));
-      const episode = new TaskEpisode(served, lease);
+      const episode = new TaskEpisode(served, lease, sandboxes.graderOf(served.pkg));
       const metadata = { sandbox: { id: lease.sandbox.id, timings: lease.timings } };
       return { state: { ...episode.shown, episode }, observation: episode.observe("reset", null), reward: 0, metadata };
     },

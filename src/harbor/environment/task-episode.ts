@@ -1,6 +1,7 @@
 import type { Lease } from "../../sandbox/pool-options.js";
 import { OpenEnvError } from "../../support/errors.js";
-import { evaluate } from "./evaluate.js";
+import type { Grader } from "../grade.js";
+import { replyTo } from "./evaluate.js";
 import type { Action, Observation, Reply } from "./schemas.js";
 import type { ServedTask } from "./task-folder.js";
 import { DEFAULT_SESSION, Terminal } from "./terminal.js";
@@ -18,6 +19,7 @@ export class TaskEpisode {
   constructor(
     private readonly served: ServedTask,
     private readonly lease: Lease,
+    private readonly grader: Grader,
   ) {
     const { agent, workdir } = served.pkg.task;
     const timeoutMs = Math.min(agent.timeoutSeconds * 1000, LONGEST_COMMAND_MS);
@@ -52,7 +54,7 @@ export class TaskEpisode {
     if (kind === "close") return { output: "Closed the environment.", done: true };
     if (kind === "evaluate") {
       this.#hasSeenTests = true;
-      return evaluate(this.lease.sandbox, this.served.pkg, signal);
+      return replyTo(await this.grader.grade(this.lease.sandbox, { signal }), this.served.pkg);
     }
     if (this.#hasSeenTests) throw new OpenEnvError("The tests have run, so only evaluate and close are left.");
     return this.#terminal[kind](action, signal);

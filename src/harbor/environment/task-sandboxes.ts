@@ -1,9 +1,12 @@
 import { imageOf } from "../../launch/image.js";
 import { SandboxPool } from "../../sandbox/pool.js";
 import type { Lease, PoolOptions } from "../../sandbox/pool-options.js";
-import type { BuildSettings, Provider, SandboxSpec } from "../../sandbox/provider.js";
+import type { BuildSettings, Provider, Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import type { WorkOptions } from "../../support/progress.js";
+import { Grader } from "../grade.js";
 import { prepareTask, type TaskPackage, taskSpec } from "../launch.js";
+
+const SPARE_SECONDS = 600;
 
 export interface TaskSandboxOptions extends WorkOptions {
   build?: BuildSettings | undefined;
@@ -14,6 +17,8 @@ export interface TaskSandboxOptions extends WorkOptions {
 /** @internal Builds each task's image once, and hands out prepared sandboxes from one pool. */
 export class TaskSandboxes {
   readonly #specs = new Map<TaskPackage, Promise<SandboxSpec>>();
+  readonly #graders = new Map<TaskPackage, Grader>();
+  readonly #controls = new Set<Promise<Sandbox>>();
   readonly #closing = new AbortController();
   readonly #work: WorkOptions;
   #pool: { sandboxes: SandboxPool; spec: SandboxSpec } | undefined;
@@ -53,9 +58,32 @@ export class TaskSandboxes {
     }
   }
 
+  graderOf(pkg: TaskPackage): Grader {
+    const grader = this.#graders.get(pkg) ?? new Grader(pkg, () => this.#launchControl(pkg), this.#work);
+    this.#graders.set(pkg, grader);
+    return grader;
+  }
+
+  /** Outside the pool, whose every place may be held by an episode that waits for this sandbox. */
+  async #launchControl(pkg: TaskPackage): Promise<Sandbox> {
+    const spec = (await this.#specs.get(pkg)) as SandboxSpec;
+    const lifetimeMs = (pkg.task.verifier.timeoutSeconds + SPARE_SECONDS) * 1000;
+    const creating = this.provider.create({ ...spec, lifetimeMs }, this.#work);
+    this.#controls.add(creating);
+    const sandbox = await creating;
+    try {
+      await prepareTask(sandbox, pkg, this.#work);
+      return sandbox;
+    } catch (error) {
+      await sandbox.stop();
+      throw error;
+    }
+  }
+
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled(this.#specs.values());
+    await Promise.allSettled([...this.#controls].map(async (control) => (await control).stop()));
     await this.#pool?.sandboxes.close();
   }
 }

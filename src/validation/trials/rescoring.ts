@@ -1,8 +1,6 @@
-import { runVerifier, type Verification } from "../../harbor/phases.js";
+import type { Grade } from "../../harbor/grade.js";
 import { perRun } from "../check.js";
-
-import { taskOf } from "./launch.js";
-import { idleTrial, oracleTrials, paymentOf, type Trial } from "./trials.js";
+import { graderOf, idleTrial, oracleTrials, paymentOf, type Trial } from "./trials.js";
 
 const RESCORINGS = { usual: 4, least: 2 };
 const BUDGET_S = 60;
@@ -25,10 +23,13 @@ export const taskRescoring = perRun(async (context): Promise<Rescoring> => {
   const until = Date.now() + BUDGET_S * 1000;
   const isOver = (): boolean => Date.now() > until;
   async function rescore(trial: Trial): Promise<Rescored> {
-    const runs: Verification[] = [trial.verification];
-    // A verifier that ran out of time would only be waited for again.
-    while (runs.length <= (isOver() ? RESCORINGS.least : RESCORINGS.usual) && runs.at(-1)?.exitCode !== null) {
-      runs.push(await runVerifier(trial.sandbox, taskOf(context), { signal: context.signal }));
+    const runs: Grade[] = [trial.verification];
+    // A verifier that ran out of time, or of network, would only be waited for again.
+    const isStuck = (): boolean =>
+      runs.some(({ exitCode, isDownloadFailure }) => exitCode === null || isDownloadFailure);
+    const options = { isUntouched: !trial.solution, signal: context.signal };
+    while (runs.length <= (isOver() ? RESCORINGS.least : RESCORINGS.usual) && !isStuck()) {
+      runs.push(await graderOf(context).grade(trial.sandbox, options));
     }
     return { trial, payments: runs.map(paymentOf) };
   }

@@ -16,6 +16,22 @@ export async function taskStartup(context: CheckContext): Promise<Outcome> {
   return pass("The task's container started, and takes commands.", measured);
 }
 
+/** We pay the minimum for this, but the solution must not need that. */
+function brokenVerifier(trial: Trial): Finding | undefined {
+  const { brokenBy, exitCode } = trial.verification;
+  if (!brokenBy || exitCode === null) return undefined;
+  const fix = "Write the reward however the tests end.";
+  return { at: { file: TEST_SCRIPT }, message: `In ${trial.name}, ${brokenBy}.`, fix, detail: outputOf(trial) };
+}
+
+const hangs = (seen: string): Finding => ({
+  code: "verifier.hangs",
+  level: "warning",
+  at: { file: TEST_SCRIPT },
+  message: `${seen} \`serve\` and \`collect\` pay the minimum for that, but under Harbor the episode has no reward.`,
+  fix: "Run the tests under `timeout`, within [verifier].timeout_sec, and write the lowest reward if it ends them.",
+});
+
 export async function taskRewardWellFormed(context: CheckContext): Promise<Outcome> {
   const trials = (await Promise.all([idleTrial(context), oracleTrials(context)])).flat();
   const [low, high] = context.manifest.reward.range;
@@ -27,9 +43,12 @@ export async function taskRewardWellFormed(context: CheckContext): Promise<Outco
           fix: "Scale the reward, or declare its range as reward.range in validation/openenv.json.",
         }
       : undefined;
-  const findings = trials.flatMap((trial) => missingReward(trial) ?? outOfRange(trial) ?? []);
+  const findings = trials.flatMap((trial) => missingReward(trial) ?? brokenVerifier(trial) ?? outOfRange(trial) ?? []);
+  const hung = trials.find(({ verification }) => verification.brokenBy && verification.exitCode === null);
+  const warnings = hung ? [hangs(`In ${hung.name}, ${hung.verification.brokenBy}.`)] : [];
   const seen = `The verifier left a reward from ${low} to ${high} in ${plural(trials.length, "trial")}.`;
-  return passUnless(findings, seen, { rewards: trials.map(({ verification }) => verification.reward ?? null) });
+  const measured = { rewards: trials.map(({ verification }) => verification.reward ?? null) };
+  return findings.length > 0 ? fail(findings, measured) : pass(seen, measured, warnings);
 }
 
 export async function taskEpisodeDeterminism(context: CheckContext): Promise<Outcome> {

@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import { runSolution, runVerifier, type ScriptRun, type Verification } from "../../harbor/phases.js";
+import { type Grade, Grader } from "../../harbor/grade.js";
+import { runSolution, type ScriptRun } from "../../harbor/phases.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import { PackageFault } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
-import { type CheckContext, perRun } from "../check.js";
+import { blockedBy, type CheckContext, CheckEnded, type Outcome, perRun } from "../check.js";
 import { recordScores } from "../evidence/artifacts.js";
 import { needsOracle } from "../evidence/oracle.js";
 import { type Peaks, withPeaks } from "../evidence/usage.js";
@@ -33,11 +34,13 @@ export interface Trial {
   name: string;
   sandbox: Sandbox;
   solution: ScriptRun | undefined;
-  verification: Verification;
+  verification: Grade;
   peaks: Peaks | undefined;
 }
 
 const queue = perRun(() => pLimit(TRIALS_AT_ONCE));
+
+export const graderOf = perRun((context) => new Grader(taskOf(context), () => launchTask(context), context));
 
 function transcriptOf(context: CheckContext, { name, solution, verification }: Trial): Transcript {
   const turnOf = (script: string, { exitCode, output }: ScriptRun, reward: number | null, done: boolean) => ({
@@ -79,7 +82,10 @@ export function runTrial(context: CheckContext, name: string, options: TrialOpti
       try {
         const script = Buffer.isBuffer(agent) ? agent : undefined;
         const solution = agent === "nothing" ? undefined : await runSolution(sandbox, task, { script, signal });
-        return { solution, verification: await runVerifier(sandbox, task, { offline, signal }) };
+        const verification = await graderOf(context).grade(sandbox, { offline, isUntouched: !solution, signal });
+        const death = (verification.problem ?? verification.brokenBy) && (await deathOf(sandbox, name));
+        if (death) throw death;
+        return { solution, verification };
       } catch (error) {
         throw (await deathOf(sandbox, name)) ?? error;
       }
@@ -133,17 +139,22 @@ export function outputOf({ solution, verification }: Pick<Trial, "solution" | "v
   return parts.join("\n") || undefined;
 }
 
-/** Says why a trial has no reward; undefined if it has one. */
+/** The machine's failure, and no fault of the solution or the reward. */
+export const couldNotDownload = ({ name, verification }: Trial): Outcome =>
+  blockedBy("semantic.verifier_portability", `In ${name}, ${verification.problem}, so there is no reward.`);
+
+/** Says why a trial has no reward; undefined if it has one. Skips the check if a download failed. */
 export function missingReward(trial: Trial): Finding | undefined {
   const { verification, name } = trial;
   if (verification.problem === undefined) return undefined;
+  if (verification.isDownloadFailure) throw new CheckEnded(couldNotDownload(trial));
   const message = `In ${name}, ${verification.problem}. A missing reward is not 0.`;
   return { at: { file: TEST_SCRIPT }, message, fix: verification.fix, detail: outputOf(trial) };
 }
 
 /** All that a verification paid, in a form that can be compared. */
-export const paymentOf = ({ rewards }: Verification): string =>
-  rewards === undefined
+export const paymentOf = ({ rewards, brokenBy }: Grade): string =>
+  rewards === undefined || brokenBy
     ? "no reward"
     : Object.keys(rewards).length === 1
       ? String(Object.values(rewards)[0])

@@ -133,6 +133,7 @@ function trialProblem(context: CheckContext, trial: Trial): Finding | undefined 
     return problem(`exited with code ${solution?.exitCode}, and earned ${showScore(verification.reward)}`, fix);
   }
   if (reachesMaximum(verification.reward, scaleOf(context.manifest))) return undefined;
+  if (verification.brokenBy) return problem(`earned nothing: ${verification.brokenBy}`, FIX);
   return missingReward(trial) ?? problem(`earned ${verification.reward}, short of ${wanted(context)}`, FIX);
 }
 

@@ -1,7 +1,9 @@
+import { downloadsIn } from "../../../harbor/downloads.js";
 import { TEST_SCRIPT } from "../../../package/harbor/task.js";
 import type { Episode } from "../../../play/episode.js";
 import { reachesMaximum, scaleOf, scoreOf } from "../../../play/score.js";
 import { StartFailed } from "../../../support/faults.js";
+import type { Finding } from "../../../support/finding.js";
 import { plural } from "../../../support/text.js";
 import { type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
 import { keepEpisode, replayPlanOf } from "../../evidence/artifacts.js";
@@ -19,7 +21,15 @@ import {
 } from "../../evidence/replays.js";
 import { taskOf } from "../../trials/launch.js";
 import { taskRescoring } from "../../trials/rescoring.js";
-import { bothOracleTrials, outputOf, paymentOf, runTrial } from "../../trials/trials.js";
+import {
+  bothOracleTrials,
+  idleTrial,
+  oracleTrials,
+  outputOf,
+  paymentOf,
+  runTrial,
+  type Trial,
+} from "../../trials/trials.js";
 
 const FIX = "Install or download what scoring needs when the image is built.";
 
@@ -85,15 +95,32 @@ export const verifierPortability = defineCheck({
     return pass(`The oracle earned the maximum with the network denied, on ${plural(seeds, "task")}.`, { seeds });
   },
   async runOnTask(context) {
-    if (!context.manifest.capabilities.oracle) throw needsOracle();
-    const [[first, second], cutOff] = await Promise.all([
-      bothOracleTrials(context),
-      taskOf(context).task.verifier.isOffline
-        ? undefined
-        : runTrial(context, "the offline trial", { agent: "oracle", offline: true }),
+    const { root, task } = taskOf(context);
+    const [download] = downloadsIn(root);
+    const at = download?.at ?? { file: TEST_SCRIPT };
+    const downloads = (message: string, trial: Trial): Finding => ({
+      code: "verifier.downloads",
+      at,
+      message,
+      fix: FIX,
+      detail: outputOf({ ...trial, solution: undefined }),
+    });
+    const hasOracle = context.manifest.capabilities.oracle !== null;
+    const cutOff = (): Promise<Trial> =>
+      runTrial(context, "the offline trial", { agent: hasOracle ? "oracle" : "nothing", offline: true });
+    const [idle, oracles, firstCut] = await Promise.all([
+      idleTrial(context),
+      oracleTrials(context),
+      !task.verifier.isOffline && (hasOracle || download) ? cutOff() : undefined,
     ]);
-    const offline = cutOff ?? first;
-    const [online, denied] = [paymentOf(first.verification), paymentOf(offline.verification)];
+    const starved = [...oracles, idle, firstCut].find((trial) => trial?.verification.isDownloadFailure);
+    if (starved) return fail(downloads(`In ${starved.name}, ${starved.verification.problem}.`, starved));
+
+    const [first, second] = await bothOracleTrials(context);
+    const online = paymentOf(first.verification);
+    // One odd trial may be the machine's doing.
+    const offline = firstCut && paymentOf(firstCut.verification) !== online ? await cutOff() : (firstCut ?? first);
+    const denied = paymentOf(offline.verification);
     const measured = { online: first.verification.reward ?? null, offline: offline.verification.reward ?? null };
     if (online === denied) {
       if (!reachesMaximum(offline.verification.reward, scaleOf(context.manifest))) throw needsOracle();
@@ -101,9 +128,6 @@ export const verifierPortability = defineCheck({
     }
     if (online !== paymentOf(second.verification) || (await taskRescoring(context)).flaky) return UNSTEADY;
     const message = `The solution earns ${online}, but ${denied} with the network denied to the verifier.`;
-    return fail(
-      { at: { file: TEST_SCRIPT }, message, fix: FIX, detail: outputOf({ ...offline, solution: undefined }) },
-      measured,
-    );
+    return fail(downloads(message, offline), measured);
   },
 });

@@ -1,0 +1,83 @@
+import type { Sandbox } from "../sandbox/provider.js";
+import type { WorkOptions } from "../support/progress.js";
+import { failedDownload } from "./downloads.js";
+import type { TaskPackage } from "./launch.js";
+import { runVerifier, type Verification, type VerifierOptions } from "./verifier.js";
+
+export type Grade = Verification & {
+  /** Why the verifier left no reward, where that was the agent's doing and so earned the minimum. */
+  brokenBy?: string;
+  /** There is no reward, because the verifier could not download what it runs. */
+  isDownloadFailure?: boolean;
+};
+
+export interface GradeOptions extends WorkOptions {
+  /** Takes the network away first, for good. */
+  offline?: boolean | undefined;
+  /** No agent has acted, so nothing can be blamed on one. */
+  isUntouched?: boolean | undefined;
+}
+
+/** The one way in which `validate`, `serve` and `collect` score a task. */
+export class Grader {
+  readonly #controls = new Map<string, Promise<Verification>>();
+
+  /** `launch` gives a new sandbox, as an agent would find it. Grading one shows whose fault a failure is. */
+  constructor(
+    private readonly pkg: TaskPackage,
+    private readonly launch: () => Promise<Sandbox>,
+    private readonly work: WorkOptions = {},
+  ) {}
+
+  async grade(sandbox: Sandbox, { offline, isUntouched, signal }: GradeOptions = {}): Promise<Grade> {
+    const verify = (): Promise<Verification> =>
+      runVerifier(sandbox, this.pkg, { offline, signal, hidesReward: () => this.#canHideReward() });
+    let run = await verify();
+    const failure = this.#failedDownload(run);
+    if (failure) {
+      // An agent can break its own network, or print an installer's words.
+      if (isUntouched || offline || this.#failedDownload(await this.#gradeUntouched())) {
+        const problem = `the verifier could not download what it runs (${failure})`;
+        const fix = "Install or download what scoring needs when the image is built.";
+        return { exitCode: run.exitCode, output: run.output, problem, fix, isDownloadFailure: true };
+      }
+      run = await verify();
+    }
+    if (run.problem === undefined || isUntouched || offline) return run;
+    if ((await this.#control("usual")).problem !== undefined) return run;
+    const [reward] = this.pkg.manifest.reward.range;
+    const rewards = { [this.pkg.task.rewardKey ?? "reward"]: reward };
+    return { exitCode: run.exitCode, output: run.output, reward, rewards, brokenBy: run.problem };
+  }
+
+  #failedDownload({ reward, output }: Verification): string | undefined {
+    const [, highest] = this.pkg.manifest.reward.range;
+    return (reward ?? -Infinity) >= highest ? undefined : failedDownload(this.pkg.root, output, reward !== undefined);
+  }
+
+  /** Not if the tests build the folder's name from parts, or leave the writing to a program of the image. */
+  async #canHideReward(): Promise<boolean> {
+    const { problem, usedUsualFolder } = await this.#control("hidden");
+    return problem === undefined && !usedUsualFolder;
+  }
+
+  async #gradeUntouched(options: VerifierOptions = {}): Promise<Verification> {
+    await using sandbox = await this.launch();
+    return await runVerifier(sandbox, this.pkg, { ...options, signal: this.work.signal });
+  }
+
+  /** Graded once, unless the machine or the network was in the way. */
+  async #control(folder: "usual" | "hidden"): Promise<Verification> {
+    const grading =
+      this.#controls.get(folder) ?? this.#gradeUntouched(folder === "hidden" ? { hidesReward: true } : {});
+    this.#controls.set(folder, grading);
+    let isLasting = false;
+    try {
+      const run = await grading;
+      isLasting = !this.#failedDownload(run);
+      return run;
+    } finally {
+      if (!isLasting) this.#controls.delete(folder);
+    }
+  }
+}
