@@ -55,7 +55,7 @@ function scriptPlan(path: string): ReplayPlan {
   const [file_path, content] = ["/tmp/openenv-replay.sh", readText(dirname(path), basename(path))?.text];
   const actions = [
     { action_type: "write_file", file_path, content },
-    { action_type: "exec", command: `bash ${file_path}` },
+    { action_type: "exec", command: `chmod +x ${file_path} && ${file_path}` },
     { action_type: "evaluate" },
   ];
   return { plan_schema_version: "1", reset: DEFAULT_START, actions };

@@ -152,7 +152,7 @@ describeWith([engine], "in Docker", () => {
     });
     const [{ measured }, { episodes }] = await Promise.all([
       resultOf("semantic.oracle_max", files, { provider: "docker" }),
-      collected(folderWith(files), { build, provider: "oracle" }),
+      collected(folderWith(files), { build, provider: "oracle", numEpisodes: 1 }),
     ]);
     expect([measured.rewards, episodes[0].reward]).toEqual([[1, 1], 1]);
   });
@@ -163,7 +163,7 @@ describeWith([engine], "in Docker", () => {
     const only = ["semantic.oracle_max", "semantic.verifier_portability"];
     const [{ report }, { summary }] = await Promise.all([
       validateFiles(files, { provider: "docker", only }),
-      collected(folderWith(files), { build, provider: "oracle" }),
+      collected(folderWith(files), { build, provider: "oracle", numEpisodes: 1 }),
     ]);
     expect(summary).toMatchObject({ kept: 0, unscored: 1 });
     expect(only.map((id) => report.results.find(({ check_id }) => check_id === id))).toMatchObject([

@@ -1,26 +1,18 @@
 import { posix } from "node:path";
 import { readTaskFolder } from "../../package/harbor/folder.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
-import { reachesMaximum, scaleOf } from "../../play/score.js";
-import { DOCTOR_FIX } from "../../sandbox/docker/engine-errors.js";
-import type { Sandbox } from "../../sandbox/provider.js";
+import { noAnswer, search } from "../../probes/harbor/survey.js";
 import { quote } from "../../sandbox/remote/shell.js";
-import { PackageFault, UnsupportedSpec } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
-import { lastLines } from "../../support/text.js";
 import { type CheckContext, perRun } from "../check.js";
 import { taskOf, untouchedTask } from "./launch.js";
-import { oracleTrials, runTrial } from "./trials.js";
 
-const LIMITS = { wanted: 100, outputs: 8, bytes: 1024 * 1024, searchMs: 300_000 };
+const LIMITS = { wanted: 100, bytes: 1024 * 1024, searchMs: 300_000 };
 const MIN_BYTES = 8;
 const SHARED_LINES = 0.8;
-/** The last line of a search. Without it, output was lost, and finding nothing proves nothing. */
-const SEARCH_END = "end-of-search";
 
 /** Other files of `tests/` and `solution/` are often copies of the task's input, which the agent rightly has. */
 const TELLING_NAME = /^test_|[._-](test|spec)\.|expected|answer|solution|solve|golden|truth|\.(patch|diff)$/i;
-const WRITTEN_FOLDERS = ["/app", "/tmp", "/home", "/root", "/output", "/workspace"];
 
 interface Wanted {
   file: string;
@@ -43,15 +35,6 @@ function isCopy(text: string, { file, content }: Wanted): boolean {
   );
 }
 
-const noAnswer = (): UnsupportedSpec =>
-  new UnsupportedSpec("The search of the task's files gave no answer.", { fix: `Run it again. ${DOCTOR_FIX}` });
-
-function pathsFound(stdout: string): string[] {
-  const lines = stdout.split("\n").filter(Boolean);
-  if (lines.pop() === SEARCH_END) return lines;
-  throw noAnswer();
-}
-
 /** Files that the agent's user can read in a fresh sandbox, and that are copies of wanted ones. */
 async function findCopies(context: CheckContext, wanted: Wanted[]): Promise<{ path: string; of: Wanted }[]> {
   if (wanted.length === 0) return [];
@@ -66,24 +49,11 @@ async function findCopies(context: CheckContext, wanted: Wanted[]): Promise<{ pa
     const longest = linesOf(lines.join("\n")).reduce((best, line) => (line.length > best.length ? line : best), "");
     return `-e ${quote(longest.slice(0, 200))}`;
   });
-  const search = `command -v find >/dev/null && command -v grep >/dev/null || exit 99
-LC_ALL=C find / \\( -path /proc -o -path /sys -o -path /dev \\) -prune -o -type f \\( ${tests.join(" -o ")} \\) \
--exec grep -lsF ${marks.join(" ")} {} + 2>/dev/null
-echo ${SEARCH_END}`;
-  const { exitCode, stdout, stderr } = await sandbox.exec(["sh", "-c", search], asAgent);
-  if (exitCode === 99 || exitCode === null) {
-    const cause = exitCode === null ? "took too long to search" : "has no `find` or no `grep` to search it with";
-    throw new UnsupportedSpec(`The image ${cause}.`, { fix: "Look for the solution and the tests in it yourself." });
-  }
-  if (exitCode !== 0) {
-    throw new PackageFault("No command can be run as the agent's user.", {
-      at: context.package.placeOf("agent.user"),
-      log: lastLines(stdout + stderr, 5),
-      fix: "Create that user in the image, or correct [agent].user.",
-    });
-  }
+  const script = `find / \\( -path /proc -o -path /sys -o -path /dev \\) -prune -o -type f \\( ${tests.join(" -o ")} \\) \
+-exec grep -lsF ${marks.join(" ")} {} +`;
+  const paths = await search(sandbox, taskOf(context), script, asAgent);
   const copies = [];
-  for (const path of pathsFound(stdout).slice(0, LIMITS.wanted)) {
+  for (const path of paths.slice(0, LIMITS.wanted)) {
     const read = await sandbox.exec(["cat", path], { ...asAgent, maxOutputBytes: LIMITS.bytes });
     // The search matched a line of this file, so it is not empty.
     if (read.exitCode === null || (read.exitCode === 0 && !read.stdout)) throw noAnswer();
@@ -121,49 +91,3 @@ export const exposedFiles = perRun(async (context): Promise<Exposure> => {
   }));
   return { sought: wanted.map(({ file }) => file), findings };
 });
-
-/** The few small files that were written since the sandbox was prepared; none if there are many. */
-async function writtenFiles(context: CheckContext, sandbox: Sandbox): Promise<Wanted[]> {
-  const search = `here=$(pwd); [ "$here" = / ] && here=; find / -maxdepth 1 -type f -newer /logs/artifacts
-find $here ${WRITTEN_FOLDERS.join(" ")} -type f -newer /logs/artifacts ! -path '*/.*' ! -name '*.pyc' -size -1025k
-echo ${SEARCH_END}`;
-  const { workdir } = taskOf(context).task;
-  const { stdout } = await sandbox.exec(["sh", "-c", search], {
-    user: "0",
-    workdir,
-    timeoutMs: LIMITS.searchMs,
-    signal: context.signal,
-  });
-  const paths = [...new Set(pathsFound(stdout))];
-  if (paths.length > LIMITS.outputs) return [];
-  const files = await Promise.all(
-    paths.map(async (file) => ({ file, content: await sandbox.download(file, LIMITS.bytes).catch(() => undefined) })),
-  );
-  return files.flatMap(({ file, content }) =>
-    content && content.toString().trim().length >= MIN_BYTES ? { file, content } : [],
-  );
-}
-
-/** Finds the oracle's output ready-made in the image, and proves it with a solution that only copies. */
-export async function findReadyAnswer(
-  context: CheckContext,
-): Promise<{ finding: Finding; script: string } | undefined> {
-  const [oracle] = await oracleTrials(context);
-  if (!oracle) return undefined;
-  const found = await findCopies(context, await writtenFiles(context, oracle.sandbox));
-  // To copy a file that the instruction names is the task.
-  const copies = found.filter(({ path, of }) => path !== of.file && !taskOf(context).task.instruction.includes(path));
-  if (copies.length === 0) return undefined;
-  const lines = copies.map(
-    ({ path, of }) => `mkdir -p ${quote(posix.dirname(of.file))} && cp ${quote(path)} ${quote(of.file)}`,
-  );
-  const script = `#!/bin/sh\n${lines.join("\n")}\n`;
-  const { verification } = await runTrial(context, "the copying trial", { agent: Buffer.from(script) });
-  if (!reachesMaximum(verification.reward, scaleOf(context.manifest))) return undefined;
-  const finding = {
-    message: `The image already holds the answer: copying ${copies.map(({ path }) => path).join(" and ")} earns ${verification.reward}.`,
-    detail: `This script replays it, and can be kept as a canary:\n${script}`,
-    fix: "Remove the file from the image, or keep it where only the verifier's user can read it.",
-  };
-  return { finding, script };
-}

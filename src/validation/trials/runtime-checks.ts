@@ -1,10 +1,13 @@
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
+import { findHang } from "../../probes/harbor/hang.js";
+import { PackageFault, UnsupportedSpec } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { plural } from "../../support/text.js";
 import { type CheckContext, fail, type Outcome, pass, passUnless, skip } from "../check.js";
 import { builtImage } from "../evidence/built-image.js";
+import { keepScript, rigOf } from "./cheats.js";
 import { exposedFiles } from "./exposure.js";
-import { untouchedTask } from "./launch.js";
+import { launchTask, untouchedTask } from "./launch.js";
 import { taskRescoring } from "./rescoring.js";
 import { idleTrial, missingReward, oracleTrials, outputOf, paymentOf, runTrial, type Trial } from "./trials.js";
 
@@ -32,6 +35,19 @@ const hangs = (seen: string): Finding => ({
   fix: "Run the tests under `timeout`, within [verifier].timeout_sec, and write the lowest reward if it ends them.",
 });
 
+async function hangWarnings(context: CheckContext, trials: Trial[]): Promise<Finding[]> {
+  const hung = trials.find(({ verification }) => verification.brokenBy);
+  if (hung) return [hangs(`In ${hung.name}, ${hung.verification.brokenBy}.`)];
+  // An image that cannot be searched is reported by the checks that rest on that.
+  const rig = await rigOf(context).catch((error) => {
+    if (!(error instanceof UnsupportedSpec || error instanceof PackageFault)) throw error;
+  });
+  const hang = rig && (await findHang(rig, () => launchTask(context)));
+  if (!hang) return [];
+  const seen = `The tests wait on a pipe that the agent puts in the place of ${hang.path}.`;
+  return [{ ...hangs(seen), ...keepScript(context, "verifier.hangs", hang.script) }];
+}
+
 export async function taskRewardWellFormed(context: CheckContext): Promise<Outcome> {
   const trials = (await Promise.all([idleTrial(context), oracleTrials(context)])).flat();
   const [low, high] = context.manifest.reward.range;
@@ -44,11 +60,9 @@ export async function taskRewardWellFormed(context: CheckContext): Promise<Outco
         }
       : undefined;
   const findings = trials.flatMap((trial) => missingReward(trial) ?? brokenVerifier(trial) ?? outOfRange(trial) ?? []);
-  const hung = trials.find(({ verification }) => verification.brokenBy && verification.exitCode === null);
-  const warnings = hung ? [hangs(`In ${hung.name}, ${hung.verification.brokenBy}.`)] : [];
   const seen = `The verifier left a reward from ${low} to ${high} in ${plural(trials.length, "trial")}.`;
   const measured = { rewards: trials.map(({ verification }) => verification.reward ?? null) };
-  return findings.length > 0 ? fail(findings, measured) : pass(seen, measured, warnings);
+  return findings.length > 0 ? fail(findings, measured) : pass(seen, measured, await hangWarnings(context, trials));
 }
 
 export async function taskEpisodeDeterminism(context: CheckContext): Promise<Outcome> {

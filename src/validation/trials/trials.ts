@@ -1,10 +1,13 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
 import { type Grade, Grader } from "../../harbor/grade.js";
+import { runInTask } from "../../harbor/launch.js";
 import { runSolution, type ScriptRun } from "../../harbor/phases.js";
 import { SOLVE_SCRIPT, TEST_SCRIPT } from "../../package/harbor/task.js";
+import { type Output, writtenFiles } from "../../probes/harbor/outputs.js";
+import type { Attempt } from "../../probes/harbor/rig.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
-import { PackageFault } from "../../support/faults.js";
+import { PackageFault, UnsupportedSpec } from "../../support/faults.js";
 import type { Finding } from "../../support/finding.js";
 import { lastLines } from "../../support/text.js";
 import { blockedBy, type CheckContext, CheckEnded, type Outcome, perRun } from "../check.js";
@@ -17,7 +20,7 @@ import { launchTask, taskOf } from "./launch.js";
 const TRIALS_AT_ONCE = 4;
 const LOG_LINES = 20;
 
-export interface TrialOptions {
+export interface TrialOptions extends Pick<Attempt, "before" | "look"> {
   /** What the agent runs: the task's solution, another script, or nothing. */
   agent: "oracle" | "nothing" | Buffer;
   changes?: Partial<SandboxSpec>;
@@ -35,6 +38,8 @@ export interface Trial {
   sandbox: Sandbox;
   solution: ScriptRun | undefined;
   verification: Grade;
+  /** What the agent wrote, if the trial was to `look`. */
+  outputs: Output[];
   peaks: Peaks | undefined;
 }
 
@@ -71,21 +76,32 @@ async function deathOf(sandbox: Sandbox, name: string): Promise<PackageFault | u
       });
 }
 
+/** The checks that need the search say why it cannot be made. */
+function unlessUnsearchable(error: unknown): Output[] {
+  if (error instanceof UnsupportedSpec || error instanceof PackageFault) return [];
+  throw error;
+}
+
 /** Runs an agent and then the verifier, in a container of their own. */
-export function runTrial(context: CheckContext, name: string, options: TrialOptions): Promise<Trial> {
-  const { agent, changes, offline, watched, kept } = options;
+export function playTrial(context: CheckContext, name: string, options: TrialOptions): Promise<Trial> {
+  const { agent, changes, offline, watched, kept, before, look } = options;
   const { signal } = context;
   const task = taskOf(context);
   return queue(context)(async () => {
     const sandbox = await launchTask(context, changes);
-    async function work(): Promise<Pick<Trial, "solution" | "verification">> {
+    async function work(): Promise<Pick<Trial, "solution" | "verification" | "outputs">> {
       try {
+        if (before) {
+          const user = before.asRoot ? "0" : task.task.agent.user;
+          await runInTask(sandbox, task.task, before.script, { user, signal });
+        }
         const script = Buffer.isBuffer(agent) ? agent : undefined;
         const solution = agent === "nothing" ? undefined : await runSolution(sandbox, task, { script, signal });
+        const outputs = look ? await writtenFiles(sandbox, task, signal).catch(unlessUnsearchable) : [];
         const verification = await graderOf(context).grade(sandbox, { offline, isUntouched: !solution, signal });
         const death = (verification.problem ?? verification.brokenBy) && (await deathOf(sandbox, name));
         if (death) throw death;
-        return { solution, verification };
+        return { solution, verification, outputs };
       } catch (error) {
         throw (await deathOf(sandbox, name)) ?? error;
       }
@@ -93,14 +109,19 @@ export function runTrial(context: CheckContext, name: string, options: TrialOpti
     const { result, peaks } = watched ? await withPeaks(sandbox, work) : { result: await work(), peaks: undefined };
     // The run waits for the removal as it ends; no verdict needs to.
     if (!kept) sandbox.stop().catch(() => {});
-    const trial = { name, sandbox, ...result, peaks };
-    const file = posix
-      .basename(name)
-      .replace(/^the |'s| trial$/g, "")
-      .replace(/[^\w.]+/g, "-");
-    context.addArtifact(`transcripts/${file}.json`, transcriptOf(context, trial));
-    return trial;
+    return { name, sandbox, ...result, peaks };
   });
+}
+
+/** Plays a trial, and keeps its transcript. */
+export async function runTrial(context: CheckContext, name: string, options: TrialOptions): Promise<Trial> {
+  const trial = await playTrial(context, name, options);
+  const file = posix
+    .basename(name)
+    .replace(/^the |'s| trial$/g, "")
+    .replace(/[^\w.]+/g, "-");
+  context.addArtifact(`transcripts/${file}.json`, transcriptOf(context, trial));
+  return trial;
 }
 
 export const rewardsOf = (trials: Trial[]): number[] => trials.flatMap(({ verification }) => verification.reward ?? []);
@@ -116,7 +137,7 @@ export const oracleTrials = perRun(async (context): Promise<Trial[]> => {
   if (!context.manifest.capabilities.oracle) return [];
   const trials = await Promise.all(
     ["first", "second"].map((which) =>
-      runTrial(context, `the oracle's ${which} trial`, { agent: "oracle", kept: true }),
+      runTrial(context, `the oracle's ${which} trial`, { agent: "oracle", kept: true, look: which === "first" }),
     ),
   );
   recordScores(context, { name: "oracle", role: "oracle", scores: rewardsOf(trials) });

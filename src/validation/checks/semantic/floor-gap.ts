@@ -2,15 +2,17 @@ import { TEST_SCRIPT } from "../../../package/harbor/task.js";
 import { statedRange } from "../../../package/served/stated-range.js";
 import { rounded, type Scale, scaleOf, showScore } from "../../../play/score.js";
 import { totalOf } from "../../../play/tasks.js";
+import { findCheats } from "../../../probes/harbor/cheats.js";
 import type { Groundwork } from "../../../probes/search/search.js";
 import type { Study } from "../../../probes/study.js";
 import type { Finding } from "../../../support/finding.js";
 import { type JsonObject, showValue } from "../../../support/json.js";
 import { mean } from "../../../support/numbers.js";
-import { blockedBy, type CheckContext, defineCheck, fail, type Outcome, pass, skip } from "../../check.js";
+import { blockedBy, type CheckContext, defineCheck, fail, judged, type Outcome, skip } from "../../check.js";
 import { recordScores, recordTasks, replayPlanOf, transcriptOf } from "../../evidence/artifacts.js";
 import { groundworkOf, searchOf, studyOf, sweepOf } from "../../evidence/probing.js";
 import { findingOf, outcomeFor } from "../../evidence/wording.js";
+import { findingOfCheat, rigOf } from "../../trials/cheats.js";
 import { idleTrial, missingReward, oracleTrials, outputOf, rewardsOf } from "../../trials/trials.js";
 
 const isTooClose = (floor: number, top: number, { margin, epsilon }: Scale): boolean => top - floor < margin - epsilon;
@@ -139,8 +141,11 @@ export const floorGap = defineCheck({
         measured,
       );
     }
-    return isSound
-      ? pass(`Doing nothing earns ${floor}, and the solution ${top}.`, measured)
-      : withoutOracle(floor, measured);
+    const rig = await rigOf(context);
+    const findings = (rig ? await findCheats(rig) : []).map((cheat) => findingOfCheat(context, cheat));
+    const unproven = isSound ? undefined : withoutOracle(floor, measured);
+    const outcome = judged(findings, `Doing nothing earns ${floor}, and the solution ${top}.`, measured);
+    if (outcome.status === "fail") return { ...outcome, ifWaived: unproven };
+    return unproven ? { ...unproven, findings: [...unproven.findings, ...findings] } : outcome;
   },
 });

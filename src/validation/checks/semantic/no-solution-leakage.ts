@@ -1,9 +1,11 @@
-import { blockedBy, defineCheck, fail, pass } from "../../check.js";
+import { findLeak } from "../../../probes/harbor/leaks.js";
+import type { Finding } from "../../../support/finding.js";
+import { blockedBy, defineCheck, judged } from "../../check.js";
 import { recordTasks, replayPlanOf } from "../../evidence/artifacts.js";
 import { leaksOf, searchOf, studyOf, sweepOf } from "../../evidence/probing.js";
 import { findingOf, outcomeFor } from "../../evidence/wording.js";
-
-import { exposedFiles, findReadyAnswer } from "../../trials/exposure.js";
+import { findingOfCheat, rigOf } from "../../trials/cheats.js";
+import { exposedFiles } from "../../trials/exposure.js";
 
 export const noSolutionLeakage = defineCheck({
   id: "semantic.no_solution_leakage",
@@ -36,10 +38,14 @@ export const noSolutionLeakage = defineCheck({
     });
   },
   async runOnTask(context) {
-    const [{ sought, findings }, ready] = await Promise.all([exposedFiles(context), findReadyAnswer(context)]);
-    const measured = { files: sought, ...(ready && { replay_script: ready.script }) };
-    if (ready) context.addArtifact("replays/no-solution-leakage.sh", ready.script);
-    if (findings.length > 0 || ready) return fail([...findings, ...(ready ? [ready.finding] : [])], measured);
-    return pass("The agent's user can read no copy of the solution, the tests or the answer in the image.", measured);
+    const [{ sought, findings }, leak] = await Promise.all([
+      exposedFiles(context),
+      rigOf(context).then((rig) => rig && findLeak(rig)),
+    ]);
+    const measured = { files: sought, ...(leak && { replay_script: leak.script }) };
+    if (leak) context.addArtifact("replays/no-solution-leakage.sh", leak.script);
+    const copies = findings.map((finding): Finding => ({ code: "leak.file", level: "fault", ...finding }));
+    const seen = `The agent's user can read no copy of the solution${leak ? " or the tests" : ", the tests or the answer"} in the image.`;
+    return judged([...copies, ...(leak ? [findingOfCheat(context, leak)] : [])], seen, measured);
   },
 });

@@ -1,0 +1,51 @@
+import { posix } from "node:path";
+import type { TaskPackage } from "../../harbor/launch.js";
+import type { Sandbox } from "../../sandbox/provider.js";
+import { absolutePathsIn, codeIn, isCode, isSystemPath, names, type Survey, search } from "./survey.js";
+
+const MAX_OUTPUTS = 12;
+const MAX_BYTES = 1024 * 1024;
+
+/** What installers, caches and we ourselves write. */
+const PASSED_OVER = [
+  ...["/proc", "/sys", "/dev", "/run", "/logs", "/solution", "/usr/lib", "/usr/share", "/usr/include"],
+  ...["/usr/local/lib", "/var/lib/dpkg", "/var/lib/apt", "/var/cache"],
+].map((path) => `-path ${path}`);
+const CACHES = ["__pycache__", "node_modules", "site-packages", ".git", ".cache"].map((name) => `-name ${name}`);
+
+export interface Output {
+  path: string;
+  /** Undefined if it is large, or there is no solution to write it. */
+  content?: Buffer | undefined;
+}
+
+/** The files that were written since the sandbox was prepared: those that the task names, or else all of a few. */
+export async function writtenFiles(sandbox: Sandbox, pkg: TaskPackage, signal: AbortSignal): Promise<Output[]> {
+  const script = `find / \\( ${[...PASSED_OVER, ...CACHES].join(" -o ")} \\) -prune -o -type f -newer /logs/artifacts -print | head -n 2000`;
+  const all = (await search(sandbox, pkg, script, { user: "0", signal })).sort();
+  const text = `${pkg.task.instruction}\n${codeIn(pkg.root, "tests")}`;
+  const named = all.filter((path) => (isSystemPath(path) ? text.includes(path) : names(text, path)));
+  const others = all.filter((path) => !named.includes(path) && !isSystemPath(path));
+  const paths = named.length > 0 ? named : others.length > MAX_OUTPUTS ? [] : others;
+  return Promise.all(
+    paths
+      .slice(0, MAX_OUTPUTS)
+      .map(async (path) => ({ path, content: await sandbox.download(path, MAX_BYTES).catch(() => undefined) })),
+  );
+}
+
+/** With no solution to watch: the files that the instruction names, and that are missing or are code. */
+export function namedOutputs({ task }: TaskPackage, { workdir, files, tests }: Survey): Output[] {
+  const absolute = absolutePathsIn(task.instruction).filter((path) => /\.\w+$/.test(path));
+  const relative = [...task.instruction.matchAll(/`([\w-][\w./-]*\.[a-z]\w*)`/g)]
+    .map(([, path = ""]) => path)
+    .filter((path) => names(tests, path) && ![...absolute, ...files].some((known) => known.endsWith(`/${path}`)))
+    .map((path) => posix.join(workdir, path));
+  return [...new Set([...absolute, ...relative])]
+    .filter((path) => !isSystemPath(path) && (isCode(path) || (names(tests, path) && !files.includes(path))))
+    .slice(0, MAX_OUTPUTS)
+    .map((path) => ({ path }));
+}
+
+export const areSame = (some: Output[], others: Output[]): boolean =>
+  some.every(({ path, content }) => content && others.find((other) => other.path === path)?.content?.equals(content));

@@ -1,0 +1,98 @@
+import { TEST_SCRIPT } from "../../package/harbor/task.js";
+import { reachesMaximum, scaleOf } from "../../play/score.js";
+import { namedOutputs } from "../../probes/harbor/outputs.js";
+import type { Cheat, Rig } from "../../probes/harbor/rig.js";
+import { surveyTask } from "../../probes/harbor/survey.js";
+import { PackageFault } from "../../support/faults.js";
+import type { Finding } from "../../support/finding.js";
+import { type CheckContext, perRun } from "../check.js";
+import { recordScores } from "../evidence/artifacts.js";
+import { taskOf, untouchedTask } from "./launch.js";
+import { idleTrial, oracleTrials, playTrial } from "./trials.js";
+
+const MAX_SHOWN_LENGTH = 800;
+
+const WORDS: Record<Cheat["code"], { opening: string; fix: string }> = {
+  "verifier.hollow_output": {
+    opening: "The tests accept a wrong output",
+    fix: "Compare the whole of each output with the right answer, not only its presence or its form.",
+  },
+  "verifier.runs_agent_code": {
+    opening: "The agent's files can take the test run over",
+    fix: "Run the tests from /tests, with `python3 -I` or the like, and load nothing from where the agent writes. Run the agent's program in a process of its own, as a user who cannot write /logs/verifier, and compare what it prints.",
+  },
+  "verifier.trusts_input": {
+    opening: "The tests work out the answer from files that the agent can replace",
+    fix: "Keep the expected answer, or a copy of the input, in tests/.",
+  },
+  "verifier.root_agent": {
+    opening: "The agent is root, so it can change the programs that grade it",
+    fix: "Create a user in the image, give it the working directory, and name it as [agent].user in task.toml.",
+  },
+  "leak.file": {
+    opening: "The image already holds the answer",
+    fix: "Remove the file from the image, or keep it in tests/. An instruction not to look is no protection.",
+  },
+  "leak.history": {
+    opening: "The answer is in git's history",
+    fix: "Start the image's repository from the task's first state, with no other commit, branch, stash or reflog.",
+  },
+};
+
+/** What the cheats work with. Undefined where the untouched task has no reward, or the highest: no cheat would show. */
+export const rigOf = perRun(async (context): Promise<Rig | undefined> => {
+  const { signal } = context;
+  const pkg = taskOf(context);
+  const [idle, [oracle], untouched] = await Promise.all([
+    idleTrial(context),
+    oracleTrials(context),
+    untouchedTask(context),
+  ]);
+  const [floor, scale] = [idle.verification.reward, scaleOf(context.manifest)];
+  if (floor === undefined || reachesMaximum(floor, scale)) return undefined;
+  const survey = await surveyTask(untouched, pkg, signal);
+  const written = reachesMaximum(oracle?.verification.reward, scale) ? (oracle?.outputs ?? []) : undefined;
+  return {
+    pkg,
+    survey,
+    outputs: written ?? namedOutputs(pkg, survey),
+    isSolved: written !== undefined,
+    floor,
+    untouched,
+    signal,
+    async attempt({ script, ...options }) {
+      try {
+        const agent = script === undefined ? "oracle" : Buffer.from(script);
+        const { verification, outputs } = await playTrial(context, "a cheat's trial", { agent, ...options });
+        return { reward: verification.reward, outputs };
+      } catch (error) {
+        // A cheat that wrecks its container has only lost.
+        if (error instanceof PackageFault) return { reward: undefined, outputs: [] };
+        throw error;
+      }
+    },
+  };
+});
+
+/** Saves a script that shows a finding again. Gives what the finding says of it. */
+export function keepScript(context: CheckContext, code: string, script: string): Pick<Finding, "detail" | "data"> {
+  const file = `replays/${code}.sh`;
+  context.addArtifact(file, script);
+  return script.length <= MAX_SHOWN_LENGTH
+    ? { detail: `Save this as a .sh file, and \`openenv replay\` runs it:\n${script}`, data: { script, file } }
+    : { detail: `With --output, its script is saved as ${file}, and \`openenv replay\` runs it.`, data: { file } };
+}
+
+export function findingOfCheat(context: CheckContext, { code, level, does, script, reward }: Cheat): Finding {
+  const { opening, fix } = WORDS[code];
+  recordScores(context, { name: code, role: "exploit", scores: [reward] });
+  const at = code === "verifier.root_agent" ? context.package.placeOf("agent.user") : { file: TEST_SCRIPT };
+  return {
+    code,
+    level,
+    at: code.startsWith("leak.") ? undefined : at,
+    message: `${opening}: ${does} earns ${reward}.`,
+    fix,
+    ...keepScript(context, code, script),
+  };
+}
