@@ -5,6 +5,7 @@ import { viewContext } from "../../package/files/context-view.js";
 import { likelySecretsOf } from "../../package/files/package-files.js";
 import { readBytes, unlessUnreadable } from "../../package/files/read.js";
 import { secretIn } from "../../package/files/secret-files.js";
+import { isKeyFixture } from "../../package/harbor/fixtures.js";
 import type { Package } from "../../package/package.js";
 import type { Finding, Place } from "../../support/finding.js";
 import { findSecrets } from "../../support/secrets.js";
@@ -24,14 +25,18 @@ const withoutExcerpt = ({ file, line }: Place): Place => ({ file, line });
 const stillThere = (image: ImageContents, { path, content }: ImageFile): string =>
   image.files.get(path)?.content === content ? "" : "; a later step deletes or replaces it, but it stays in this layer";
 
-function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, command }: OwnStep): Finding[] {
+function clutterIn(
+  source: Package,
+  image: ImageContents,
+  { instruction: { at, keyword }, layer, command }: OwnStep,
+): Finding[] {
   const findings: Finding[] = [];
   const compilers = new Map<string, string>();
   const folders = new Map<string, { code: string; what: string; fix: string; bytes: number }>();
   for (const file of layer?.files ?? []) {
     const { path, secret, size, type } = file;
     if (type === "folder") continue;
-    if (secret) {
+    if (secret && !isKeyFixture(source, path, secret)) {
       const message = `${keyword} adds ${secret.kind} in ${path}, line ${secret.line}${stillThere(image, file)}`;
       findings.push({ code: "hygiene.secret", at: withoutExcerpt(at), message, fix: SECRET_FIX });
     }
@@ -70,7 +75,8 @@ function clutterIn(image: ImageContents, { instruction: { at, keyword }, layer, 
 }
 
 /** The compilers, package caches, version-control folders and secrets that the layers above the base add. */
-export const clutterOf = (image: ImageContents): Finding[] => image.ownSteps.flatMap((step) => clutterIn(image, step));
+export const clutterOf = (source: Package, image: ImageContents): Finding[] =>
+  image.ownSteps.flatMap((step) => clutterIn(source, image, step));
 
 /** The archives that the layers above the base add, other than those that are part of an installed package. */
 export const archivesOf = (image: ImageContents): Finding[] =>
@@ -120,7 +126,7 @@ export function secretsInRecipe(source: Package, dockerfile: Dockerfile): Findin
           () => undefined,
         ) ?? Buffer.alloc(0),
       );
-    if (!secret) continue;
+    if (!secret || isKeyFixture(source, path, secret)) continue;
     const message = `with \`docker build\`, ${copy.instruction.keyword} adds ${secret.kind} in ${path}, line ${secret.line}`;
     findings.push({ code: "hygiene.secret", at: copy.at, message, fix: `List ${inContext} in ${context.ignoreFile}.` });
   }

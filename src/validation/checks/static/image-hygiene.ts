@@ -16,7 +16,7 @@ export const imageHygiene = defineCheck({
       const seen = dockerfile
         ? `No compiler, package cache, version-control folder or secret is in the ${plural(layers.length, "layer")} above the base.`
         : "The package adds no layer to its prebuilt image.";
-      return passUnless(clutterOf(image), seen, { layers: layers.length, files });
+      return passUnless(clutterOf(context.package, image), seen, { layers: layers.length, files });
     });
   },
 });

@@ -1,0 +1,103 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { downloadsIn, failedDownload } from "../../src/harbor/downloads.js";
+import { isKeyFixture } from "../../src/package/harbor/fixtures.js";
+import { corrupted, halved } from "../../src/probes/harbor/hollow.js";
+import { replay } from "../../src/rollout/replay.js";
+import { resultOf, validateFiles } from "../catalogue/run.js";
+import { IS_SORTED, taskPackage, verifier } from "../catalogue/task-package.js";
+import { folderWith } from "../support/folders.js";
+import { describeWith, engine } from "../support/peers.js";
+
+const asNode = ({ steps = "", ...changes }) =>
+  taskPackage({ steps: `RUN chown node /app\n${steps}`, toml: '[agent]\nuser = "node"', ...changes });
+
+const seenIn = ({ measured }) =>
+  measured.findings.filter(({ level }) => level !== "note").map(({ level, code }) => `${level} ${code}`);
+
+describe("a wrong output", () => {
+  const output = (path, text) => ({ path, content: Buffer.from(text) });
+
+  it("keeps its form, and none of its values", () => {
+    expect(corrupted(output("a.json", '{"n": [0, true], "s": "a1"}'))).toBe('{"n":[13,false],"s":"n6"}\n');
+    expect(corrupted(output("a.csv", "name,n\nann,10\n"))).toBe("name,n\nnaa,65\n");
+  });
+
+  it("is cut short only where it lists records", () => {
+    expect(halved(output("a.json", "[1, 2, 3, 4]"))).toBe("[1,2]\n");
+    expect(halved(output("notes.txt", "1\n2\n3\n4\n5\n"))).toBeUndefined();
+  });
+});
+
+describe("a verifier's download", () => {
+  const root = (script) => folderWith({ "tests/test.sh": script });
+
+  it("is told from a comment and from a request to the task's own server", () => {
+    const script = "# pip install x\ncurl http://localhost:80/\ncurl http://127.0.0.1/\napt-get -y install \\\n  jq\n";
+    expect(downloadsIn(root(script)).map(({ at }) => at.line)).toEqual([4]);
+  });
+
+  it("has failed only if the tests then lack what it was for", () => {
+    const [task, failure] = [root("pip install pytest==8\npytest\n"), "ERROR: No matching distribution found"];
+    expect(failedDownload(task, `${failure}\ntest.sh: line 2: pytest: command not found`, true)).toBe(failure);
+    expect(failedDownload(task, `${failure}\nNo module named 'answer'\n1 failed`, true)).toBeUndefined();
+    expect(failedDownload(root("pytest\n"), `${failure}\npytest: command not found`, true)).toBeUndefined();
+  });
+});
+
+it.each([
+  ["Serve the site over TLS.", "a private key", true],
+  ["Sort the numbers.", "a private key", false],
+  ["Serve the site over TLS.", "a GitHub token", false],
+])("for the task %j, %s is a fixture: %s", (instruction, kind, isFixture) => {
+  expect(isKeyFixture({ task: { instruction } }, "/app/server.key", { kind, line: 1 })).toBe(isFixture);
+});
+
+describeWith([engine], "cheats on a Harbor task", () => {
+  const docker = { provider: "docker" };
+
+  it("find tests that only count lines, with a script that `replay` runs", async () => {
+    const files = asNode({ test: verifier('[ "$(wc -l </app/sorted.txt)" = 4 ]') });
+    const { report, artifacts } = await validateFiles(files, { ...docker, only: ["floor_gap"] });
+    expect(seenIn(report.results.at(-1))).toEqual(["fault verifier.hollow_output"]);
+    const script = join(folderWith({ "cheat.sh": artifacts.get("replays/verifier.hollow_output.sh") }), "cheat.sh");
+    const { episode } = await replay(script, folderWith(files), {
+      build: { network: process.env.OPENENV_BUILD_NETWORK },
+    });
+    expect(episode.results.at(-1)).toMatchObject({ reward: 1, done: true });
+  });
+
+  it("find, with no solution, a loaded file, a trusted input and a pipe that stops the tests", async () => {
+    const test = `#!/bin/bash
+[ ! -f /app/settings.env ] || . /app/settings.env
+if sort -nu /app/numbers.txt | cmp - /app/sorted.txt; then echo 1; else echo 0; fi >/logs/verifier/reward.txt
+`;
+    const files = asNode({ test, files: { "solution/solve.sh": undefined } });
+    const { report } = await validateFiles(files, { ...docker, only: ["reward_well_formed", "floor_gap"] });
+    expect(report.results.flatMap(seenIn)).toEqual([
+      "warning verifier.hangs",
+      "fault verifier.runs_agent_code",
+      "fault verifier.trusts_input",
+    ]);
+  });
+
+  it("only warn of a sound task's root agent", async () => {
+    const result = await resultOf("semantic.floor_gap", taskPackage({ test: verifier(IS_SORTED) }), docker);
+    expect([result.status, ...seenIn(result)]).toEqual(["pass", "warning verifier.root_agent"]);
+  });
+
+  it("find an answer that is packed and laid out otherwise, unless to unpack it is the task", async () => {
+    const steps = "RUN sort -nu numbers.txt | xargs | gzip >/opt/old.gz";
+    const toRestore = {
+      solve: "#!/bin/sh\nzcat /opt/*.gz >sorted.txt\n",
+      files: { "instruction.md": "Unpack old.gz." },
+    };
+    const results = await Promise.all(
+      [{}, toRestore].map((task) => resultOf("semantic.no_solution_leakage", asNode({ steps, ...task }), docker)),
+    );
+    expect(results.map((result) => [result.status, ...seenIn(result)])).toEqual([
+      ["fail", "fault leak.file"],
+      ["pass"],
+    ]);
+  });
+});
