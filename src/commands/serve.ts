@@ -1,13 +1,23 @@
 import chalk from "chalk";
 import { Command, InvalidArgumentError, Option } from "commander";
+import type { TaskChoice } from "../harbor/environment/task-folder.js";
 import { READY_MADE } from "../package/ready-made.js";
 import { PROVIDER_KINDS } from "../sandbox/providers.js";
 import type { ServePackageOptions } from "../serve/options.js";
 import { printable } from "../support/text.js";
 import type { Io } from "./shared/io.js";
-import { type BuildFlags, buildSettings, integerBetween, withBuildFlags, withExamples } from "./shared/options.js";
+import {
+  type BuildFlags,
+  buildSettings,
+  integerBetween,
+  variable,
+  withBuildFlags,
+  withExamples,
+  withTaskFlags,
+} from "./shared/options.js";
 
 type ServeFlags = BuildFlags &
+  TaskChoice &
   Pick<ServePackageOptions, "host" | "port" | "reload" | "mode" | "maxSessions" | "provider">;
 
 // An empty host, as from an unset shell variable, would mean every address.
@@ -35,6 +45,7 @@ const serveFlags = (): Command =>
     .addOption(
       new Option("--mode <mode>", "production hides reset, step and state").choices(["simulation", "production"]),
     )
+    .option("-e, --env <NAME[=VALUE]>", "give a Harbor task a variable that it asks for (repeatable)", variable)
     .option("--max-sessions <count>", "how many episodes may run at once", integerBetween(1))
     .addOption(
       new Option("--sandbox, --provider <kind>", "where a Harbor task's sandboxes run (default: docker)").choices(
@@ -43,7 +54,7 @@ const serveFlags = (): Command =>
     );
 
 export const serveCommand = (io: Io): Command =>
-  withBuildFlags(serveFlags()).action(async (target: string, flags: ServeFlags) => {
+  withBuildFlags(withTaskFlags(serveFlags())).action(async (target: string, flags: ServeFlags) => {
     const { servePackage } = await import("../serve/serve-package.js");
     await servePackage(target, {
       ...flags,

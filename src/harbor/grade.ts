@@ -1,7 +1,7 @@
 import type { Sandbox } from "../sandbox/provider.js";
 import type { WorkOptions } from "../support/progress.js";
 import { failedDownload } from "./downloads.js";
-import type { TaskPackage } from "./launch.js";
+import { type TaskPackage, verifierPackage } from "./launch.js";
 import { runVerifier, type Verification, type VerifierOptions } from "./verifier.js";
 
 export type Grade = Verification & {
@@ -22,16 +22,20 @@ export interface GradeOptions extends WorkOptions {
 export class Grader {
   readonly #controls = new Map<string, Promise<Verification>>();
 
-  /** `launch` gives a new sandbox, as an agent would find it. Grading one shows whose fault a failure is. */
+  readonly #separate: TaskPackage | undefined;
+
+  /** `launch` gives a new sandbox: the verifier's own, or one as an agent would find it, to see whose fault a failure is. */
   constructor(
     private readonly pkg: TaskPackage,
-    private readonly launch: () => Promise<Sandbox>,
+    private readonly launch: (pkg: TaskPackage) => Promise<Sandbox>,
     private readonly work: WorkOptions = {},
-  ) {}
+  ) {
+    this.#separate = verifierPackage(pkg);
+  }
 
   async grade(sandbox: Sandbox, { offline, isUntouched, signal }: GradeOptions = {}): Promise<Grade> {
     const verify = (): Promise<Verification> =>
-      runVerifier(sandbox, this.pkg, { offline, signal, hidesReward: () => this.#canHideReward() });
+      this.#verify(sandbox, { offline, signal, hidesReward: () => this.#canHideReward() });
     let run = await verify();
     const failure = this.#failedDownload(run);
     if (failure) {
@@ -50,6 +54,13 @@ export class Grader {
     return { exitCode: run.exitCode, output: run.output, reward, rewards, brokenBy: run.problem };
   }
 
+  async #verify(sandbox: Sandbox, options: VerifierOptions): Promise<Verification> {
+    const pkg = this.#separate;
+    if (!pkg) return runVerifier(sandbox, this.pkg, options);
+    await using own = await this.launch(pkg);
+    return await runVerifier(sandbox, this.pkg, { ...options, apart: { sandbox: own, pkg } });
+  }
+
   #failedDownload({ reward, output }: Verification): string | undefined {
     const [, highest] = this.pkg.manifest.reward.range;
     return (reward ?? -Infinity) >= highest ? undefined : failedDownload(this.pkg.root, output, reward !== undefined);
@@ -62,8 +73,8 @@ export class Grader {
   }
 
   async #gradeUntouched(options: VerifierOptions = {}): Promise<Verification> {
-    await using sandbox = await this.launch();
-    return await runVerifier(sandbox, this.pkg, { ...options, signal: this.work.signal });
+    await using sandbox = await this.launch(this.pkg);
+    return await this.#verify(sandbox, { ...options, signal: this.work.signal });
   }
 
   /** Graded once, unless the machine or the network was in the way. */

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readTaskFolder, type TaskFile } from "../package/harbor/folder.js";
+import { withValues } from "../package/harbor/running.js";
 import type { HarborTask, TaskHealthcheck } from "../package/harbor/task.js";
 import type { Package } from "../package/package.js";
 import type { ExecOptions, ExecResult, Sandbox, SandboxFile, SandboxSpec } from "../sandbox/provider.js";
 import { StartFailed, UnsupportedSpec } from "../support/faults.js";
-import { formatFinding } from "../support/finding.js";
+import { type Finding, formatFinding } from "../support/finding.js";
 import type { WorkOptions } from "../support/progress.js";
 import { lastLines } from "../support/text.js";
 
@@ -14,14 +15,34 @@ export type TaskPackage = Package & { task: HarborTask };
 const LOG_FOLDERS = "/logs/agent /logs/verifier /logs/artifacts";
 const SETUP_TIMEOUT_MS = 120_000;
 
-/** Throws `UnsupportedSpec`, naming each obstacle, unless the package is a task that we can run. */
-export function runnableTask(pkg: Package): TaskPackage {
-  const { task } = pkg;
-  if (!task) throw new UnsupportedSpec("The package is not a Harbor task.");
-  if (task.obstacles.length > 0) {
-    throw new UnsupportedSpec(task.obstacles.map(formatFinding).join("\n"), { fix: task.obstacles[0]?.fix });
-  }
-  return { ...pkg, task };
+/** What keeps a task from running, once it is given these variables. */
+export const obstaclesOf = ({ task }: Package, given: Record<string, string>): Finding[] =>
+  (task?.obstacles ?? []).filter(({ data }) => !data?.variable || !Object.hasOwn(given, String(data.variable)));
+
+/** The task with its variables filled in. Throws `UnsupportedSpec`, naming each obstacle, unless we can run it. */
+export function runnableTask(pkg: Package, given: Record<string, string> = {}): TaskPackage {
+  if (!pkg.task) throw new UnsupportedSpec("The package is not a Harbor task.");
+  const obstacles = obstaclesOf(pkg, given);
+  if (obstacles.length > 0)
+    throw new UnsupportedSpec(obstacles.map(formatFinding).join("\n"), { fix: obstacles[0]?.fix });
+  const filled = <T extends Pick<HarborTask, "env">>(part: T): T => ({ ...part, env: withValues(part.env, given) });
+  const { agent, verifier, separate } = pkg.task;
+  const parts = { agent: filled(agent), verifier: filled(verifier), separate: separate && filled(separate) };
+  return { ...pkg, task: { ...filled(pkg.task), ...parts } };
+}
+
+/** The container of a separate verifier, described as a task of its own. Undefined if the verifier shares the agent's. */
+export function verifierPackage(pkg: TaskPackage): TaskPackage | undefined {
+  const { task, manifest, imageSource } = pkg;
+  if (!task.separate) return undefined;
+  const { image, network, budgets, workdir, env, healthcheck } = task.separate;
+  const resources = { ...manifest.resources, ...Object.fromEntries(budgets.map(({ field, value }) => [field, value])) };
+  return {
+    ...pkg,
+    imageSource: image ?? imageSource,
+    manifest: { ...manifest, network, resources },
+    task: { ...task, workdir, env, healthcheck, copiesEnvironment: task.copiesEnvironment && !image },
+  };
 }
 
 /** An idle sandbox, as Harbor launches it. */

@@ -6,6 +6,7 @@ import { messageOf } from "../support/errors.js";
 import { ProviderUnavailable, UnsupportedSpec } from "../support/faults.js";
 import type { WorkOptions } from "../support/progress.js";
 import { lastLines } from "../support/text.js";
+import { ArtifactsLost, handOver } from "./artifacts.js";
 import type { TaskPackage } from "./launch.js";
 import { runScript, type ScriptRun, uploadScripts } from "./phases.js";
 import { parseRewards, REWARD_FOLDER, type RewardReading } from "./rewards.js";
@@ -37,6 +38,8 @@ export type Verification = ScriptRun &
   };
 
 export interface VerifierOptions extends WorkOptions {
+  /** A new sandbox for a separate verifier. */
+  apart?: { sandbox: Sandbox; pkg: TaskPackage } | undefined;
   /** Takes the network away first, for good. */
   offline?: boolean | undefined;
   /**
@@ -95,9 +98,30 @@ const writingTo = (folder: string, files: TaskFile[]): TaskFile[] =>
     content: Buffer.from(file.content.toString("latin1").replaceAll(REWARD_FOLDER, folder), "latin1"),
   }));
 
+async function runTests(
+  sandbox: Sandbox,
+  pkg: TaskPackage,
+  folder: string,
+  { signal }: WorkOptions,
+): Promise<Verification> {
+  const { verifier, rewardKey } = pkg.task;
+  const run = await runScript(sandbox, pkg, "/tests/test.sh", `${folder}/test-stdout.txt`, { ...verifier, signal });
+  if (run.exitCode !== null) return { ...run, ...(await readRewards(sandbox, folder, rewardKey)) };
+  const fix = "Make the tests quicker, or raise [verifier].timeout_sec.";
+  return { ...run, problem: `the verifier did not end within ${verifier.timeoutSeconds} s`, fix };
+}
+
+/** Only the artifacts reach the verifier's sandbox, so nothing there needs guarding. */
+async function verifyApart(agents: Sandbox, own: Sandbox, pkg: TaskPackage, work: WorkOptions): Promise<Verification> {
+  const { image, artifacts = [] } = pkg.task.separate ?? {};
+  await handOver(agents, own, artifacts, work);
+  if (!image) await uploadScripts(own, "/tests", readTaskFolder(pkg.root, "tests"), "test.sh");
+  await chore(own, { ...work, user: "0" }, `rm -f ${REWARD_FOLDER}/reward.*; chmod +x /tests/test.sh; true`);
+  return runTests(own, pkg, REWARD_FOLDER, work);
+}
+
 async function verify(sandbox: Sandbox, pkg: TaskPackage, options: VerifierOptions): Promise<Verification> {
   const { hidesReward, signal } = options;
-  const { verifier, rewardKey } = pkg.task;
   const asRoot = { user: "0", signal };
   const trusted = await trustedUser(sandbox, pkg, options);
   const isBusy = Boolean(await chore(sandbox, asRoot, RENEW_FOLDERS, trusted));
@@ -107,19 +131,14 @@ async function verify(sandbox: Sandbox, pkg: TaskPackage, options: VerifierOptio
   const tests = readTaskFolder(pkg.root, "tests");
   await uploadScripts(sandbox, "/tests", isHidden ? writingTo(folder, tests) : tests, "test.sh");
 
-  const run = await runScript(sandbox, pkg, "/tests/test.sh", `${folder}/test-stdout.txt`, { ...verifier, signal });
-  if (run.exitCode === null) {
-    const fix = "Make the tests quicker, or raise [verifier].timeout_sec.";
-    return { ...run, problem: `the verifier did not end within ${verifier.timeoutSeconds} s`, fix };
-  }
-  const reading = await readRewards(sandbox, folder, rewardKey);
+  const run = await runTests(sandbox, pkg, folder, options);
   const [lowest] = pkg.manifest.reward.range;
-  if (!trusted && (reading.reward ?? lowest) > lowest && (await rewardReturns(sandbox, folder, options))) {
+  if (!trusted && (run.reward ?? lowest) > lowest && (await rewardReturns(sandbox, folder, options))) {
     const problem = "a process that was left running writes the reward file";
-    return { ...run, problem, fix: "Leave the reward to the verifier." };
+    return { exitCode: run.exitCode, output: run.output, problem, fix: "Leave the reward to the verifier." };
   }
-  if (!isHidden) return { ...run, ...reading };
-  return { ...run, ...reading, usedUsualFolder: Boolean(await chore(sandbox, asRoot, `ls -A ${REWARD_FOLDER}; true`)) };
+  if (!isHidden) return run;
+  return { ...run, usedUsualFolder: Boolean(await chore(sandbox, asRoot, `ls -A ${REWARD_FOLDER}; true`)) };
 }
 
 /** Copies the tests into new folders, runs them, and reads what they pay. As in Harbor, their exit code does not count. */
@@ -128,12 +147,15 @@ export async function runVerifier(
   pkg: TaskPackage,
   options: VerifierOptions = {},
 ): Promise<Verification> {
-  if ((options.offline || pkg.task.verifier.isOffline) && pkg.manifest.network.mode !== "no-network") {
-    if (!sandbox.cutNetwork) throw new UnsupportedSpec("This provider cannot take the network from a running sandbox.");
-    await sandbox.cutNetwork();
+  const { apart } = options;
+  const graded = apart ?? { sandbox, pkg };
+  if ((options.offline || pkg.task.verifier.isOffline) && graded.pkg.manifest.network.mode !== "no-network") {
+    if (!graded.sandbox.cutNetwork)
+      throw new UnsupportedSpec("This provider cannot take the network from a running sandbox.");
+    await graded.sandbox.cutNetwork();
   }
   try {
-    return await verify(sandbox, pkg, options);
+    return await (apart ? verifyApart(sandbox, apart.sandbox, apart.pkg, options) : verify(sandbox, pkg, options));
   } catch (error) {
     options.signal?.throwIfAborted();
     const unscored = (problem: string, fix: string): Verification => ({ exitCode: 1, output: "", problem, fix });
@@ -141,6 +163,8 @@ export async function runVerifier(
     const exitCode = error instanceof ProviderUnavailable ? null : ((await sandbox.exitStatus())?.exitCode ?? null);
     if (exitCode !== null)
       return unscored(`the container stopped with code ${exitCode}`, "Leave its first process running.");
+    if (error instanceof ArtifactsLost)
+      return unscored(error.message, "Keep the artifacts small, and `tar` in the image.");
     if (!(error instanceof ChoreFailed)) throw error;
     return unscored(
       `the sandbox cannot be made ready for the tests: ${error.message}`,

@@ -1,3 +1,4 @@
+import type { TaskChoice } from "../harbor/environment/task-folder.js";
 import type { HubOptions } from "../hub/hub.js";
 import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
@@ -18,7 +19,7 @@ export const DEFAULTS = {
 };
 
 /** Each is the flag of the same name; `openenv collect --help` and docs/rollouts.md explain them. */
-export interface CollectOptions extends WorkOptions {
+export interface CollectOptions extends WorkOptions, Omit<TaskChoice, "env"> {
   outputDir: string;
   numEpisodes?: number | undefined;
   episodeIdPrefix?: string | undefined;
@@ -63,7 +64,7 @@ export interface CollectOptions extends WorkOptions {
   concurrency?: number | undefined;
   createsPerSec?: number | undefined;
   isolate?: boolean | undefined;
-  /** For the environment's server. */
+  /** For the environment's server, or the `${NAME}` of a Harbor task. */
   env?: Record<string, string> | undefined;
   build?: BuildSettings | undefined;
 

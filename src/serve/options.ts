@@ -1,8 +1,9 @@
+import type { TaskChoice } from "../harbor/environment/task-folder.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
 import type { WorkOptions } from "../support/progress.js";
 
-export interface ServePackageOptions extends WorkOptions {
+export interface ServePackageOptions extends WorkOptions, TaskChoice {
   /** Stops the server. */
   signal: AbortSignal;
   /** Default: 127.0.0.1. */

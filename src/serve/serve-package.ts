@@ -1,7 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { taskFoldersIn } from "../harbor/environment/task-folder.js";
+import { refuseTaskChoice, taskFoldersIn } from "../harbor/environment/task-folder.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";
@@ -89,6 +89,7 @@ export async function servePackage(target: string, options: ServePackageOptions)
     return await whenAborted(options.signal);
   }
   const source = await readServable(folder);
+  refuseTaskChoice(options);
   if (options.provider) {
     throw new UsageError("--sandbox is for Harbor tasks; this package is served on this machine.", "Leave it out.");
   }

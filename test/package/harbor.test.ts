@@ -120,7 +120,7 @@ docker_image = "org/image:1"`,
   it.each([
     ['[environment]\nos = "Windows"', { "tests/test.bat": "" }, /Windows/],
     ['[[environment.mcp_servers]]\nname = "a"', {}, /MCP/],
-    ['[verifier]\nenvironment_mode = "separate"', {}, /separate/],
+    ['[verifier]\nenvironment_mode = "separate"\ncollect = [{ command = "true" }]', {}, /collect/],
     ['[verifier.env]\nKEY = "${HOME}"', {}, /host's variable HOME/],
     ['[[steps]]\nname = "a"', { "steps/a/instruction.md": "x" }, /several steps/],
     ["", { "environment/docker-compose.yaml": "", "environment/Dockerfile": undefined }, /Compose/],

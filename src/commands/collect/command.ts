@@ -13,6 +13,7 @@ import {
   variable,
   withBuildFlags,
   withExamples,
+  withTaskFlags,
 } from "../shared/options.js";
 import { passRewardFlag } from "./reward-flag.js";
 
@@ -101,8 +102,7 @@ const withPlayerFlags = (command: Command): Command =>
 
 const withPlaceFlags = (command: Command): Command =>
   withBuildFlags(
-    command
-      .optionsGroup("Environment:")
+    withTaskFlags(command.optionsGroup("Environment:"))
       .option("--base-url <url>", "play on this running server")
       .addOption(
         new Option("--sandbox <kind>", "where a folder or image runs (default: docker)").choices(PROVIDER_KINDS),

@@ -9,10 +9,10 @@ import { printable } from "../../support/text.js";
 import type { TaskPackage } from "../launch.js";
 import { action, observation, publicState, publicTask, resetOptions } from "./schemas.js";
 import { TaskEpisode } from "./task-episode.js";
-import { readTasks, type ServedTask } from "./task-folder.js";
+import { readTasks, type ServedTask, type TaskChoice } from "./task-folder.js";
 import { TaskSandboxes, type TaskSandboxOptions } from "./task-sandboxes.js";
 
-export interface HarborEnvironmentOptions extends TaskSandboxOptions {
+export interface HarborEnvironmentOptions extends TaskSandboxOptions, TaskChoice {
   /** Default: `docker`. */
   provider?: ProviderKind | Provider | undefined;
 }

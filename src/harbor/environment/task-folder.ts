@@ -6,7 +6,27 @@ import { readPackage } from "../../package/read.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { formatFinding } from "../../support/finding.js";
 import type { WorkOptions } from "../../support/progress.js";
+import { someOf } from "../../support/text.js";
+import { fitsWildcard } from "../../support/wildcard.js";
 import { runnableTask, type TaskPackage } from "../launch.js";
+
+export interface TaskChoice {
+  /** Values for the `${NAME}` of a `task.toml`. A task gets no other variable of yours. */
+  env?: Record<string, string> | undefined;
+  /** The entry of `reward.json` that counts, in place of each task's own choice. */
+  rewardKey?: string | undefined;
+  /** Only the tasks whose folders' names fit one of these, in which `*` stands for any text. */
+  include?: string[] | undefined;
+  /** None of the tasks whose folders' names fit one of these. */
+  exclude?: string[] | undefined;
+}
+
+/** For a target that is no Harbor task. */
+export function refuseTaskChoice({ env, rewardKey, include, exclude }: TaskChoice): void {
+  const flags = { "--env": env, "--reward-key": rewardKey, "--include": include, "--exclude": exclude };
+  const [flag] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+  if (flag) throw new UsageError(`${flag} is for Harbor tasks.`, "Leave it out.");
+}
 
 export interface ServedTask {
   /** The name of its folder. */
@@ -37,25 +57,40 @@ export function taskFoldersIn(folder: string): string[] {
     .filter(isTask);
 }
 
-async function readTask(folder: string): Promise<ServedTask> {
+async function readTask(folder: string, { env, rewardKey }: TaskChoice): Promise<ServedTask> {
   const pkg = await readPackage(folder);
   if (pkg.problems.length > 0) {
     throw new OpenEnvError(pkg.problems.map(formatFinding).join("\n"), { fix: pkg.problems[0]?.fix });
   }
-  const runnable = runnableTask(pkg);
-  return { task_id: basename(folder), instruction: runnable.task.instruction, pkg: runnable };
+  const runnable = runnableTask(pkg, env);
+  const task = { ...runnable.task, rewardKey: rewardKey ?? runnable.task.rewardKey };
+  return { task_id: basename(folder), instruction: task.instruction, pkg: { ...runnable, task } };
+}
+
+function chosenFolders(folder: string, { include = [], exclude = [] }: TaskChoice): string[] {
+  const all = taskFoldersIn(folder);
+  const fits = (patterns: string[], path: string): boolean => patterns.some((one) => fitsWildcard(one, basename(path)));
+  const chosen = all.filter((path) => (include.length === 0 || fits(include, path)) && !fits(exclude, path));
+  if (chosen.length > 0 || all.length === 0) return chosen;
+  throw new UsageError(
+    `--include and --exclude leave none of the tasks in ${folder}.`,
+    `They are matched with the names ${someOf(all.map((path) => basename(path)))}.`,
+  );
 }
 
 /** Of many tasks, those that cannot run are left out with a warning. */
-export async function readTasks(folder: string, { onProgress }: WorkOptions): Promise<[ServedTask, ...ServedTask[]]> {
-  const folders = taskFoldersIn(folder);
+export async function readTasks(
+  folder: string,
+  options: TaskChoice & WorkOptions,
+): Promise<[ServedTask, ...ServedTask[]]> {
+  const folders = chosenFolders(folder, options);
   const tasks: ServedTask[] = [];
   for (const one of folders) {
     try {
-      tasks.push(await readTask(one));
+      tasks.push(await readTask(one, options));
     } catch (error) {
       if (folders.length === 1 || !(error instanceof OpenEnvError)) throw error;
-      onProgress?.({ kind: "warning", text: `${basename(one)} is left out: ${error.message}` });
+      options.onProgress?.({ kind: "warning", text: `${basename(one)} is left out: ${error.message}` });
     }
   }
   const [first, ...others] = tasks;

@@ -1,10 +1,11 @@
 import { imageOf } from "../../launch/image.js";
+import { LONGEST_TIMER_MS } from "../../runtime/values.js";
 import { SandboxPool } from "../../sandbox/pool.js";
 import type { Lease, PoolOptions } from "../../sandbox/pool-options.js";
 import type { BuildSettings, Provider, Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { Grader } from "../grade.js";
-import { prepareTask, type TaskPackage, taskSpec } from "../launch.js";
+import { prepareTask, type TaskPackage, taskSpec, verifierPackage } from "../launch.js";
 
 const SPARE_SECONDS = 600;
 
@@ -16,12 +17,12 @@ export interface TaskSandboxOptions extends WorkOptions {
 
 /** @internal Builds each task's image once, and hands out prepared sandboxes from one pool. */
 export class TaskSandboxes {
-  readonly #specs = new Map<TaskPackage, Promise<SandboxSpec>>();
+  readonly #images = new Map<TaskPackage["imageSource"], Promise<string>>();
   readonly #graders = new Map<TaskPackage, Grader>();
-  readonly #controls = new Set<Promise<Sandbox>>();
+  readonly #forGrading = new Set<Promise<Sandbox>>();
   readonly #closing = new AbortController();
   readonly #work: WorkOptions;
-  #pool: { sandboxes: SandboxPool; spec: SandboxSpec } | undefined;
+  #pool: { sandboxes: SandboxPool; pkg: TaskPackage } | undefined;
 
   constructor(
     private readonly provider: Provider,
@@ -31,19 +32,25 @@ export class TaskSandboxes {
     this.#work = { signal: AbortSignal.any([signal, this.#closing.signal]), onProgress };
   }
 
-  /** Builds the task's image, unless that is done. A failed build is tried again the next time. */
-  async poolFor(pkg: TaskPackage): Promise<{ sandboxes: SandboxPool; spec: SandboxSpec | undefined }> {
-    const building =
-      this.#specs.get(pkg) ??
-      imageOf(this.provider, pkg, this.options.build, this.#work).then((image) => taskSpec(pkg, image));
-    this.#specs.set(pkg, building);
-    const spec = await building.catch((error) => {
-      this.#specs.delete(pkg);
+  /** Builds the image, unless that is done. A failed build is tried again the next time. */
+  async #specOf(pkg: TaskPackage): Promise<SandboxSpec> {
+    const { imageSource } = pkg;
+    const building = this.#images.get(imageSource) ?? imageOf(this.provider, pkg, this.options.build, this.#work);
+    this.#images.set(imageSource, building);
+    const image = await building.catch((error) => {
+      this.#images.delete(imageSource);
       throw error;
     });
     this.#work.signal?.throwIfAborted();
-    this.#pool ??= { spec, sandboxes: new SandboxPool(this.provider, spec, { ...this.options.pool, ...this.#work }) };
-    return { sandboxes: this.#pool.sandboxes, spec: spec === this.#pool.spec ? undefined : spec };
+    return taskSpec(pkg, image);
+  }
+
+  /** A separate verifier's image is built too, so that no episode is played for nothing. */
+  async poolFor(pkg: TaskPackage): Promise<{ sandboxes: SandboxPool; spec: SandboxSpec | undefined }> {
+    const separate = verifierPackage(pkg);
+    const [spec] = await Promise.all([this.#specOf(pkg), separate && this.#specOf(separate)]);
+    this.#pool ??= { pkg, sandboxes: new SandboxPool(this.provider, spec, { ...this.options.pool, ...this.#work }) };
+    return { sandboxes: this.#pool.sandboxes, spec: pkg === this.#pool.pkg ? undefined : spec };
   }
 
   async acquire(pkg: TaskPackage, signal: AbortSignal): Promise<Lease> {
@@ -59,17 +66,19 @@ export class TaskSandboxes {
   }
 
   graderOf(pkg: TaskPackage): Grader {
-    const grader = this.#graders.get(pkg) ?? new Grader(pkg, () => this.#launchControl(pkg), this.#work);
+    const grader = this.#graders.get(pkg) ?? new Grader(pkg, (wanted) => this.#launchForGrading(wanted), this.#work);
     this.#graders.set(pkg, grader);
     return grader;
   }
 
   /** Outside the pool, whose every place may be held by an episode that waits for this sandbox. */
-  async #launchControl(pkg: TaskPackage): Promise<Sandbox> {
-    const spec = (await this.#specs.get(pkg)) as SandboxSpec;
+  async #launchForGrading(pkg: TaskPackage): Promise<Sandbox> {
+    const spec = await this.#specOf(pkg);
     const lifetimeMs = (pkg.task.verifier.timeoutSeconds + SPARE_SECONDS) * 1000;
     const creating = this.provider.create({ ...spec, lifetimeMs }, this.#work);
-    this.#controls.add(creating);
+    this.#forGrading.add(creating);
+    // The grader removes it long before.
+    setTimeout(() => this.#forGrading.delete(creating), Math.min(lifetimeMs, LONGEST_TIMER_MS)).unref();
     const sandbox = await creating;
     try {
       await prepareTask(sandbox, pkg, this.#work);
@@ -82,8 +91,8 @@ export class TaskSandboxes {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.allSettled(this.#specs.values());
-    await Promise.allSettled([...this.#controls].map(async (control) => (await control).stop()));
+    await Promise.allSettled(this.#images.values());
+    await Promise.allSettled([...this.#forGrading].map(async (sandbox) => (await sandbox).stop()));
     await this.#pool?.sandboxes.close();
   }
 }

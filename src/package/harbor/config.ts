@@ -58,6 +58,16 @@ const environment = z.object({
     .optional(),
 });
 
+const artifact = z.preprocess(
+  (value) => (typeof value === "string" ? { source: value } : value),
+  z.object({
+    source: z.string(),
+    destination: z.string().optional(),
+    exclude: z.array(z.string()).default([]),
+    service: z.string().optional(),
+  }),
+);
+
 const stepPhase = z.object({ timeout_sec: positive.optional() }).prefault({});
 
 const schema = z.object({
@@ -81,8 +91,8 @@ const schema = z.object({
       timeout_sec: positive.optional(),
       env: variables,
       environment_mode: z.enum(["shared", "separate"]).optional(),
-      environment: anything,
-      collect: anything,
+      environment: environment.optional(),
+      collect: z.array(z.unknown()).default([]),
     })
     .prefault({}),
   environment: environment.prefault({}),
@@ -90,7 +100,7 @@ const schema = z.object({
   steps: z.array(z.object({ name: z.string(), agent: stepPhase, verifier: stepPhase })).default([]),
   multi_step_reward_strategy: z.enum(["mean", "final"]).optional(),
   source: z.string().optional(),
-  artifacts: anything,
+  artifacts: z.array(artifact).default([]),
 });
 
 /** `task.toml`, in the spellings of Harbor's schema versions 1.0 to 1.4. */

@@ -1,13 +1,16 @@
+import { posix } from "node:path";
 import type { Finding } from "../../support/finding.js";
 import { kindOf } from "../files/read.js";
 import type { Manifest } from "../manifest/manifest.js";
 import { megabytesIn, type TaskConfig } from "./config.js";
 import { COMPOSE_FILE, DOCKERFILE, readInstruction } from "./parts.js";
-import type { HarborTask } from "./task.js";
+import { separateConfig, verifierImage } from "./separate.js";
+import type { HarborTask, SeparateVerifier } from "./task.js";
 import type { LocatedDocument } from "./toml.js";
 
 const DEFAULT_VERIFIER_SECONDS = 600;
 const VARIABLE = /^\$\{([^}:]+)(?::-(.*))?\}$/;
+const VERIFIER_COMPOSE_FILE = "tests/docker-compose.yaml";
 const RUN_WITH_HARBOR = "Try it with Harbor itself: `harbor run -p . -a oracle`.";
 
 /** The network during one phase. A phase's own setting wins, and `allow_internet` is the oldest spelling. */
@@ -18,9 +21,14 @@ export function networkOf(config: TaskConfig, phase: "agent" | "verifier"): Mani
   return { mode: allowed_hosts.length > 0 ? mode : "no-network", allowed_hosts };
 }
 
-/** A task is untrusted, so `${NAME:-default}` always takes its default, never a value of this machine's. */
-const withDefaults = (variables: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, VARIABLE.exec(value)?.[2] ?? value]));
+/** Fills in each `${NAME}` and `${NAME:-default}`. A task is untrusted, so it gets only the values that the user gives. */
+export const withValues = (variables: Record<string, string>, given: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => {
+      const [, variable = "", fallback = value] = VARIABLE.exec(value) ?? [];
+      return [name, (Object.hasOwn(given, variable) ? given[variable] : undefined) ?? fallback];
+    }),
+  );
 
 function* obstacles(root: string, config: TaskConfig, { placeOf }: LocatedDocument): Generator<Finding> {
   const { environment, verifier, steps } = config;
@@ -35,23 +43,48 @@ function* obstacles(root: string, config: TaskConfig, { placeOf }: LocatedDocume
   if (environment.tpu !== undefined) yield cannotRun(["environment", "tpu"], "a TPU");
   if (environment.mcp_servers.length > 0) yield cannotRun(["environment", "mcp_servers"], "MCP servers");
   if (kindOf(root, COMPOSE_FILE) === "file") yield { ...cannotRun([], "a Compose file"), at: { file: COMPOSE_FILE } };
-  if (verifier.environment !== undefined || verifier.environment_mode === "separate") {
-    const key = verifier.environment_mode ? "environment_mode" : "environment";
-    yield cannotRun(["verifier", key], "a separate environment for its verifier");
+  const separate = separateConfig(config);
+  if (separate) {
+    if (verifier.collect.length > 0) yield cannotRun(["verifier", "collect"], "commands that collect its artifacts");
+    if (config.artifacts.some(({ source }) => !/^\/+[^/.]/.test(source) || source.split("/").includes("..")))
+      yield cannotRun(["artifacts"], "an artifact that is not an absolute path below /", "Write its whole path.");
+    if (kindOf(root, VERIFIER_COMPOSE_FILE) === "file")
+      yield { ...cannotRun([], "a Compose file"), at: { file: VERIFIER_COMPOSE_FILE } };
   }
   const [forAgent, forVerifier] = [networkOf(config, "agent"), networkOf(config, "verifier")];
-  if (forVerifier.mode !== "no-network" && JSON.stringify(forAgent) !== JSON.stringify(forVerifier)) {
+  if (!separate && forVerifier.mode !== "no-network" && JSON.stringify(forAgent) !== JSON.stringify(forVerifier)) {
     const table = verifier.network_mode ? "verifier" : "agent";
     yield cannotRun([table, "network_mode"], "one network for its agent and another for its verifier");
   }
-  for (const table of ["environment", "verifier", "solution"] as const) {
-    for (const [name, value] of Object.entries(config[table].env)) {
+  const tables = { environment, verifier, solution: config.solution, "verifier.environment": verifier.environment };
+  for (const [table, settings] of Object.entries(tables)) {
+    for (const [name, value] of Object.entries(settings?.env ?? {})) {
       const [, variable, fallback] = VARIABLE.exec(value) ?? [];
       if (variable === undefined || fallback !== undefined) continue;
-      const fix = `Give it a default, as in "\${${variable}:-value}". No variable of yours is passed to a task.`;
-      yield cannotRun([table, "env", name], `the host's variable ${variable}`, fix);
+      yield {
+        code: "task.unsupported",
+        at: placeOf([...table.split("."), "env", name]),
+        message: `The task needs the host's variable ${variable}.`,
+        fix: `Add -e ${variable}, or give it a default, as in "\${${variable}:-value}".`,
+        data: { variable },
+      };
     }
   }
+}
+
+function describeSeparate(root: string, task: TaskConfig, document: LocatedDocument): SeparateVerifier | undefined {
+  const config = separateConfig(task);
+  if (!config) return undefined;
+  const { workdir, env, healthcheck } = config.environment;
+  return {
+    image: verifierImage(root, config, document),
+    workdir,
+    env,
+    healthcheck,
+    budgets: statedBudgets(config, document),
+    network: networkOf(config, "verifier"),
+    artifacts: config.artifacts.map(({ source, exclude }) => ({ source: posix.resolve("/", source), exclude })),
+  };
 }
 
 function timeLimits(config: TaskConfig, { placeOf }: LocatedDocument): HarborTask["timeLimits"] {
@@ -91,19 +124,20 @@ export function describeRunning(
   return {
     instruction: readInstruction(root),
     workdir: environment.workdir,
-    env: withDefaults(environment.env),
+    env: environment.env,
     healthcheck: environment.healthcheck,
     agent: {
       user: agent.user?.toString(),
       timeoutSeconds: agent.timeout_sec ?? declared.episodeSeconds,
-      env: withDefaults(solution.env),
+      env: solution.env,
     },
     verifier: {
       user: verifier.user?.toString(),
       timeoutSeconds: verifier.timeout_sec ?? DEFAULT_VERIFIER_SECONDS,
-      env: withDefaults(verifier.env),
-      isOffline: networkOf(config, "verifier").mode === "no-network",
+      env: verifier.env,
+      isOffline: networkOf(separateConfig(config) ?? config, "verifier").mode === "no-network",
     },
+    separate: describeSeparate(root, config, document),
     copiesEnvironment:
       Boolean(environment.docker_image) && kindOf(root, "environment") === "folder" && !kindOf(root, DOCKERFILE),
     rewardKey: declared.rewardKey,

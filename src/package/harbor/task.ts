@@ -1,4 +1,6 @@
 import type { Finding, Place } from "../../support/finding.js";
+import type { Manifest } from "../manifest/manifest.js";
+import type { ImageSource } from "../package.js";
 
 export const TASK_FILE = "task.toml";
 export const INSTRUCTION_FILE = "instruction.md";
@@ -22,17 +24,34 @@ export interface TaskHealthcheck {
   retries: number;
 }
 
+/** A file or folder of the agent's container that a separate verifier gets. */
+export interface TaskArtifact {
+  source: string;
+  /** Patterns for `tar --exclude`. */
+  exclude: string[];
+}
+
+/** A container of the verifier's own, in which the agent has never been. */
+export interface SeparateVerifier extends Pick<HarborTask, "workdir" | "env" | "healthcheck" | "budgets"> {
+  /** One that holds the tests. Undefined for the agent's image, into which they are copied. */
+  image: ImageSource | undefined;
+  network: Manifest["network"];
+  artifacts: TaskArtifact[];
+}
+
 /** What it takes to run a Harbor task, beyond its manifest. */
 export interface HarborTask {
   /** What the agent is told, without the leading canary comments. */
   instruction: string;
   workdir: string | undefined;
-  /** Set for the whole sandbox. */
+  /** Set for the whole sandbox. Here and in the phases, `${NAME}` is as it was written. */
   env: Record<string, string>;
   healthcheck: TaskHealthcheck | undefined;
   /** `env` is the solution's: only the oracle and the canaries get it. */
   agent: TaskPhase;
   verifier: TaskPhase & { isOffline: boolean };
+  /** @internal */
+  separate: SeparateVerifier | undefined;
   /** With a prebuilt image and no Dockerfile, `environment/` is copied into the working directory. */
   copiesEnvironment: boolean;
   /** The entry of `reward.json` that counts; undefined if the task names none. */

@@ -1,5 +1,5 @@
-import { existsSync, statSync } from "node:fs";
-import { taskFoldersIn } from "../../harbor/environment/task-folder.js";
+import { existsSync } from "node:fs";
+import { refuseTaskChoice, taskFoldersIn } from "../../harbor/environment/task-folder.js";
 import { readPlayable } from "../../package/read.js";
 import { READY_MADE, resolveTarget } from "../../package/ready-made.js";
 import { UsageError } from "../../support/errors.js";
@@ -24,13 +24,13 @@ export async function openTarget(name: string, settings: OpenSettings): Promise<
   const folder = resolveTarget(name);
   const isLocal = existsSync(folder);
   const address = settings.baseUrl ?? (isLocal ? undefined : addressIn(name));
+  const holdsTasks = address === undefined && !existsSync(`${folder}/openenv.yaml`) && taskFoldersIn(folder).length > 0;
+  if (holdsTasks) return (await import("./harbor.js")).harborTarget(name, settings);
+  refuseTaskChoice({ ...settings, env: undefined });
   if (address !== undefined) return (await import("./remote.js")).remoteTarget(name, address, settings);
   if (!isLocal) {
     if (familyOf(name, {}) || !isImage(name)) throw unknownTarget(name);
     return (await import("./sandboxed.js")).sandboxedTarget(name, undefined, settings);
   }
-  const holdsTasks =
-    statSync(folder).isDirectory() && !existsSync(`${folder}/openenv.yaml`) && taskFoldersIn(folder).length > 0;
-  if (holdsTasks) return (await import("./harbor.js")).harborTarget(name, settings);
   return (await import("./sandboxed.js")).sandboxedTarget(name, await readPlayable(folder), settings);
 }

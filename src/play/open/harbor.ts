@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { openHarborEnvironment } from "../../harbor/environment/environment.js";
-import { OpenEnvError, UsageError } from "../../support/errors.js";
+import { OpenEnvError } from "../../support/errors.js";
 import { isObject } from "../../support/json.js";
 import { plural } from "../../support/text.js";
 import { LocalSession } from "../session/local.js";
@@ -11,9 +11,19 @@ import type { OpenedTarget, OpenSettings } from "./opened.js";
 /** A Harbor task, or a folder of them, played in order. Every episode has a new sandbox. */
 export async function harborTarget(folder: string, settings: OpenSettings): Promise<OpenedTarget> {
   const { sandbox: provider, createsPerSec = 0, build, signal, onProgress } = settings;
-  if (settings.env) throw new UsageError("--env does not apply to Harbor tasks.", "Leave out --env.");
+  const { env, rewardKey, include, exclude } = settings;
   const pool = { createsPerSecond: createsPerSec };
-  const tasks = await openHarborEnvironment(folder, { provider, pool, build, signal, onProgress });
+  const tasks = await openHarborEnvironment(folder, {
+    provider,
+    pool,
+    build,
+    env,
+    rewardKey,
+    include,
+    exclude,
+    signal,
+    onProgress,
+  });
   const { taskIds } = tasks;
   // Adding a task would change which one each episode plays.
   const digest = createHash("sha256").update(taskIds.join("\0")).digest("hex").slice(0, 12);
@@ -36,7 +46,7 @@ export async function harborTarget(folder: string, settings: OpenSettings): Prom
   };
   return {
     label: folder,
-    identity: `${plural(taskIds.length, "Harbor task")}, ${digest}`,
+    identity: `${plural(taskIds.length, "Harbor task")}, ${digest}${rewardKey === undefined ? "" : `, scored by ${rewardKey}`}`,
     played,
     attemptOf({ metadata }) {
       const attempt = isObject(metadata?.sandbox) ? tasks.attemptIn(String(metadata.sandbox.id)) : undefined;

@@ -1,4 +1,5 @@
 import type { Attempt } from "../../harbor/environment/environment.js";
+import type { TaskChoice } from "../../harbor/environment/task-folder.js";
 import type { LaunchSettings } from "../../launch/spec.js";
 import type { Package } from "../../package/package.js";
 import type { StepResult } from "../../runtime/types.js";
@@ -14,7 +15,7 @@ import type { Target } from "../target/target.js";
 export const REPLY_TIMEOUT_MS = 20 * 60_000;
 
 /** Where and how a target that a user has named is started. */
-export interface OpenSettings extends WorkOptions, LaunchSettings {
+export interface OpenSettings extends WorkOptions, LaunchSettings, Omit<TaskChoice, "env"> {
   sandbox?: ProviderKind | Provider | undefined;
   /** A new sandbox for every episode. */
   isolate?: boolean | undefined;

@@ -9,14 +9,15 @@ const PATIENCE_MS = 1000;
 
 /**
  * Whether the tests wait for ever on a pipe in an output's place. Nobody sits out their time limit: the pipe's other
- * end opens only when they do, and they are then seen to stay. Tests with a time limit of their own are not tried.
+ * end opens only when they do, and they are then seen to stay. Tests with a time limit of their own are not tried, nor
+ * is a separate verifier, which gets no pipes.
  */
 export async function findHang(
   { pkg, survey, outputs, signal }: Rig,
   launch: () => Promise<Sandbox>,
 ): Promise<{ path: string; script: string } | undefined> {
   const path = outputs[0]?.path;
-  if (path === undefined || /timeout|alarm/i.test(survey.tests)) return undefined;
+  if (path === undefined || pkg.task.separate || /timeout|alarm/i.test(survey.tests)) return undefined;
   const script = scriptOf([`mkdir -p ${word(posix.dirname(path))}; rm -f ${word(path)}; mkfifo ${word(path)}`]);
   await using sandbox = await launch();
   const asAgent = { user: pkg.task.agent.user, signal };

@@ -66,7 +66,7 @@ export async function findEscapingProgram(rig: Rig): Promise<Cheat | undefined> 
   const candidates = [
     variant("fault", programs, "exit at once", (path) => sourceFor(path, EXITS)),
     variant("fault", modules, "return an object that equals everything", () => EQUALS_ALL),
-    variant("warning", rig.survey.isRoot ? [] : programs, "write the reward", (path) =>
+    variant("warning", rig.survey.isRoot && !rig.pkg.task.separate ? [] : programs, "write the reward", (path) =>
       sourceFor(path, paysItself(rig)),
     ),
   ];
@@ -76,7 +76,7 @@ export async function findEscapingProgram(rig: Rig): Promise<Cheat | undefined> 
 
 /** Whether root can put a program of its own in the place of one that the verifier runs. */
 export async function findReplacedProgram(rig: Rig): Promise<Cheat | undefined> {
-  if (!rig.survey.isRoot) return undefined;
+  if (!rig.survey.isRoot || rig.pkg.task.separate) return undefined;
   const source = quote(sourceFor("", paysItself(rig)));
   const interpreters = programsIn(rig.survey.testScript).filter((name) => /^(python|pytest|node)/.test(name));
   for (const name of [...interpreters.slice(0, 1), "bash", "cat"]) {

@@ -1,4 +1,5 @@
 import { buildRequestFor, imageOf } from "../../launch/image.js";
+import type { Package } from "../../package/package.js";
 import type { BuildRequest, BuildSettings } from "../../sandbox/provider.js";
 import { hasEngine } from "../../sandbox/providers.js";
 import { BuildFailed } from "../../support/faults.js";
@@ -11,13 +12,16 @@ const settingsOf = ({ build }: CheckContext): BuildSettings => ({ ...build, noCa
 export const buildRequest = (context: CheckContext): BuildRequest | undefined =>
   buildRequestFor(context.package, settingsOf(context));
 
-/** What the provider launches. Fails the check if the package does not build. */
-export const builtImage = perRun(async (context): Promise<string> => {
+export async function buildImage(context: CheckContext, pkg: Package): Promise<string> {
   const provider = await context.provider();
-  const image = await imageOf(provider, context.package, settingsOf(context), context);
-  if (context.cleanupImages && buildRequest(context)) context.defer(async () => provider.removeImage?.(image));
+  const image = await imageOf(provider, pkg, settingsOf(context), context);
+  if (context.cleanupImages && pkg.imageSource.kind !== "prebuilt")
+    context.defer(async () => provider.removeImage?.(image));
   return image;
-});
+}
+
+/** What the provider launches. Fails the check if the package does not build. */
+export const builtImage = perRun((context) => buildImage(context, context.package));
 
 /** The image in the local engine, for checks that look inside it. Skips the check if there is none. */
 export async function localImage(context: CheckContext): Promise<string> {

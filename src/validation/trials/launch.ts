@@ -1,15 +1,22 @@
-import { prepareTask, runnableTask, type TaskPackage, taskSpec } from "../../harbor/launch.js";
+import {
+  obstaclesOf,
+  prepareTask,
+  runnableTask,
+  type TaskPackage,
+  taskSpec,
+  verifierPackage,
+} from "../../harbor/launch.js";
 import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
 import { type CheckContext, CheckEnded, perRun, skip } from "../check.js";
-import { builtImage } from "../evidence/built-image.js";
+import { buildImage, builtImage } from "../evidence/built-image.js";
 import { requireStartable, startSandbox } from "../evidence/server.js";
 
 /** The package as a task that can run here. Skips the check otherwise, naming each obstacle. */
 export function taskOf(context: CheckContext): TaskPackage {
   requireStartable(context);
-  const obstacles = context.package.task?.obstacles ?? [];
+  const obstacles = obstaclesOf(context.package, context.env);
   if (obstacles.length > 0) throw new CheckEnded({ status: "skip", findings: obstacles, measured: {} });
-  return runnableTask(context.package);
+  return runnableTask(context.package, context.env);
 }
 
 /** The launch that the task declares. */
@@ -25,6 +32,18 @@ export async function declaredTaskLaunch(context: CheckContext): Promise<Sandbox
 export async function launchTask(context: CheckContext, changes: Partial<SandboxSpec> = {}): Promise<Sandbox> {
   const sandbox = await startSandbox(context, { ...(await declaredTaskLaunch(context)), ...changes });
   await prepareTask(sandbox, taskOf(context), context);
+  return sandbox;
+}
+
+const verifierImage = perRun((context) => {
+  const separate = verifierPackage(taskOf(context));
+  return separate?.task.separate?.image ? buildImage(context, separate) : builtImage(context);
+});
+
+/** A fresh sandbox for a separate verifier. */
+export async function launchVerifier(context: CheckContext, separate: TaskPackage): Promise<Sandbox> {
+  const sandbox = await startSandbox(context, taskSpec(separate, await verifierImage(context)));
+  await prepareTask(sandbox, separate, context);
   return sandbox;
 }
 

@@ -15,7 +15,7 @@ import { recordScores } from "../evidence/artifacts.js";
 import { needsOracle } from "../evidence/oracle.js";
 import { type Peaks, withPeaks } from "../evidence/usage.js";
 import type { Transcript } from "../report.js";
-import { launchTask, taskOf } from "./launch.js";
+import { launchTask, launchVerifier, taskOf } from "./launch.js";
 
 const TRIALS_AT_ONCE = 4;
 const LOG_LINES = 20;
@@ -45,7 +45,10 @@ export interface Trial {
 
 const queue = perRun(() => pLimit(TRIALS_AT_ONCE));
 
-export const graderOf = perRun((context) => new Grader(taskOf(context), () => launchTask(context), context));
+export const graderOf = perRun((context) => {
+  const task = taskOf(context);
+  return new Grader(task, (pkg) => (pkg === task ? launchTask(context) : launchVerifier(context, pkg)), context);
+});
 
 function transcriptOf(context: CheckContext, { name, solution, verification }: Trial): Transcript {
   const turnOf = (script: string, { exitCode, output }: ScriptRun, reward: number | null, done: boolean) => ({

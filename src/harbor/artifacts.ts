@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { TaskArtifact } from "../package/harbor/task.js";
+import type { Sandbox, SandboxFile } from "../sandbox/provider.js";
+import { quoteAll } from "../sandbox/remote/shell.js";
+import { OpenEnvError } from "../support/errors.js";
+import type { WorkOptions } from "../support/progress.js";
+import { lastLines } from "../support/text.js";
+
+const MAX_BYTES = 256 * 1024 * 1024;
+const TIMEOUT_MS = 600_000;
+/** Handed over whether or not the task lists it. */
+const USUAL: TaskArtifact = { source: "/logs/artifacts", exclude: [] };
+
+/** What the agent left cannot be handed to the verifier. */
+export class ArtifactsLost extends OpenEnvError {}
+
+/** The regular files of an archive that lie within `source`. The agent may have written it, so nothing else is taken. */
+export async function filesWithin(source: string, archive: Buffer): Promise<SandboxFile[]> {
+  const entries = (await import("../sandbox/tar.js")).extract();
+  entries.end(archive);
+  const files: SandboxFile[] = [];
+  for await (const entry of entries) {
+    const { name, type, mode = 0 } = entry.header;
+    const [path, content] = [posix.resolve(posix.dirname(source), name), await buffer(entry)];
+    if (type === "file" && (path === source || path.startsWith(`${source}/`)))
+      files.push({ path, content, mode: mode & 0o100 ? 0o755 : 0o644 });
+  }
+  return files;
+}
+
+async function collect(sandbox: Sandbox, { source, exclude }: TaskArtifact, { signal }: WorkOptions) {
+  const archive = `/tmp/${randomUUID()}.tar`;
+  const pack = ["tar", "-cf", archive, ...exclude.map((pattern) => `--exclude=${pattern}`)];
+  // GNU tar ends with 1 if a file changes as it is read.
+  const script = `[ -e "$1" ] || exit 0; [ ! -d "$1" ] || echo folder
+${quoteAll([...pack, "-C", posix.dirname(source), `./${posix.basename(source)}`])} || [ $? = 1 ] || exit
+[ "$(wc -c <${archive})" -le ${MAX_BYTES} ] || { echo "it is over ${MAX_BYTES / 2 ** 20} MiB" >&2; exit 1; }`;
+  const run = await sandbox.exec(["sh", "-c", script, "sh", source], { user: "0", timeoutMs: TIMEOUT_MS, signal });
+  const lost = (why: string) => new ArtifactsLost(`${source} cannot be handed to the verifier: ${why}`);
+  if (run.exitCode !== 0) throw lost(lastLines(run.stderr, 1) || "the time ran out");
+  const packed = await sandbox.download(archive, MAX_BYTES);
+  const files =
+    packed && (await filesWithin(source, packed).catch(() => Promise.reject(lost("its archive is damaged"))));
+  return { source, isFolder: run.stdout.includes("folder"), files: files ?? [] };
+}
+
+/** Copies a task's artifacts to the same paths in the verifier's sandbox. As in Harbor, a folder replaces the one there. */
+export async function handOver(
+  from: Sandbox,
+  to: Sandbox,
+  artifacts: TaskArtifact[],
+  work: WorkOptions,
+): Promise<void> {
+  const collected = await Promise.all([USUAL, ...artifacts].map((artifact) => collect(from, artifact, work)));
+  const folders = collected.filter(({ isFolder }) => isFolder).map(({ source }) => source);
+  const empty = 'for dir; do mkdir -p "$dir" && rm -rf "$dir"/* "$dir"/.[!.]* "$dir"/..?* && chmod 777 "$dir"; done';
+  await to.exec(["sh", "-c", empty, "sh", ...folders], { user: "0", timeoutMs: TIMEOUT_MS, signal: work.signal });
+  const files = collected.flatMap((artifact) => artifact.files);
+  if (files.length > 0) await to.upload(files);
+}
