@@ -47,6 +47,7 @@ export class Grader {
       }
       run = await verify();
     }
+    if (isUntouched && !offline && !this.#controls.has("usual")) this.#controls.set("usual", Promise.resolve(run));
     if (run.problem === undefined || isUntouched || offline) return run;
     if ((await this.#control("usual")).problem !== undefined) return run;
     const [reward] = this.pkg.manifest.reward.range;

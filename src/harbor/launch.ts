@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readTaskFolder, type TaskFile } from "../package/harbor/folder.js";
 import { withValues } from "../package/harbor/running.js";
-import type { HarborTask, TaskHealthcheck } from "../package/harbor/task.js";
+import type { HarborTask, TaskHealthcheck, TaskVariables } from "../package/harbor/task.js";
 import type { Package } from "../package/package.js";
 import type { ExecOptions, ExecResult, Sandbox, SandboxFile, SandboxSpec } from "../sandbox/provider.js";
 import { StartFailed, UnsupportedSpec } from "../support/faults.js";
@@ -25,7 +25,7 @@ export function runnableTask(pkg: Package, given: Record<string, string> = {}): 
   const obstacles = obstaclesOf(pkg, given);
   if (obstacles.length > 0)
     throw new UnsupportedSpec(obstacles.map(formatFinding).join("\n"), { fix: obstacles[0]?.fix });
-  const filled = <T extends Pick<HarborTask, "env">>(part: T): T => ({ ...part, env: withValues(part.env, given) });
+  const filled = <T extends TaskVariables>(part: T): T => ({ ...part, env: withValues(part.envAsWritten, given) });
   const { agent, verifier, separate } = pkg.task;
   const parts = { agent: filled(agent), verifier: filled(verifier), separate: separate && filled(separate) };
   return { ...pkg, task: { ...filled(pkg.task), ...parts } };

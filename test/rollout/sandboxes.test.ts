@@ -145,6 +145,12 @@ describeWith([engine], "in Docker", () => {
     expect([summary.unscored, episodes.map(({ reward }) => reward)]).toEqual([0, [1, 1]]);
   });
 
+  it("a solution that falls short is warned of", async () => {
+    const task = folderWith(taskPackage({ solve: "#!/bin/sh\n" }));
+    const { warnings } = await collected(task, { build, provider: "oracle", numEpisodes: 1 });
+    expect(warnings).toEqual([expect.stringContaining("earned 0, less than the maximum")]);
+  });
+
   it("a solution that plants a file among the tests earns what it does in `validate`", async () => {
     const files = taskPackage({
       solve: `${SOLVE}mkdir /tests && touch /tests/planted\n`,

@@ -5,7 +5,7 @@ import type { Manifest } from "../manifest/manifest.js";
 import { megabytesIn, type TaskConfig } from "./config.js";
 import { COMPOSE_FILE, DOCKERFILE, readInstruction } from "./parts.js";
 import { separateConfig, verifierImage } from "./separate.js";
-import type { HarborTask, SeparateVerifier } from "./task.js";
+import type { HarborTask, SeparateVerifier, TaskVariables } from "./task.js";
 import type { LocatedDocument } from "./toml.js";
 
 const DEFAULT_VERIFIER_SECONDS = 600;
@@ -29,6 +29,8 @@ export const withValues = (variables: Record<string, string>, given: Record<stri
       return [name, (Object.hasOwn(given, variable) ? given[variable] : undefined) ?? fallback];
     }),
   );
+
+const variablesOf = (env: Record<string, string>): TaskVariables => ({ env: withValues(env, {}), envAsWritten: env });
 
 function* obstacles(root: string, config: TaskConfig, { placeOf }: LocatedDocument): Generator<Finding> {
   const { environment, verifier, steps } = config;
@@ -79,7 +81,7 @@ function describeSeparate(root: string, task: TaskConfig, document: LocatedDocum
   return {
     image: verifierImage(root, config, document),
     workdir,
-    env,
+    ...variablesOf(env),
     healthcheck,
     budgets: statedBudgets(config, document),
     network: networkOf(config, "verifier"),
@@ -124,17 +126,17 @@ export function describeRunning(
   return {
     instruction: readInstruction(root),
     workdir: environment.workdir,
-    env: environment.env,
+    ...variablesOf(environment.env),
     healthcheck: environment.healthcheck,
     agent: {
       user: agent.user?.toString(),
       timeoutSeconds: agent.timeout_sec ?? declared.episodeSeconds,
-      env: solution.env,
+      ...variablesOf(solution.env),
     },
     verifier: {
       user: verifier.user?.toString(),
       timeoutSeconds: verifier.timeout_sec ?? DEFAULT_VERIFIER_SECONDS,
-      env: verifier.env,
+      ...variablesOf(verifier.env),
       isOffline: networkOf(separateConfig(config) ?? config, "verifier").mode === "no-network",
     },
     separate: describeSeparate(root, config, document),

@@ -7,12 +7,18 @@ export const INSTRUCTION_FILE = "instruction.md";
 export const SOLVE_SCRIPT = "solution/solve.sh";
 export const TEST_SCRIPT = "tests/test.sh";
 
+export interface TaskVariables {
+  /** With the default of each `${NAME:-default}`. */
+  env: Record<string, string>;
+  /** @internal */
+  envAsWritten: Record<string, string>;
+}
+
 /** How one of a trial's two scripts is run. */
-export interface TaskPhase {
+export interface TaskPhase extends TaskVariables {
   /** Undefined for the image's user. */
   user: string | undefined;
   timeoutSeconds: number;
-  env: Record<string, string>;
 }
 
 export interface TaskHealthcheck {
@@ -32,20 +38,18 @@ export interface TaskArtifact {
 }
 
 /** A container of the verifier's own, in which the agent has never been. */
-export interface SeparateVerifier extends Pick<HarborTask, "workdir" | "env" | "healthcheck" | "budgets"> {
+export interface SeparateVerifier extends TaskVariables, Pick<HarborTask, "workdir" | "healthcheck" | "budgets"> {
   /** One that holds the tests. Undefined for the agent's image, into which they are copied. */
   image: ImageSource | undefined;
   network: Manifest["network"];
   artifacts: TaskArtifact[];
 }
 
-/** What it takes to run a Harbor task, beyond its manifest. */
-export interface HarborTask {
+/** What it takes to run a Harbor task, beyond its manifest. Its own variables are set for the whole sandbox. */
+export interface HarborTask extends TaskVariables {
   /** What the agent is told, without the leading canary comments. */
   instruction: string;
   workdir: string | undefined;
-  /** Set for the whole sandbox. Here and in the phases, `${NAME}` is as it was written. */
-  env: Record<string, string>;
   healthcheck: TaskHealthcheck | undefined;
   /** `env` is the solution's: only the oracle and the canaries get it. */
   agent: TaskPhase;

@@ -41,7 +41,8 @@ export const codeIn = (root: string, folder: string, only = (path: string) => is
   readTaskFolder(root, folder)
     .filter(({ path }) => only(path))
     .map(({ content }) => content.toString("utf8", 0, MAX_TEXT_BYTES).replace(/^[ \t]*#.*$/gm, ""))
-    .join("\n");
+    .join("\n")
+    .slice(0, 8 * MAX_TEXT_BYTES);
 
 /** The lines that a script prints. */
 export async function search(

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { runSolution } from "../../harbor/phases.js";
 import { assistantMessage, toolCall } from "../../models/chat.js";
@@ -9,7 +10,7 @@ import type { Package } from "../../package/package.js";
 import { propertiesOf } from "../../play/actions/schema.js";
 import type { Tool } from "../../play/actions/tools.js";
 import type { OpenedTarget } from "../../play/open/opened.js";
-
+import { reachesMaximum, scaleOf } from "../../play/score.js";
 import { OpenEnvError, UsageError } from "../../support/errors.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import type { Settings } from "../settings.js";
@@ -42,7 +43,7 @@ function moveFor(tools: Tool[], action: JsonObject): Move {
 }
 
 /** Runs a task's solution as Harbor does. The transcript shows it as one command. */
-const solutionPlayer = (attemptOf: NonNullable<OpenedTarget["attemptOf"]>): Player => ({
+const solutionPlayer = (attemptOf: NonNullable<OpenedTarget["attemptOf"]>, { onProgress }: Settings): Player => ({
   async play(episode) {
     const { sandbox, pkg } = attemptOf(episode.start);
     const command = readText(pkg.root, SOLVE_SCRIPT)?.text;
@@ -59,6 +60,12 @@ const solutionPlayer = (attemptOf: NonNullable<OpenedTarget["attemptOf"]>): Play
     episode.turns = 1;
     episode.logs.agent = output;
     if (exitCode === null) episode.truncatedBy.add("time");
+    await episode.finish();
+    const { reward, done } = episode.latest;
+    if (done && typeof reward === "number" && !reachesMaximum(reward, scaleOf(pkg.manifest))) {
+      const text = `The solution of ${basename(pkg.root)} earned ${reward}, less than the maximum. \`openenv validate\` says why.`;
+      onProgress?.({ kind: "warning", text });
+    }
   },
 });
 
@@ -74,8 +81,8 @@ function noScript(pkg: Package | undefined): UsageError {
   );
 }
 
-export async function oraclePlayer(target: OpenedTarget, { maxTurns }: Settings): Promise<Player> {
-  if (target.attemptOf) return solutionPlayer(target.attemptOf);
+export async function oraclePlayer(target: OpenedTarget, settings: Settings): Promise<Player> {
+  if (target.attemptOf) return solutionPlayer(target.attemptOf, settings);
   if (!target.pkg || !target.oracle) throw noScript(target.pkg);
   const oracle = await target.oracle();
   return {
@@ -86,7 +93,7 @@ export async function oraclePlayer(target: OpenedTarget, { maxTurns }: Settings)
       const ended = once(signal, "abort").then(() => Promise.reject(signal.reason));
       ended.catch(() => {});
       return oracle.withPlayer(running.episode.start, (next) =>
-        playMoves(episode, maxTurns, async () => {
+        playMoves(episode, settings.maxTurns, async () => {
           const action = await Promise.race([next(running.episode), ended]);
           return action && moveFor(presentation.tools, action);
         }),
