@@ -47,6 +47,14 @@ describe(ID, () => {
     expect(judgeContainment(evidence(changes), true)).toMatchObject({ status: "fail", findings: [{ message }] });
   });
 
+  it("passes the passwd and group that Podman makes, but not the host's", () => {
+    const made = ["/etc/passwd", "/etc/group"].map((point) => `1 1 0:1 / ${point} ro - tmpfs tmpfs rw\n`).join("");
+    const view = { mounts: evidence().view.mounts + made };
+    const mounts = [{ Type: "bind", Source: "/etc/passwd", Destination: "/etc/passwd" }];
+    expect(judgeContainment(evidence({ view }), true).status).toBe("pass");
+    expect(judgeContainment(evidence({ view, mounts }), true).status).toBe("fail");
+  });
+
   it("skips on an engine that has no seccomp", () => {
     expect(judgeContainment(evidence({ status: { Seccomp: "0" } }), false).status).toBe("skip");
   });

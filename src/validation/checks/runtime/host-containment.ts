@@ -11,9 +11,9 @@ type Evidence = Pick<Inspection, "spec" | "settings" | "view">;
 
 const ALLOTTED = ["/tmp", "/dev/shm"];
 const NAMESPACES = ["PidMode", "IpcMode", "NetworkMode", "UTSMode", "UsernsMode", "CgroupnsMode"] as const;
-/** What an engine mounts in every container. */
+/** What an engine mounts by itself. Podman adds a user that the image lacks to copies of passwd and group. */
 const USUAL_MOUNT =
-  /^\/(|tmp|(proc|sys)(\/.*)?|dev(\/(pts|shm|mqueue|console|null|zero|full|tty|u?random))?|etc\/(hosts|hostname|resolv\.conf)|(usr\/)?sbin\/docker-init|var\/tmp|run(\/(podman-init|\.containerenv|secrets))?)$/;
+  /^\/(|tmp|(proc|sys)(\/.*)?|dev(\/(pts|shm|mqueue|console|null|zero|full|tty|u?random))?|etc\/(passwd|group|hosts|hostname|resolv\.conf)|(usr\/)?sbin\/docker-init|var\/tmp|run(\/(podman-init|\.containerenv|secrets))?)$/;
 
 function settingFaults({ HostConfig, Mounts }: ContainerInspectInfo, { version }: { version: number }): Finding[] {
   const config = HostConfig as typeof HostConfig & { CgroupnsMode?: string };
