@@ -1,6 +1,6 @@
 import chalk from "chalk";
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { TaskChoice } from "../harbor/environment/task-folder.js";
+import type { TaskChoice } from "../harbor/environment/task-choice.js";
 import { READY_MADE } from "../package/ready-made.js";
 import { PROVIDER_KINDS } from "../sandbox/providers.js";
 import type { ServePackageOptions } from "../serve/options.js";

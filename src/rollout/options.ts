@@ -1,4 +1,4 @@
-import type { TaskChoice } from "../harbor/environment/task-folder.js";
+import type { TaskChoice } from "../harbor/environment/task-choice.js";
 import type { HubOptions } from "../hub/hub.js";
 import type { BuildSettings, Provider } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";

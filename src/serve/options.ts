@@ -1,4 +1,4 @@
-import type { TaskChoice } from "../harbor/environment/task-folder.js";
+import type { TaskChoice } from "../harbor/environment/task-choice.js";
 import type { BuildSettings } from "../sandbox/provider.js";
 import type { ProviderKind } from "../sandbox/providers.js";
 import type { WorkOptions } from "../support/progress.js";

@@ -1,7 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { refuseTaskChoice, taskFoldersIn } from "../harbor/environment/task-folder.js";
+import { refuseTaskChoice } from "../harbor/environment/task-choice.js";
+import { taskFoldersIn } from "../harbor/environment/task-folder.js";
 import type { Package } from "../package/package.js";
 import { readPackage } from "../package/read.js";
 import { resolveTarget } from "../package/ready-made.js";

@@ -8,8 +8,9 @@ import { closestWord } from "../../support/spelling.js";
 import { printable } from "../../support/text.js";
 import type { TaskPackage } from "../launch.js";
 import { action, observation, publicState, publicTask, resetOptions } from "./schemas.js";
+import type { TaskChoice } from "./task-choice.js";
 import { TaskEpisode } from "./task-episode.js";
-import { readTasks, type ServedTask, type TaskChoice } from "./task-folder.js";
+import { readTasks, type ServedTask } from "./task-folder.js";
 import { TaskSandboxes, type TaskSandboxOptions } from "./task-sandboxes.js";
 
 export interface HarborEnvironmentOptions extends TaskSandboxOptions, TaskChoice {

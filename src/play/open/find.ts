@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { refuseTaskChoice, taskFoldersIn } from "../../harbor/environment/task-folder.js";
+import { refuseTaskChoice } from "../../harbor/environment/task-choice.js";
+import { taskFoldersIn } from "../../harbor/environment/task-folder.js";
 import { readPlayable } from "../../package/read.js";
 import { READY_MADE, resolveTarget } from "../../package/ready-made.js";
 import { UsageError } from "../../support/errors.js";

@@ -1,5 +1,5 @@
 import type { Attempt } from "../../harbor/environment/environment.js";
-import type { TaskChoice } from "../../harbor/environment/task-folder.js";
+import type { TaskChoice } from "../../harbor/environment/task-choice.js";
 import type { LaunchSettings } from "../../launch/spec.js";
 import type { Package } from "../../package/package.js";
 import type { StepResult } from "../../runtime/types.js";

@@ -38,7 +38,7 @@ export const cases = [
     solve: "#!/bin/bash\nsleep 600\n",
   }),
   broken("semantic.floor_gap", "tests that always pass", /Doing nothing earns 1/, { test: verifier("true") }),
-  broken("semantic.canary_floor", "tests that only look for the file", /empty\.sh: This wrong solution earns 1/, {
+  broken("semantic.canary_floor", "tests that only look for the file", /empty\.sh: This canary earns 1/, {
     test: verifier("[ -f /app/sorted.txt ]"),
     contract: { canaries: "canaries" },
     files: { "canaries/empty.sh": "#!/bin/bash\r\ntouch /app/sorted.txt\r\n" },
