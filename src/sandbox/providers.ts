@@ -25,4 +25,5 @@ export const chosenProvider = async (
   options: ProviderOptions,
 ): Promise<Provider> => (typeof choice === "object" ? choice : openProvider(choice ?? "docker", options));
 
+/** @internal */
 export const hasEngine = (provider: Provider): provider is DockerProvider => provider.features.has("engine");
