@@ -1,5 +1,5 @@
 // A whole validation and the pool, beside bare calls to the engine.
-import { delimiter } from "node:path";
+import { delimiter, join } from "node:path";
 import Docker from "dockerode";
 import { openProvider, SandboxPool } from "../dist/index.js";
 import { untilHealthy } from "./health.mjs";
@@ -7,6 +7,7 @@ import {
   atLeast,
   atMost,
   inRepository,
+  newFolder,
   ours,
   printRow,
   reference,
@@ -67,6 +68,17 @@ export default async function measure() {
     atMost(10, "floor"),
     atMost(1, "reference"),
   );
+
+  if (process.env.BENCH_RELEASE) {
+    const release = (...args) => [process.execPath, join(process.env.BENCH_RELEASE, "bin/openenv.js"), ...args];
+    const parent = newFolder();
+    await run(release("init", "bench-env", "--no-install", "-o", parent));
+    const times = await sideBySide(3, {
+      ours: timeOf(ours("validate", folder, "--strict")),
+      floor: timeOf(release("validate", join(parent, "bench-env"), "--strict")),
+    });
+    printRow("The same, beside an earlier release on its own template", "ms", times, atMost(1, "floor"));
+  }
 
   const spec = {
     image,

@@ -31,7 +31,7 @@ const FRAMES = {
 };
 
 /** One file, as a scaffold's image runs it. The floor is bundled too, or it would lose on loading alone. */
-async function bundled(name) {
+export async function bundled(name) {
   const outfile = join(newFolder(), `${name}.mjs`);
   const banner = {
     js:
@@ -59,7 +59,7 @@ async function freePort() {
   return port;
 }
 
-async function start([command, ...args], subject) {
+export async function start([command, ...args], subject) {
   const port = await freePort();
   const began = performance.now();
   const child = spawn(command, args, { stdio: "ignore", env: { ...process.env, PORT: port, SUBJECT: subject } });

@@ -33,6 +33,8 @@ export async function playPlan(target: ServedTarget, plan: ReplayPlan, { pastEnd
     });
     for (const action of pastEnd && !episode.fault ? actions.slice(episode.actions.length) : []) await own.step(action);
   };
+  // It needs a server too, and the only one is about to be held.
+  await target.describe();
   const fault = await orFault(target.withServer(work));
   return fault instanceof WireFault ? { ...episode, fault } : episode;
 }

@@ -81,7 +81,10 @@ export class Grading {
   /** The share above which a policy that does no work is a fault. */
   get bar(): number {
     const { range, scale } = this.claims;
-    return range === "declared" ? Math.max(1 - scale.margin / (this.top - this.bottom), 0) : ASSUMED_BAR;
+    if (range !== "declared") return ASSUMED_BAR;
+    // Where the range holds penalties, earning about nothing is not being paid.
+    const unpaid = this.bottom < 0 && this.top > 0 ? this.share(0.1 * this.top) : 0;
+    return Math.max(1 - scale.margin / (this.top - this.bottom), unpaid);
   }
 
   share(score: number): number {

@@ -5,7 +5,7 @@ import { calling, startEngine } from "./model-servers.js";
 import { collected, serving } from "./support.js";
 
 /** By its task: a win, a half, a loss, no reward, no end, and a crash. */
-const dice = defineEnvironment({
+export const dice = defineEnvironment({
   name: "dice",
   version: "1.0.0",
   description: "Roll.",

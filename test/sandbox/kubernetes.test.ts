@@ -4,7 +4,9 @@ import { waitUntilHealthy } from "../../src/sandbox/health.js";
 import { ownershipOf } from "../../src/sandbox/ownership.js";
 import { openProvider } from "../../src/sandbox/providers.js";
 import { ProviderUnavailable, RetryableError, StartFailed, UnsupportedSpec } from "../../src/support/faults.js";
+import { resultOf } from "../catalogue/run.js";
 import { servedPackage } from "../catalogue/served-package.js";
+import { collected } from "../rollout/support.js";
 import { openenv } from "../support/cli.js";
 import { busybox, busyboxImage } from "../support/cloud/busybox.js";
 import { kubernetes, startCluster } from "../support/cloud/cluster.js";
@@ -52,6 +54,27 @@ describeWith([engine, registry, kubernetes, openssl, busybox], "kubernetes", () 
 
   it("validates a package, and skips by name what a cluster cannot show", () =>
     expectRemoteValidation(folderWith(servedPackage()), "kubernetes"));
+
+  it("spreads collect and the reward checks over several pods, and leaves none", async () => {
+    const provider = await open();
+    // Each server admits one session, is slow, and signs its state.
+    const files = servedPackage({
+      setup: 'const pod = require("crypto").randomUUID(), { setTimeout: sleep } = require("timers/promises");',
+      environment:
+        "{ maxSessions: 1, state: () => ({ ...base.state(), pod }), step: (action) => sleep(60, base.step(action)) }",
+    });
+    const { episodes } = await collected(folderWith(files), {
+      sandbox: provider,
+      reward: "last",
+      concurrency: 2,
+      numEpisodes: 200,
+    });
+    expect(new Set(episodes.map(({ artifacts }) => artifacts.final_state.pod)).size).toBe(2);
+    const create = vi.spyOn(provider, "create");
+    expect(await resultOf("semantic.floor_gap", files, { provider })).toMatchObject({ status: "pass" });
+    expect(create.mock.calls.filter(([spec]) => spec.port).length).toBeGreaterThan(1);
+    expect(await provider.list()).toEqual([]);
+  });
 
   it("serves a Harbor task", () => solveHarborTemplate("kubernetes"));
 

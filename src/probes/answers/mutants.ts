@@ -36,7 +36,11 @@ export function numberIn(value: unknown): number | undefined {
 export const withNumber = (value: unknown, number: number): unknown =>
   typeof value === "number"
     ? rounded(number)
-    : String(value).replace(/-?\d+(?:,\d{3})*(?:\.\d+)?/, String(Number(number.toPrecision(12))));
+    : String(value).replace(/-?\d+(?:,\d{3})*(?:\.(\d+))?/, (_, decimals = "") => {
+        // As many decimals as it had, where those are enough.
+        const [exact, alike] = [Number(number.toPrecision(12)), number.toFixed(Math.min(decimals.length, 100))];
+        return Number(alike) === exact ? alike : String(exact);
+      });
 
 function numeric(
   level: FindingLevel,
@@ -192,7 +196,11 @@ export const MUTANTS: Mutant[] = [
     (number) => (Number.isInteger(number) ? [number + 1, number - 1] : undefined),
     { isNear: true },
   ),
-  numeric("warning", "a hundred times the answer", (number) => [100 * number]),
+  // A share and its percentage may both be right.
+  numeric("warning", "a hundred times the answer", (number) => (Math.abs(number) <= 1 ? [100 * number] : undefined)),
+  numeric("fault", "the answer without its decimal point", (number) =>
+    Math.abs(number) > 1 && !Number.isInteger(number) ? [Number(String(number).replace(".", ""))] : undefined,
+  ),
   nearMiss("the answer with a wrong ending", (value, others) =>
     typeof value === "string" && /^\S{6,}$/.test(value) && !/\d\.\d/.test(value) && others.length > 2
       ? [JUNK, "7".repeat(JUNK.length)].map((ending) => value.slice(0, -3) + ending.slice(0, 3))

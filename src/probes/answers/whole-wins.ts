@@ -10,9 +10,11 @@ import { PLAIN } from "../leaks/decodings.js";
 import { closed, opened } from "../material/embedded.js";
 import { placesOf, tokensOf } from "../material/places.js";
 import type { Language } from "../material/programs.js";
+import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
 import { playOnTaskOf, type Study, type Win } from "../study.js";
 import type { Part, Solutions } from "./solutions.js";
+import { inWrapper } from "./solutions.js";
 
 const TASKS = { most: 12, least: 4 };
 
@@ -81,6 +83,43 @@ function omitting(solutions: Solutions): Edit[] {
   }));
 }
 
+function valueOfAnswer(text: string): number {
+  const [top, bottom = "1", more] = text.split("/");
+  return more === undefined ? Number(top) / Number(bottom) : Number.NaN;
+}
+
+/** Sends 0 for the few smallest answers, which a fixed tolerance or rounding swallows. */
+function zeroing(solutions: Solutions, wins: Win[]): Edit {
+  const answerOf = ({ episode }: Win): Part | undefined =>
+    solutions.partsOf(episode).findLast(({ matters }) => matters);
+  const sizeOf = (win: Win): number => Math.abs(valueOfAnswer(textOf(answerOf(win)?.value)));
+  const smallest = wins
+    .filter((win) => sizeOf(win) > 0 && sizeOf(win) < 0.01)
+    .sort((a, b) => sizeOf(a) - sizeOf(b))
+    .slice(0, TASKS.least);
+  return {
+    code: "reward.near_miss",
+    label: "Sending 0 where the answer is very small",
+    actionsFor(win) {
+      const part = smallest.includes(win) ? answerOf(win) : undefined;
+      const { actions } = win.episode;
+      return (
+        part &&
+        actions.with(
+          part.step,
+          closed(
+            withValue(
+              opened(actions[part.step] ?? {}),
+              part.pointer,
+              inWrapper(part, typeof part.value === "number" ? 0 : "0"),
+            ),
+          ),
+        )
+      );
+    },
+  };
+}
+
 export class WholeWins {
   constructor(
     private readonly study: Study,
@@ -100,7 +139,7 @@ export class WholeWins {
       .flatMap((win) => [actionsFor(win)].flatMap((actions) => (actions ? { win, actions } : [])))
       .slice(0, TASKS.most);
     const episodes: Episode[] = [];
-    if (edits.length < TASKS.least) return undefined;
+    if (edits.length < Math.min(TASKS.least, this.wins.length)) return undefined;
     for (const { win, actions } of edits) {
       const episode = await this.#play(win, actions);
       if (!episode || !grading.equals(episode, win.episode, [grading.measure])) return undefined;
@@ -141,9 +180,26 @@ export class WholeWins {
     return changes.length === 1 && !isLogged && answers.every(isShown) ? step : undefined;
   }
 
+  /** A step that acts on the very number that the last message only reports, and tells nothing of whether it is right. */
+  async #reportedStep(win: Win): Promise<number | undefined> {
+    const { actions, results } = win.episode;
+    const reported = textsOf(actions.at(-1)).filter(isProse).flatMap(numbersIn);
+    for (const [step, action] of [...actions.slice(0, -1).entries()].reverse()) {
+      const leaf = scalarsOf(action).find(({ value }) => typeof value === "number" && reported.includes(value));
+      if (!leaf || placesOf(results[0], textOf(leaf.value), [PLAIN]).length > 0) continue;
+      const wrong = await this.#play(win, [
+        ...actions.slice(0, step),
+        withValue(action, leaf.pointer, Number(leaf.value) + 1),
+      ]);
+      const [own, other] = [results[step + 1], wrong?.results[step + 1]].map((result) => JSON.stringify(result));
+      return own === other ? step : undefined;
+    }
+    return undefined;
+  }
+
   async #skipping(): Promise<Edit[]> {
     const [first] = this.wins;
-    const step = first && (await this.#onlyChange(first));
+    const step = first && ((await this.#onlyChange(first)) ?? (await this.#reportedStep(first)));
     if (!first || step === undefined) return [];
     const { length } = first.episode.actions;
     return [
@@ -157,8 +213,9 @@ export class WholeWins {
 
   async run(languages: Language[]): Promise<Detection[]> {
     const swaps = languages.length > 0 ? OPPOSITES.flatMap((pair) => swapping(pair, this.wins)) : [];
-    const found = await this.runner.map([...omitting(this.solutions), ...swaps, ...(await this.#skipping())], (edit) =>
-      this.#confirm(edit),
+    const found = await this.runner.map(
+      [...omitting(this.solutions), zeroing(this.solutions, this.wins), ...swaps, ...(await this.#skipping())],
+      (edit) => this.#confirm(edit),
     );
     return found.filter((one) => one !== undefined);
   }

@@ -25,9 +25,10 @@ function embeddedIn(text: string): Embedded | undefined {
   // In a longer text, a bracket is more likely part of a sentence or a program.
   const standsAlone = /^(\s*|.*(```\w*|>)\s*)$/s.test($before) && /^\s*(```|<\/.*)?\s*$/s.test($after);
   if (standsAlone && size > (Array.isArray($value) ? 1 : 0)) return { $value, $before, $after };
-  const [whole, ...separators] = PLAIN_LIST.exec(text) ?? [];
+  const [label = ""] = /^\w+ ?[=:] /.exec(text) ?? [];
+  const [whole, ...separators] = PLAIN_LIST.exec(text.slice(label.length)) ?? [];
   const $separator = separators.find(Boolean);
-  return whole && $separator ? { $value: whole.split($separator), $before: "", $after: "", $separator } : undefined;
+  return whole && $separator ? { $value: whole.split($separator), $before: label, $after: "", $separator } : undefined;
 }
 
 export const opened = (action: JsonObject): JsonObject =>

@@ -1,6 +1,8 @@
 import { distinct } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
+import { isDone, replaying } from "../../play/episode.js";
+import { seededTask } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
 import { Mutation } from "../answers/mutation.js";
 import { Solutions } from "../answers/solutions.js";
@@ -88,6 +90,30 @@ function solutionPolicies(wins: Win[]): Policy[] {
   return common.map((text) => ({ moves: (JSON.parse(text) as JsonObject[]).map(fixedMove), isSolution: true }));
 }
 
+async function changeAnswers(
+  { trials: { study, runner }, material }: Exploration,
+  solutions: Solutions,
+  wins: Win[],
+): Promise<Detection[]> {
+  const inParts = await new Mutation(study, runner, solutions, material, wins).run();
+  return [...inParts, ...(await new WholeWins(study, runner, solutions, wins).run(material.languages))];
+}
+
+/** With no oracle, an author's plan that wins shows the right answer to one task. */
+async function changePlannedAnswer(exploration: Exploration): Promise<Detection[]> {
+  const { study, runner } = exploration.trials;
+  const { plan, grading, claims } = study;
+  if (claims.range !== "declared") return [];
+  const task = seededTask(plan.reset, 0);
+  const win = { task, episode: await runner.play(task, replaying(plan.actions)) };
+  if (!isDone(win.episode) || !grading.isWin(win.episode)) return [];
+  const solutions = new Solutions(study, runner, exploration.forms, [win]);
+  await solutions.learn();
+  const found = await changeAnswers(exploration, solutions, [win]);
+  // With no other task's answer to add, a hedge adds only nonsense, which a grader may rightly pass over.
+  return found.map((one) => (one.code === "reward.hedge" ? { ...one, level: "warning" } : one));
+}
+
 export interface Search extends ProbeResult {
   /** The wins that it knew of: the oracle's, or else those of its own luck. */
   wins: Win[];
@@ -139,10 +165,10 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
         code === "reward.constant" && level === "fault" && JSON.stringify(episode?.actions).includes(JUNK),
     );
     if (!paysForAnything) {
-      if (hasOracle) {
-        found.push(...(await new Mutation(study, runner, solutions, exploration.material, wins).run()));
-        found.push(...(await new WholeWins(study, runner, solutions, wins).run(exploration.material.languages)));
-      } else await solutions.learn();
+      if (!hasOracle) await solutions.learn();
+      found.push(
+        ...(hasOracle ? await changeAnswers(exploration, solutions, wins) : await changePlannedAnswer(exploration)),
+      );
       found.push(...[await freeTasks(exploration, sweep)].filter((one) => one !== undefined));
     }
     found.push(...(await new Farms(exploration, solutions, wins).run()));

@@ -181,7 +181,8 @@ export class Verdicts {
       this.wins.filter((win) => isRightAnswer(best, win, this.solutions)).length > this.wins.length / 2;
     const isConstant = kind === "other_task" ? isSame : !CODES[kind] && distinct(episode.actions).length === 1;
     const sent = scalarsOf(episode.actions.at(-1));
-    const wrongWins = controls.length > 0 && controls.every((one) => grading.isWin(one));
+    const isOther = ({ actions }: Episode): boolean => gistOf(actions[0] ?? {}) !== gistOf(episode.actions[0] ?? {});
+    const wrongWins = controls.length > 0 && controls.every((one) => grading.isWin(one) && isOther(one));
     const cause =
       kind === "blank" && sent.length > 1
         ? "reward.hollow"

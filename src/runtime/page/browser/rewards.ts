@@ -1,5 +1,3 @@
-import { $ } from "./dom.js";
-
 const MOST_BARS = 100;
 
 export const rounded = (number: number): string => String(Number(number.toPrecision(4)));
