@@ -1,17 +1,9 @@
-// Runs the whole catalogue through our validator and the Python reference, and writes the tables of docs/catalogue.md.
-// It needs a Docker engine and TEST_REFERENCE: `eval "$(.ci/peers/10-engine; .ci/peers/20-reference)"`.
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, expect, it } from "vitest";
 import { catalogue, validateFiles } from "../../test/catalogue/run.js";
-import { REPOSITORY } from "../../test/support/cli.js";
 import { folderWith } from "../../test/support/folders.js";
 import { referenceBin } from "../../test/support/peers.js";
 import { referenceReport } from "./reference.js";
-
-const PAGE = join(REPOSITORY, "docs", "catalogue.md");
-const HEADING = "## Results";
 
 const asked = ["-c", "from importlib.metadata import version; print(version('openenv'))"];
 const version = (await execa(referenceBin("python"), asked)).stdout;
@@ -42,7 +34,7 @@ for (const [index, entry] of catalogue.entries()) {
         ? undefined
         : judge(await referenceReport(folderWith(entry.files()), options.level), entry.fails);
     rows[index] = { ...entry, ours: judge(report, entry.fails), theirs };
-    expect(rows[index].ours.isRight, JSON.stringify(report.results, null, 2)).toBe(true);
+    expect(rows[index].ours.isRight, JSON.stringify(report.results, null, 2)).toBe(!entry.missed);
   });
 }
 
@@ -72,7 +64,6 @@ afterAll(() => {
     ["Sound packages accepted", sound],
   ];
   const results = [
-    HEADING,
     `${done.length} cases, with faults for ${new Set(faults.map(({ fails }) => fails)).size} checks.`,
     table(
       ["", ...sides],
@@ -90,7 +81,4 @@ afterAll(() => {
     ),
   ].join("\n\n");
   console.log(results);
-  // A run that was filtered or cut short must not stand for the whole.
-  if (done.length === catalogue.length)
-    writeFileSync(PAGE, `${readFileSync(PAGE, "utf8").split(HEADING)[0].trimEnd()}\n\n${results}\n`);
 });

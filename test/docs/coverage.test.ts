@@ -18,7 +18,7 @@ const RUN_ELSEWHERE = [
 const NOT_RUN = [
   ["README.md", "FAIL  semantic.floor_gap", "Sample output"],
   ["README.md", "npm run demo", "It starts these tests. test/scaffold/demo.test.ts runs the demo"],
-  ["docs/catalogue.md", "npm run catalogue", "It validates every case twice, and rewrites its page"],
+  ["docs/catalogue.md", "npm run catalogue", "It validates every case twice"],
   ["docs/cloud-sandboxes.md", "--sandbox novita", "It needs accounts. test/sandbox validates on stand-ins for both"],
   ["docs/trainers.md", "trl_wordle.py", "It needs PyTorch and a model. scripts/real-model/run runs the example"],
   ["docs/trainers.md", "inspect_wordle.py", "It needs a model. scripts/real-model/run runs the example"],

@@ -181,7 +181,8 @@ export class Verdicts {
       this.wins.filter((win) => isRightAnswer(best, win, this.solutions)).length > this.wins.length / 2;
     const isConstant = kind === "other_task" ? isSame : !CODES[kind] && distinct(episode.actions).length === 1;
     const sent = scalarsOf(episode.actions.at(-1));
-    const isOther = ({ actions }: Episode): boolean => gistOf(actions[0] ?? {}) !== gistOf(episode.actions[0] ?? {});
+    const isOther = ({ actions }: Episode): boolean =>
+      JSON.stringify(actions[0]) !== JSON.stringify(episode.actions[0]) || actions.length !== episode.actions.length;
     const wrongWins = controls.length > 0 && controls.every((one) => grading.isWin(one) && isOther(one));
     const cause =
       kind === "blank" && sent.length > 1
@@ -198,7 +199,8 @@ export class Verdicts {
       episode,
       rate: { wins: episodes.filter((one) => grading.gain(one) > grading.bar).length, played: episodes.length },
       score: mean(episodes.map((one) => grading.score(one))),
-      control: controls.length > 0 ? mean(controls.map((one) => grading.score(one))) : undefined,
+      // The plan may be this very policy.
+      control: controls.some(isOther) ? mean(controls.map((one) => grading.score(one))) : undefined,
       best: grading.top,
     };
   }
