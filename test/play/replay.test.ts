@@ -70,7 +70,7 @@ it.each([
 ])("plays the run %s of format 1, which stored no actions", async (name, environment) => {
   await using server = await serving(environment);
   const { stdout, stderr } = await replay(join(REPOSITORY, "test/rollout/stored/v1", name), server.url);
-  expect(stdout, stderr).toMatch(/^\d+ episodes earned the same reward/);
+  expect(stdout, stderr).toMatch(/^\d+ episodes? earned the same reward/);
 });
 
 it("lets a run's wins stand in for a missing oracle, and refuses another version's", async () => {
@@ -82,7 +82,7 @@ it("lets a run's wins stand in for a missing oracle, and refuses another version
     concurrency: 1,
   });
   const noOracle = { validation: { capabilities: { oracle: null } } };
-  const { measured } = await resultOf("semantic.floor_gap", lenient(noOracle), { rollouts: [folder] });
+  const { measured } = await resultOf("semantic.floor_gap", lenient(noOracle), { rollouts: [folder], episodes: 1500 });
   expect(measured.findings[0]).toMatchObject({ code: "reward.near_miss", level: "fault" });
   const later = lenient({ ...noOracle, manifest: { version: "2.0.0" } });
   await expect(resultOf("semantic.floor_gap", later, { rollouts: [folder] })).rejects.toThrow(

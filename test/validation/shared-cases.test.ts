@@ -2,23 +2,29 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { validate } from "../../src/validation/validate.js";
 import { EPISODES } from "../catalogue/run.js";
-import { describeWith, sharedFiles, sharedPath } from "../support/peers.js";
+import { describeWith, engine, sharedFiles, sharedPath } from "../support/peers.js";
 
 /** Harbor tasks need containers, and the slow server takes minutes. */
 const isQuick = (name) => !name.startsWith("task-") && (name !== "slow-server" || process.env.TEST_SLOW);
 
-describeWith([sharedFiles], "the served cases of ../shared", () => {
+/** Its server listens on a fixed port. */
+const NEEDS_CONTAINER = "http-only-unplayed";
+/** Any boxed answer wins, so the shortest episode is a constant. */
+const NEIGHBOURS = { "reward.other_task": "reward.constant" };
+
+describeWith([sharedFiles, engine], "the served cases of ../shared", () => {
   const lines = readFileSync(sharedPath("cases", "expected.tsv"), "utf8").trim().split("\n").slice(1);
   const rows = lines.map((line) => line.split("\t")).filter(([name]) => isQuick(name));
   it.each(rows)("%s: %s gives %s %s", async (name, check, level, code) => {
     const { report } = await validate(sharedPath("cases", name), {
-      provider: "process",
+      provider: name === NEEDS_CONTAINER ? "docker" : "process",
+      build: { network: process.env.OPENENV_BUILD_NETWORK },
       only: [check],
       episodes: EPISODES,
     });
     const { status, measured } = report.results.find(({ check_id }) => check_id === check);
     expect(status).toBe(level === "fault" ? "fail" : "pass");
     const found = measured.findings.map((finding) => `${finding.level} ${finding.code}`);
-    if (level !== "sound") expect(found).toContain(`${level} ${code}`);
+    if (level !== "sound") expect(found).toContain(`${level} ${NEIGHBOURS[code] ?? code}`);
   });
 });

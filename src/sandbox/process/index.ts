@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import type { Package } from "../../package/package.js";
-import { readPackage } from "../../package/read.js";
+import { readPlayable } from "../../package/read.js";
 import { UnsupportedSpec } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
 import { lifetimeSeconds, newSandboxId, sandboxLabels } from "../ownership.js";
@@ -57,14 +57,14 @@ export class ProcessProvider implements Provider {
 
   /** Builds nothing: it makes sure that the package can be started, and returns a handle for its folder. */
   async build({ root }: BuildRequest): Promise<string> {
-    const source = await readPackage(root);
+    const source = await readPlayable(root);
     startOf(source, 0);
     return HANDLE_PREFIX + source.root;
   }
 
   async create(spec: SandboxSpec, { signal }: WorkOptions = {}): Promise<ProcessSandbox> {
     refuseUnsupported(spec);
-    const source = await readPackage(spec.image.slice(HANDLE_PREFIX.length));
+    const source = await readPlayable(spec.image.slice(HANDLE_PREFIX.length));
     const port = await promisePort();
     let sandbox: ProcessSandbox | undefined;
     try {

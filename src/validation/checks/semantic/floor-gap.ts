@@ -106,7 +106,7 @@ export const floorGap = defineCheck({
       seeds: leader?.scores.length ?? 0,
       ...replayPlanOf(context, "floor-gap", findings),
     };
-    const seen = `The best of ${players} policies that do no work earns ${showScore(floor)}, and ${wins.length > 0 ? "the oracle" : "the maximum is"} ${showScore(grading.top)}.`;
+    const seen = `The best of ${players} policies that do no work earns ${showScore(floor)}, and ${study.oracle && wins.length > 0 ? "the oracle" : "the maximum is"} ${showScore(grading.top)}.`;
     const coverage = {
       ...search.coverage,
       tasks_played: Math.max(search.coverage.tasks_played, sweep.coverage.tasks_played),
