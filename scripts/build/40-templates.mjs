@@ -13,9 +13,13 @@ function* filesUnder(folder, prefix = "") {
   }
 }
 
+// The data set template holds only what differs from the Python one, whose canaries it has no use for.
+const inheritedBy = (name) =>
+  name === "dataset" ? [...filesUnder("src/templates/python")].filter(([path]) => !path.includes("/canaries/")) : [];
+
 mkdirSync("dist/templates", { recursive: true });
 for (const entry of readdirSync("src/templates", { withFileTypes: true })) {
   if (!entry.isDirectory()) continue;
-  const files = Object.fromEntries(filesUnder(`src/templates/${entry.name}`));
+  const files = Object.fromEntries([...inheritedBy(entry.name), ...filesUnder(`src/templates/${entry.name}`)]);
   writeFileSync(`dist/templates/${entry.name}.json`, JSON.stringify(files));
 }

@@ -1,13 +1,29 @@
 import chalk from "chalk";
 import { Command, Option } from "commander";
 import { DEFAULT_TEMPLATE, PLACEHOLDER_NAME, TEMPLATE_NAMES, TEMPLATES } from "../scaffold/catalogue.js";
+import type { Dataset } from "../scaffold/dataset/dataset.js";
+import { ANSWER_FORMS, GRADINGS, LEFT_OUT_FILE } from "../scaffold/dataset/options.js";
 import type { NextStep } from "../scaffold/next-steps.js";
 import type { Answers } from "../scaffold/prompts.js";
 import type { Scaffold, ScaffoldOptions } from "../scaffold/scaffold.js";
 import { UsageError } from "../support/errors.js";
-import { printable } from "../support/text.js";
+import { plural, printable } from "../support/text.js";
 import type { Io } from "./shared/io.js";
 import { withExamples } from "./shared/options.js";
+
+const SHOWN_ROWS = 10;
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** The flags that only the data set template takes choose that template. */
+function withTemplate(answers: Answers): Answers {
+  const { template = "dataset", data, grading, questionColumn, answerColumn, choicesColumn, answerForm } = answers;
+  if (!data && (questionColumn ?? answerColumn ?? choicesColumn ?? answerForm) !== undefined)
+    throw new UsageError("Columns and --answer-form describe a data file, and none is given.", "Add --data FILE.");
+  if (!data && !grading) return answers;
+  if (template === "dataset") return { ...answers, template };
+  throw new UsageError(`The ${template} template takes no --data or --grading.`, "Use --template dataset.");
+}
 
 async function settle(answers: Answers, yes: boolean, io: Io): Promise<ScaffoldOptions> {
   if (io.interactive && !yes) return (await import("../scaffold/prompts.js")).askForTheRest(answers, io.signal);
@@ -18,14 +34,28 @@ async function settle(answers: Answers, yes: boolean, io: Io): Promise<ScaffoldO
   return { ...answers, name: answers.name ?? PLACEHOLDER_NAME };
 }
 
-function render({ name, template }: Scaffold, steps: NextStep[]): string {
+function describeData({ tasks, counts, grading, notes, leftOut }: Dataset): string[] {
+  const splits = [...counts].map(([split, count]) => `${count} ${split}`).join(", ");
+  const lines = ["", `${plural(tasks.length, "task")} (${splits}), with ${grading} grading.`, ...notes].map(printable);
+  if (leftOut.length === 0) return lines;
+  return [
+    ...lines,
+    "",
+    chalk.yellow(`${plural(leftOut.length, "row")} left out, and listed in ${LEFT_OUT_FILE}:`),
+    ...leftOut.slice(0, SHOWN_ROWS).map(({ place, reason }) => printable(`  ${place}: ${reason}`)),
+    ...(leftOut.length > SHOWN_ROWS ? [`  and ${leftOut.length - SHOWN_ROWS} more`] : []),
+  ];
+}
+
+function render({ name, template, dataset }: Scaffold, steps: NextStep[]): string {
   const width = Math.max(...steps.map(({ command, purpose }) => (purpose ? command.length : 0)));
   const lines = steps.map(({ command, purpose }) => {
     const shown = `  ${chalk.cyan(printable(command))}`;
     return purpose ? `${shown}${" ".repeat(width - command.length)}  ${chalk.dim(`# ${purpose}`)}` : shown;
   });
   return [
-    `${chalk.green("Created")} ${chalk.bold(name)} from the ${template} template. The task is in ${TEMPLATES[template].startAt}.`,
+    `${chalk.green("Created")} ${chalk.bold(name)} from the ${template} template. The ${dataset ? "grader" : "task"} is in ${TEMPLATES[template].startAt}.`,
+    ...(dataset ? describeData(dataset) : []),
     "",
     "Next:",
     ...lines,
@@ -37,6 +67,7 @@ export const initCommand = (io: Io): Command =>
     "openenv init": "Answer three questions",
     "openenv init my-env -y": "A TypeScript environment, without questions",
     "openenv init my_env -t python --no-install": "A Python one, with nothing installed",
+    "openenv init quiz --data questions.csv": "A Python one from a file of questions and answers",
   })
     .description("Scaffold a new environment")
     .argument("[name]", "its name, or a path that ends in it; . for the current folder")
@@ -47,8 +78,15 @@ export const initCommand = (io: Io): Command =>
     .option("-y, --yes", "take the default for whatever is not given")
     .option("--install", "install its dependencies (default)")
     .option("--no-install", "do not install its dependencies")
+    .optionsGroup("For the dataset template:")
+    .option("--data <file>", "JSONL, JSON, CSV, TSV or Parquet; repeat it for several files", repeated)
+    .addOption(new Option("--grading <kind>", "how answers are compared (default: by their look)").choices(GRADINGS))
+    .option("--question-column <name>", "where the question is; repeat it to join columns", repeated)
+    .option("--answer-column <name>", "where the answer is")
+    .option("--choices-column <name>", "where the list of options is; or repeat it, once for each option", repeated)
+    .addOption(new Option("--answer-form <form>", "how an answer names its option").choices(ANSWER_FORMS))
     .action(async (name: string | undefined, { yes = false, ...flags }: Answers & { yes?: boolean }) => {
-      const options = await settle({ ...flags, name }, yes, io);
+      const options = await settle(withTemplate({ ...flags, name }), yes, io);
       const { scaffold } = await import("../scaffold/scaffold.js");
       const { nextSteps } = await import("../scaffold/next-steps.js");
       const made = await scaffold({ ...options, signal: io.signal, onProgress: io.onProgress });

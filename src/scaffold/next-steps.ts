@@ -47,7 +47,7 @@ function commandIn(folder: string): string {
 }
 
 /** The commands that take a new package from here to published. */
-export function nextSteps({ folder, template, needsInstall }: Scaffold): NextStep[] {
+export function nextSteps({ folder, template, needsInstall, dataset }: Scaffold): NextStep[] {
   const { toolchain } = TEMPLATES[template];
   const openenv = commandIn(folder);
   const route = relative(process.cwd(), folder);
@@ -56,7 +56,7 @@ export function nextSteps({ folder, template, needsInstall }: Scaffold): NextSte
     ...(route ? [{ command: `cd ${quote(place)}` }] : []),
     ...(needsInstall && toolchain ? INSTALL[toolchain].map((command) => ({ command })) : []),
     ...(toolchain ? [{ command: `${openenv} serve --reload`, purpose: "try it" }] : []),
-    { command: `${openenv} validate --strict`, purpose: "prove it sound" },
+    { command: `${openenv} validate --strict${dataset ? " --tasks all" : ""}`, purpose: "prove it sound" },
     ...(toolchain ? [{ command: `${openenv} push`, purpose: "publish it" }] : []),
   ];
 }

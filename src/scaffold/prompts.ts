@@ -1,10 +1,14 @@
 import { confirm, input, select } from "@inquirer/prompts";
 import { OpenEnvError } from "../support/errors.js";
+import { printable } from "../support/text.js";
 import { DEFAULT_TEMPLATE, PLACEHOLDER_NAME, TEMPLATE_NAMES, TEMPLATES } from "./catalogue.js";
+import type { DatasetOptions } from "./dataset/options.js";
 import { findDestination } from "./destination.js";
 import type { ScaffoldOptions } from "./scaffold.js";
 
-export type Answers = { [Key in "name" | "template" | "install" | "outputDir"]?: ScaffoldOptions[Key] | undefined };
+export type Answers = {
+  [Key in "name" | "template" | "install" | "outputDir"]?: ScaffoldOptions[Key] | undefined;
+} & DatasetOptions;
 
 function objectionTo(name: string, outputDir: string | undefined): string | undefined {
   try {
@@ -35,5 +39,10 @@ export async function askForTheRest(given: Answers, signal: AbortSignal): Promis
   const hasDependencies = TEMPLATES[template].toolchain !== null;
   const install =
     given.install ?? (hasDependencies && (await confirm({ message: "Install its dependencies now?" }, { signal })));
-  return { name, template, install, outputDir };
+  const ask: DatasetOptions["ask"] = (message, choices) =>
+    select(
+      { message: printable(message), choices: choices.map((value) => ({ value, name: printable(value) })) },
+      { signal },
+    );
+  return { ...given, name, template, install, ask };
 }

@@ -5,10 +5,12 @@ import { diskFull } from "../support/faults.js";
 import { makeFolder } from "../support/files.js";
 import type { WorkOptions } from "../support/progress.js";
 import { DEFAULT_TEMPLATE, TEMPLATE_NAMES, TEMPLATES, type TemplateName } from "./catalogue.js";
+import type { Dataset } from "./dataset/dataset.js";
+import type { DatasetOptions } from "./dataset/options.js";
 import { type Destination, findDestination } from "./destination.js";
 import { renderTemplate } from "./render.js";
 
-export interface ScaffoldOptions extends WorkOptions {
+export interface ScaffoldOptions extends WorkOptions, DatasetOptions {
   /** The package's name, or a path that ends in it. */
   name: string;
   template?: TemplateName | undefined;
@@ -22,6 +24,7 @@ export interface Scaffold extends Destination {
   template: TemplateName;
   /** Whether its dependencies are still to be installed. */
   needsInstall: boolean;
+  dataset?: Dataset | undefined;
 }
 
 /** Makes the folder, and returns what puts everything back as it was. */
@@ -49,7 +52,10 @@ export async function scaffold(options: ScaffoldOptions): Promise<Scaffold> {
   }
   const { name, folder } = findDestination(options.name, options.outputDir);
   const { toolchain } = TEMPLATES[template];
-  const files = renderTemplate(template, name);
+  const { files, dataset } =
+    template === "dataset"
+      ? await (await import("./dataset/files.js")).renderDataset(name, options)
+      : { files: renderTemplate(template, name), dataset: undefined };
   signal?.throwIfAborted();
 
   const undo = claim(folder);
@@ -65,5 +71,5 @@ export async function scaffold(options: ScaffoldOptions): Promise<Scaffold> {
     undo();
     throw diskFull(error, folder) ?? error;
   }
-  return { name, folder, template, needsInstall: toolchain !== null && !install };
+  return { name, folder, template, needsInstall: toolchain !== null && !install, dataset };
 }

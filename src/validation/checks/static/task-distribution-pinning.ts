@@ -1,4 +1,9 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { kindOf, resolveInside, unlessUnreadable } from "../../../package/files/read.js";
 import { isTask } from "../../../package/manifest/manifest.js";
+import type { Package } from "../../../package/package.js";
 import type { Finding } from "../../../support/finding.js";
 import { declaredManifest, defineCheck, fail, pass, passUnless } from "../../check.js";
 import { findDatasetFetch } from "../../pinning/dataset-fetch.js";
@@ -18,6 +23,31 @@ const isFixedModel = (model: string): boolean =>
     ? isFixedVersion(model)
     : /\d{4}-?\d\d-?\d\d|[-:]\d{3,4}$|[-:]v\d+[.:]\d|[0-9a-f]{40}/.test(model);
 
+/** Holds a version of the form `FILE@sha256:DIGEST` to that file. A name that is no file of the package is a remote one. */
+async function changedData({ root, placeOf }: Package, version: string): Promise<Finding[]> {
+  const [, file, pinned] = /^(.+)@sha256:([0-9a-f]{64})$/i.exec(version) ?? [];
+  if (
+    !file ||
+    unlessUnreadable(
+      () => kindOf(root, file),
+      () => undefined,
+    ) !== "file"
+  )
+    return [];
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(resolveInside(root, file) as string), hash);
+  const digest = hash.digest("hex");
+  if (digest === pinned?.toLowerCase()) return [];
+  return [
+    {
+      code: "pinning.data_changed",
+      at: placeOf("task_distribution.dataset_version"),
+      message: `${file} has changed, but dataset_version has not`,
+      fix: `Restore the file, or write dataset_version: ${file}@sha256:${digest}`,
+    },
+  ];
+}
+
 export const taskDistributionPinning = defineCheck({
   id: "static.task_distribution_pinning",
   appliesTo: (manifest, source) =>
@@ -26,7 +56,7 @@ export const taskDistributionPinning = defineCheck({
     manifest.capabilities.task_api ||
     Object.keys(manifest.capabilities.declared_task_count ?? {}).length > 0 ||
     findDatasetFetch(source) !== undefined,
-  run(context) {
+  async run(context) {
     const manifest = declaredManifest(context);
     const { placeOf } = context.package;
     if (isTask(manifest) && !manifest.task_distribution) return pass("The package's own files hold its one task.");
@@ -51,7 +81,7 @@ export const taskDistributionPinning = defineCheck({
         measured,
       );
     }
-    const findings: Finding[] = [];
+    const findings = await changedData(context.package, dataset_version ?? "");
     if (dataset_version !== null && !isFixedVersion(dataset_version)) {
       findings.push({
         code: "pinning.dataset",
