@@ -5,6 +5,8 @@ import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { parse, stringify } from "yaml";
+import { TEMPLATE_NAMES } from "../../src/scaffold/catalogue.js";
+import { renderTemplate } from "../../src/scaffold/render.js";
 import { servedPackage } from "../catalogue/served-package.js";
 import { REPOSITORY } from "../support/cli.js";
 import { folderWith, writeFiles } from "../support/folders.js";
@@ -12,8 +14,7 @@ import { describeWith } from "../support/peers.js";
 import { toolPath, tools } from "./samples.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
-const TEMPLATES = join(REPOSITORY, "src", "templates");
-const workflows = readdirSync(TEMPLATES).map((name) => read(TEMPLATES, name, ".github/workflows/validate.yml"));
+const workflows = TEMPLATE_NAMES.map((name) => renderTemplate(name, "a").get(".github/workflows/validate.yml"));
 const workflow = parse(workflows[0]);
 const action = parse(read(REPOSITORY, "action.yml"));
 const steps = [...workflow.jobs.validate.steps, ...action.runs.steps];

@@ -59,6 +59,15 @@ export function guessGrading(drafts: Draft[], hasSemicolons: boolean): Grading {
   );
 }
 
+/** Says which row keeps a column that is mostly numbers from being graded as numbers. */
+export function whyNotNumeric(drafts: Draft[]): string | undefined {
+  const rows = sound(drafts);
+  const [first, ...others] = rows.filter(({ answer }) => !isNumber(answer));
+  if (!first || others.length + 1 > rows.length / 2) return undefined;
+  const example = `${showValue(first.answer, 60)} at ${first.place}`;
+  return `Most answers are numbers, but not ${example}, so all are compared as text. --grading numeric leaves such rows out.`;
+}
+
 export function markNonNumbers(drafts: Draft[]): void {
   for (const draft of sound(drafts))
     if (!isNumber(draft.answer)) draft.fault = `its answer ${showValue(draft.answer, 60)} is not a number`;

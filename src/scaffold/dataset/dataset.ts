@@ -1,6 +1,6 @@
 import { UsageError } from "../../support/errors.js";
 import { someOf } from "../../support/text.js";
-import { guessGrading, keepFinalAnswers, markNonNumbers } from "./answers.js";
+import { guessGrading, keepFinalAnswers, markNonNumbers, whyNotNumeric } from "./answers.js";
 import { letterChoices } from "./choices.js";
 import { findColumns } from "./columns.js";
 import { type Draft, draftOf, sound } from "./drafts.js";
@@ -49,6 +49,8 @@ export async function datasetOf(tables: Table[], options: DatasetOptions): Promi
       drafts,
       tables.some(({ hasSemicolons }) => hasSemicolons),
     );
+  const doubt = grading === "exact" && !options.grading && whyNotNumeric(drafts);
+  if (doubt) notes.add(doubt);
   if (grading === "numeric") markNonNumbers(drafts);
   if (grading === "choice") {
     const form = await letterChoices(drafts, options);

@@ -56,7 +56,7 @@ function json(file: string, text: string): Row[] {
   const lists = Object.entries(isObject(document) ? document : {}).filter(
     (entry): entry is [string, unknown[]] => Array.isArray(entry[1]) && isObject(entry[1][0]),
   );
-  if (lists.length === 0) return numbered(file, [document]);
+  if (lists.length === 0) return text.trim().includes("\n") ? numbered(file, [document]) : jsonLines(file, text);
   if (lists.length > 1 && !lists.every(([name]) => isSplitName(name))) {
     const names = lists.map(([name]) => name).join(", ");
     throw new UsageError(`${file} holds several lists of rows: ${names}.`, "Save the one with the tasks on its own.");

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { expect, it } from "vitest";
 import { describeFaults, resultOf, validateFiles } from "../../catalogue/run.js";
 import { servedPackage } from "../../catalogue/served-package.js";
@@ -29,6 +30,21 @@ it.each([
 ])("%s %j: %s", async (key, value, status) => {
   const files = servedPackage({ validation: { task_distribution: { [key]: value } } });
   expect((await resultOf(ID, files)).status).toBe(status);
+});
+
+it.each([
+  ["data/tasks.jsonl", "as pinned", []],
+  ["data/tasks.jsonl", "edited", ["pinning.data_changed"]],
+  ["org/set", "edited", []],
+  ["../tasks.jsonl", "edited", []],
+])("a digest of %s, with the data %s: %j", async (name, content, codes) => {
+  const digestOf = (text) => createHash("sha256").update(text).digest("hex");
+  const task_distribution = { dataset_version: `${name}@sha256:${digestOf("as pinned")}` };
+  const files = servedPackage({ validation: { task_distribution }, files: { "data/tasks.jsonl": content } });
+  const { status, measured } = await resultOf(ID, files);
+  expect(status).toBe(codes.length > 0 ? "fail" : "pass");
+  const faults = measured.findings.filter(({ level }) => level === "fault");
+  expect(faults).toMatchObject(codes.map((code) => ({ code, fix: expect.stringContaining(digestOf(content)) })));
 });
 
 it.each([
