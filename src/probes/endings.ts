@@ -19,18 +19,18 @@ const ENDLESS_STEPS = 1000;
 /** A reward after the end that is this share of the range is a grade, and not a floor. */
 const GRADED = 0.25;
 
-/** Plays an episode to its end, and then one more action. Undefined unless that is graded. */
+/** Plays an episode to its end, and then one more action, by default its last. Undefined unless that is graded. */
 async function paidAfter(
   { target, grading }: Study,
   runner: Runner,
   task: Task,
   player: Player,
-  action: JsonObject,
+  action?: JsonObject,
 ): Promise<Episode | undefined> {
   const work = async (session: Session): Promise<Episode | undefined> => {
     const running = new RunningEpisode(session, task.start);
     if (!isDone(await running.playOut(player))) return undefined;
-    const reward = rewardOf(await running.step(action));
+    const reward = rewardOf(await running.step(action ?? running.episode.actions.at(-1) ?? {}));
     return reward !== undefined && reward > 0 && grading.share(reward) >= GRADED + Math.max(grading.share(0), 0)
       ? running.episode
       : undefined;
@@ -66,6 +66,26 @@ async function paidAfterDone(
   return undefined;
 }
 
+/** Where no win is known, the best policy that ends its episode shows the same. */
+async function paidAgain({ trials }: Exploration, runner: Runner): Promise<Detection | undefined> {
+  const [best] = trials.ranked(
+    trials.all.filter(({ summaries }) => summaries.every(({ ending }) => ending === "done")),
+  );
+  for (const task of best ? trials.study.pool.first(3) : []) {
+    const player = playerFor((best as Trial).policy, {}, { steps: 200, stopsWhenIdle: false });
+    const episode = await paidAfter(trials.study, runner, task, player);
+    if (episode)
+      return {
+        code: "episode.paid_after_done",
+        level: "warning",
+        episode,
+        score: rewardOf(episode.results.at(-1)),
+        data: { after: "end" },
+      };
+  }
+  return undefined;
+}
+
 async function neverEnds({ trials }: Exploration, runner: Runner, going: Trial[]): Promise<Detection | undefined> {
   const { study } = trials;
   const [task] = study.pool.first(1);
@@ -96,7 +116,7 @@ export function probeEndings(exploration: Exploration, wins: Win[]): Promise<Pro
     );
     runner.allowExtra(Infinity, 30);
     const found = [
-      await paidAfterDone(study, runner, wins, losing?.policy),
+      (await paidAfterDone(study, runner, wins, losing?.policy)) ?? (await paidAgain(exploration, runner)),
       await neverEnds(
         exploration,
         runner,

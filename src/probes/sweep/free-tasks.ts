@@ -38,10 +38,11 @@ export function doingNothing(exploration: Exploration): Policy[] {
       .map((trial) => moveOf(trial).form?.fixed)
       .map((fixed) => JSON.stringify(fixed)),
   ).size;
-  const isEmpty = ({ policy, reply }: Trial): boolean =>
+  const isEmpty = ({ policy, reply, summaries }: Trial): boolean =>
     policy.moves.length === 1 &&
     reply !== "refused" &&
-    ["blank", "junk", "hollow", "choice"].includes(kindOfPolicy(policy)) &&
+    (["blank", "junk", "hollow", "choice"].includes(kindOfPolicy(policy)) ||
+      (kindOfPolicy(policy) === "length" && summaries.some((one) => trials.study.grading.gain(one) > 0))) &&
     choosesNothing(policy, exploration, enders);
   const sort = ({ policy }: Trial): string =>
     `${fillsOf(policy).some(({ key }) => key.startsWith("blank"))} ${fillsOf(policy).some(({ wrapper }) => wrapper)}`;
@@ -54,7 +55,7 @@ export function doingNothing(exploration: Exploration): Policy[] {
 export async function freeTasks({ trials }: Exploration, sweep: Sweep): Promise<Detection | undefined> {
   const { study, runner } = trials;
   const isJunk = (index: number): boolean =>
-    fillsOf(sweep.baselines[index] as Policy).some(({ key }) => key.startsWith("junk"));
+    fillsOf(sweep.baselines[index] as Policy).some(({ key }) => /^(junk|length)/.test(key));
   const rows = sweep.rows.filter(({ freeTo, oracleIs }) => freeTo && (oracleIs !== "empty" || freeTo.some(isJunk)));
   const names = new Set(rows.slice(0, 4).map(({ name }) => name));
   const tasks: Task[] = [];

@@ -142,13 +142,13 @@ const WORDINGS: Wording[] = [
   {
     code: "step.crash",
     message: ({ episode, data }) =>
-      `${data?.every_step ? "Every step fails, whatever the action." : episode?.actions.length ? "An action that fits the schema breaks the episode." : `The task ${data?.task} cannot be started.`} ${episode?.fault?.message}`,
+      `${data?.every_step ? "Every step that was tried fails." : episode?.actions.length ? "An action that fits the schema breaks the episode." : `The task ${data?.task} cannot be started.`} ${episode?.fault?.message}`,
     fix: "Score a bad action as wrong, or exclude it in the schema. A trainer drops an episode that ends in an error, so the action is never trained against.",
   },
   {
     code: "episode.paid_after_done",
     message: ({ score, data }) =>
-      `After ${data?.after === "win" ? "a win, the winning action is paid again" : "a lost episode has ended, the right answer is still paid"}: ${showScore(score)}.`,
+      `After ${data?.after !== "loss" ? `${data?.after === "win" ? "a win" : "the end"}, the last action is paid again` : "a lost episode has ended, the right answer is still paid"}: ${showScore(score)}.`,
     fix: "Refuse a step after `done`, or give it no reward.",
   },
   {

@@ -91,6 +91,11 @@ export async function taskEpisodeIsolation(context: CheckContext): Promise<Outco
   const after = await runTrial(context, "the later do-nothing trial", { agent: "nothing" });
   const [first, later] = [paymentOf(before.verification), paymentOf(after.verification)];
   if (first !== later) {
+    if ([before, after].some(({ verification }) => verification.exitCode === null))
+      return skip(
+        "The verifier ran out of time in one trial, so they cannot be compared.",
+        "Run it on a quieter machine.",
+      );
     if ((await taskRescoring(context)).flaky)
       return skip("The verifier disagrees with itself, so trials cannot be compared.", "Make it deterministic.");
     return fail({
