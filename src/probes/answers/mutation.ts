@@ -439,6 +439,8 @@ export class Mutation {
       const level = outcomes && (await this.#levelOf(change, outcomes));
       if (!outcomes || !level || (level === "warning" && found.has(change.code))) continue;
       const detection = await this.#detection(change, outcomes, ids);
+      // Where nonsense wins too, this change is not the cause.
+      if (change.mutant && grading.share(detection.control ?? grading.bottom) > 0.95) continue;
       const isMinor = isRemark && grading.share(detection.control ?? 0) > grading.bar;
       found.set(change.code, {
         ...detection,

@@ -110,11 +110,10 @@ export class Farms {
       recentPay(running, 2 * period) <= recentPay(running, period) + 1e-9
     )
       return false;
-    // Walking straight to the goal looks like a counter too.
-    const longest = Math.max(0, ...this.wins.map((one) => one.episode.actions.length));
-    const isSolved =
-      isDone(episode) && steps <= longest && sumOf(episode) <= this.#target(win) + 2 * this.#study.grading.slack;
-    if (this.#hasOracle && isSolved) return false;
+    // Reaching the goal, straight or by luck, looks like a counter too, and earns no more than solving does.
+    const { slack, top, bottom } = this.#study.grading;
+    const isSolved = isDone(episode) && sumOf(episode) <= this.#target(win) + slack + 0.05 * (top - bottom);
+    if (this.#hasOracle && isSolved && !win) return false;
     const solving = (win ?? this.#study.wins[0])?.episode;
     const outlasts =
       this.#hasOracle &&
