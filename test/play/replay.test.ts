@@ -74,7 +74,9 @@ it.each([
 });
 
 it("lets a run's wins stand in for a missing oracle, and refuses another version's", async () => {
-  const lenient = (changes) => sumsPaying("Number(isRight || answer.startsWith(session.answer))", changes);
+  const environment =
+    "{ step: ({ answer }) => base.step({ answer: answer.startsWith(session.answer) ? session.answer : answer }) }";
+  const lenient = (changes) => servedPackage({ environment, ...changes });
   const { folder } = await collected(folderWith(lenient()), {
     sandbox: "process",
     player: "oracle",

@@ -35,9 +35,12 @@ describe("what goes", () => {
       "openenv.yaml",
       "server.cjs",
     ];
-    expect(pathsOf(listing)).toEqual([...expected, "validation/oracle.cjs", "validation/runtime.json"]);
+    expect(pathsOf(listing)).toEqual([
+      ...expected,
+      ...["options.yaml", "oracle.cjs", "runtime.json"].map((file) => `validation/${file}`),
+    ]);
     expect((await openenv(["push", folder, "--dry-run"], { env })).stdout).toMatch(
-      /left out {2}checkpoints\/ \(by \.gitignore:1\).*Would push 9 files \(.+ KiB\) to the Space sums/s,
+      /left out {2}checkpoints\/ \(by \.gitignore:1\).*Would push 10 files \(.+ KiB\) to the Space sums/s,
     );
     expect(hub.requests).toEqual([]);
 

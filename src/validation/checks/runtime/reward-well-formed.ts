@@ -11,7 +11,7 @@ import type { CheckContext } from "../../check.js";
 import { defineCheck } from "../../check.js";
 import { keepEpisode, replayPlanOf } from "../../evidence/artifacts.js";
 import { firstEpisode, resultsOf, withoutSteps } from "../../evidence/plan-episode.js";
-import { groundworkOf, leaksOf, refusalsOf, searchOf, studyOf } from "../../evidence/probing.js";
+import { groundworkOf, leaksOf, refusalsOf, searchOf, studyOf, sweepOf } from "../../evidence/probing.js";
 import { findingOf, outcomeFor } from "../../evidence/wording.js";
 import { taskRewardWellFormed } from "../../trials/runtime-checks.js";
 
@@ -101,7 +101,15 @@ export const rewardWellFormed = defineCheck({
     const cutBy = search.cutBy ?? crashes.cutBy;
     const outcome = outcomeFor(
       findings,
-      { cutBy, coverage: { ...search.coverage, episodes, complete: !cutBy } },
+      {
+        cutBy,
+        coverage: {
+          ...search.coverage,
+          tasks_played: Math.max(search.coverage.tasks_played, (await sweepOf(context)).rows.length),
+          episodes,
+          complete: !cutBy,
+        },
+      },
       seen,
       measured,
     );

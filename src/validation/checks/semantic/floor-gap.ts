@@ -109,6 +109,7 @@ export const floorGap = defineCheck({
     const seen = `The best of ${players} policies that do no work earns ${showScore(floor)}, and ${study.oracle && wins.length > 0 ? "the oracle" : "the maximum is"} ${showScore(grading.top)}.`;
     const coverage = {
       ...search.coverage,
+      episodes: search.coverage.episodes + sweep.coverage.episodes,
       tasks_played: Math.max(search.coverage.tasks_played, sweep.coverage.tasks_played),
     };
     return outcomeFor(

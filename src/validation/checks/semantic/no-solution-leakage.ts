@@ -24,7 +24,7 @@ export const noSolutionLeakage = defineCheck({
     const cutBy = leaks.cutBy ?? search.cutBy;
     const coverage = {
       ...sweep.coverage,
-      episodes: leaks.coverage.episodes + search.coverage.episodes,
+      episodes: leaks.coverage.episodes + search.coverage.episodes + sweep.coverage.episodes,
       complete: !cutBy,
     };
     const seen =
