@@ -55,6 +55,7 @@ export async function sourceOf(target: OpenedTarget, settings: Settings): Promis
   if (!files) return undefined;
   return {
     digest: await digestOf(root, files, settings.signal),
-    modifiedAfter: (timeMs) => files.filter(({ stats }) => stats.mtimeMs > timeMs).map(({ path }) => path),
+    // A file system stamps all writes of one tick alike.
+    modifiedAfter: (timeMs) => files.filter(({ stats }) => stats.mtimeMs >= timeMs).map(({ path }) => path),
   };
 }
