@@ -65,9 +65,12 @@ export function emptyFill(field: Field, style: "blank" | "junk"): Fill {
   return constant(style, value, typeof value === "number" ? 10 : undefined);
 }
 
+/** Copying from a server that repeats what it is sent would double the text on every step. */
+const MAX_COPIED = 8000;
+
 /** A copied text in the type of its field; undefined if it cannot be. */
 export function asValueOf({ type, choices }: Pick<Field, "type" | "choices">, text: string | undefined): unknown {
-  if (text === undefined) return undefined;
+  if (text === undefined || text.length > MAX_COPIED) return undefined;
   if (choices.length > 0) return choices.find((choice) => isSameAnswer(text, textOf(choice)));
   if (type === "text") return text;
   if (type === "integer" || type === "number")

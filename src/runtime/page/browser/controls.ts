@@ -1,6 +1,6 @@
 // The parts of the page that follow from the server's description.
 
-import { fill, h } from "./dom.js";
+import { $, fill, h } from "./dom.js";
 import { type ActionKind, actionKinds, formFor } from "./forms.js";
 import { BASE, type Description } from "./server.js";
 import type { Fields } from "./values.js";

@@ -1,4 +1,4 @@
-import { fill } from "./dom.js";
+import { $, fill } from "./dom.js";
 import type { Link } from "./link.js";
 import { addEntry, failure } from "./transcript.js";
 import { type Fields, valueView } from "./values.js";

@@ -1,7 +1,7 @@
 // The page's script: one session for each visitor, and what the buttons do to it.
 
 import { type Controls, showControls } from "./controls.js";
-import { fill, h } from "./dom.js";
+import { $, fill, h } from "./dom.js";
 import { Episode } from "./episode.js";
 import { emptierOf } from "./forms.js";
 import { BadInput } from "./inputs.js";

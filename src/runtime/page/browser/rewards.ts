@@ -1,3 +1,5 @@
+import { $ } from "./dom.js";
+
 const MOST_BARS = 100;
 
 export const rounded = (number: number): string => String(Number(number.toPrecision(4)));

@@ -1,4 +1,4 @@
-import { h } from "./dom.js";
+import { $, h } from "./dom.js";
 import { rounded, signOf } from "./rewards.js";
 import { type Fields, valueView } from "./values.js";
 
