@@ -21,8 +21,8 @@ function shortfalls({ results }) {
   return results.flatMap(({ check_id, status, evidence }) => (status === "pass" ? [] : { check_id, status, evidence }));
 }
 
-async function validated(target, cwd) {
-  const { exitCode, stdout, stderr } = await openenv(["validate", target, "--strict", "--json"], { cwd });
+async function validated(target, cwd, ...flags) {
+  const { exitCode, stdout, stderr } = await openenv(["validate", target, "--strict", "--json", ...flags], { cwd });
   expect(stdout, stderr).not.toBe("");
   const report = JSON.parse(stdout);
   return {
@@ -98,11 +98,11 @@ for (const template of ["typescript", "mcp", "python"]) {
 
 describeWith([engine], "the ready-made environments", () => {
   it.each(["wordle", "coding"])("%s passes every check under --strict", { timeout: 900_000 }, async (name) => {
-    expect(await validated(name, folderWith())).toMatchObject(SOUND);
+    expect(await validated(name, folderWith(), "--episodes", "500")).toMatchObject(SOUND);
   });
 
   it("echo falls short only of the semantic checks, for want of an oracle", async () => {
-    const { shortfalls } = await validated("echo", folderWith());
+    const { shortfalls } = await validated("echo", folderWith(), "--episodes", "1");
     expect(shortfalls.filter(({ status }) => status !== "skip")).toMatchObject([
       { check_id: "semantic.oracle_max", status: "fail" },
     ]);
