@@ -50,7 +50,10 @@ async function perSecond(makeOne) {
 export default async function measure() {
   const folder = await scaffold();
   const { results } = JSON.parse((await run(ours("validate", folder, "--strict", "--json"))).stdout);
-  const image = results.find(({ check_id }) => check_id === "runtime.startup").measured.image_ref;
+  // Each later build removes the one before it, unless that has a tag of its own.
+  const { image_ref } = results.find(({ check_id }) => check_id === "runtime.startup").measured;
+  const image = "openenv-bench:latest";
+  await engine.getImage(image_ref).tag({ repo: "openenv-bench" });
 
   const env = {
     DOCKER_BUILDKIT: "1",
@@ -96,5 +99,6 @@ export default async function measure() {
     printRow("Docker sandboxes from the pool, healthy and removed", "/s", rates, atLeast(0.9, "floor"));
   } finally {
     await pool.close();
+    await engine.getImage(image).remove();
   }
 }
