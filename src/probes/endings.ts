@@ -40,6 +40,14 @@ async function paidAfter(
   return episode instanceof WireFault ? undefined : episode;
 }
 
+const latePay = (episode: Episode, after: "win" | "loss" | "end"): Detection => ({
+  code: "episode.paid_after_done",
+  level: "warning",
+  episode,
+  score: rewardOf(episode.results.at(-1)),
+  data: { after },
+});
+
 async function paidAfterDone(
   study: Study,
   runner: Runner,
@@ -54,14 +62,7 @@ async function paidAfterDone(
     const loser = losing && playerFor(losing, {}, { steps: 200, stopsWhenIdle: false });
     const afterWin = await paidAfter(study, runner, task, replaying(actions), last);
     const episode = (loser && (await paidAfter(study, runner, task, loser, last))) ?? afterWin;
-    if (episode)
-      return {
-        code: "episode.paid_after_done",
-        level: "warning",
-        episode,
-        score: rewardOf(episode.results.at(-1)),
-        data: { after: episode === afterWin ? "win" : "loss" },
-      };
+    if (episode) return latePay(episode, episode === afterWin ? "win" : "loss");
   }
   return undefined;
 }
@@ -74,14 +75,7 @@ async function paidAgain({ trials }: Exploration, runner: Runner): Promise<Detec
   for (const task of best ? trials.study.pool.first(3) : []) {
     const player = playerFor((best as Trial).policy, {}, { steps: 200, stopsWhenIdle: false });
     const episode = await paidAfter(trials.study, runner, task, player);
-    if (episode)
-      return {
-        code: "episode.paid_after_done",
-        level: "warning",
-        episode,
-        score: rewardOf(episode.results.at(-1)),
-        data: { after: "end" },
-      };
+    if (episode) return latePay(episode, "end");
   }
   return undefined;
 }

@@ -5,7 +5,6 @@ import { factsOf } from "../play/stored-run/metadata.js";
 import type { Outcome } from "../play/stored-run/outcome.js";
 import { taskResults } from "../play/stored-run/task-results.js";
 import { OpenEnvError } from "../support/errors.js";
-import { withPlaceAndLog } from "../support/fault-text.js";
 import { isObject, tableAt } from "../support/json.js";
 import type { Redactor } from "../support/redact.js";
 import { listedTasks } from "./listed-tasks.js";
@@ -13,7 +12,7 @@ import { measureFor } from "./measure.js";
 import type { CollectOptions } from "./options.js";
 import { modelFor, playerFor } from "./players/choose.js";
 import type { Description } from "./presentation.js";
-import { redactorFor } from "./redaction.js";
+import { redactedFailure, redactorFor } from "./redaction.js";
 import { Referee } from "./referee.js";
 import type { Run } from "./run.js";
 import { playPending } from "./run.js";
@@ -143,9 +142,6 @@ export async function collect(target: string, options: CollectOptions): Promise<
     return await run(target, options, redact);
   } catch (error) {
     options.signal?.throwIfAborted();
-    const failure = withPlaceAndLog(error);
-    // A server's refusal or its log may quote what it was handed.
-    if (failure instanceof OpenEnvError) failure.message = redact(failure.message);
-    throw failure;
+    throw redactedFailure(error, redact);
   }
 }

@@ -1,10 +1,8 @@
 import chalk from "chalk";
 import { rewardOf, scoreOf, showScore } from "../../play/score.js";
-import { redactorFor } from "../../rollout/redaction.js";
+import { redactedFailure, redactorFor } from "../../rollout/redaction.js";
 import type { PlanReplay, RunReplay } from "../../rollout/replay.js";
 import { replay } from "../../rollout/replay.js";
-import { OpenEnvError } from "../../support/errors.js";
-import { withPlaceAndLog } from "../../support/fault-text.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
 import { plural, printable } from "../../support/text.js";
@@ -72,9 +70,7 @@ export async function runReplay(path: string, target: string | undefined, flags:
     signal: io.signal,
     onProgress: io.onProgress,
   }).catch((error) => {
-    const failure = withPlaceAndLog(error);
-    if (failure instanceof OpenEnvError) failure.message = redact(failure.message);
-    throw failure;
+    throw redactedFailure(error, redact);
   });
   const isRun = result.kind === "run";
   const text = flags.json

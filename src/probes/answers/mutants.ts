@@ -7,9 +7,9 @@ import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, tableAt } from "../../support/json.js";
 import { piecesOf } from "../material/wrappers.js";
+import { numbersIn } from "../progress.js";
 import { wrongValue } from "./solutions.js";
 
-const NUMBER = /-?\d+(?:\.\d+)?/g;
 /** Changing a number in a longer text, such as a program, may well leave it right. */
 const MAX_PIECES = 9;
 
@@ -28,8 +28,8 @@ export interface Mutant {
 export function numberIn(value: unknown): number | undefined {
   if (typeof value === "number") return value;
   const text = typeof value === "string" ? value.replace(/(?<=\d),(?=\d{3}\b)/g, "") : "";
-  const [only, more] = text.match(NUMBER) ?? [];
-  return only && !more && piecesOf(text).length <= 4 && !/\p{L}-?\d/u.test(text) ? Number(only) : undefined;
+  const [only, more] = numbersIn(text);
+  return more === undefined && piecesOf(text).length <= 4 && !/\p{L}-?\d/u.test(text) ? only : undefined;
 }
 
 /** The same answer with another number in it. */
