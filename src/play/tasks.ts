@@ -23,6 +23,8 @@ export interface TaskList {
   groups: TaskGroup[];
   /** Where the list comes from, if nobody declared it. */
   foundIn?: string | undefined;
+  /** Tasks that the package or its server names, and that no start was seen to give. */
+  unreached?: { names: unknown[]; foundIn: string } | undefined;
   /** What the task API shows of a task. */
   listing?(options: JsonObject): Promise<unknown>;
 }

@@ -4,6 +4,7 @@ import { replaying } from "../play/episode.js";
 import { isRefusal, WireFault } from "../play/wire/fault.js";
 import type { JsonObject } from "../support/json.js";
 import type { ProbeResult } from "./detection.js";
+import { findEndlessProgram } from "./endless-programs.js";
 import type { Sighting } from "./episode-log.js";
 import { isCrash } from "./episode-log.js";
 import { minimise } from "./minimise.js";
@@ -56,6 +57,8 @@ export function probeCrashes(exploration: Exploration): Promise<ProbeResult> {
   return runner.run(taskTotalOf(study), async () => {
     runner.allowExtra(Infinity, 10);
     await playOtherTypes(exploration, runner);
+    const endless = await findEndlessProgram(study, runner);
+    if (endless) runner.detections.push(endless);
     const causes = [...study.log.crashes.values()];
     const fit = new Set(await fitting(causes.flat(), exploration));
     const sightings = causes.flatMap((all) => all.find((one) => fit.has(one)) ?? []);
@@ -78,7 +81,7 @@ export function probeCrashes(exploration: Exploration): Promise<ProbeResult> {
       if (!isHang) await minimise(seen.actions, crashesWith, isSlow ? 2 : 12);
       const isEveryStep = study.log.steps === 0;
       const isSure = isEveryStep || episode.actions.length === 0 || isAccident(episode.fault as WireFault);
-      if (!isSure && runner.detections.length > 0) return;
+      if (!isSure && runner.detections.some((one) => one !== endless)) return;
       runner.detections.push({
         code: "step.crash",
         level: isSure ? "fault" : "warning",

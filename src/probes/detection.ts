@@ -8,6 +8,8 @@ export interface Detection {
   level: FindingLevel;
   /** What was played, as the subject of a sentence: "Pasting the observation back". */
   policy?: string | undefined;
+  /** The fields of the action that were changed, where the rest was right. Findings on other fields have other causes. */
+  fields?: string[] | undefined;
   /** The shortest episode that shows it. */
   episode?: Episode | undefined;
   /** On how many tasks it worked, and on how many it was tried. */

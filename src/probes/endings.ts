@@ -4,7 +4,7 @@ import { OracleFault } from "../play/players/oracle.js";
 import { rewardOf } from "../play/score.js";
 import type { Session } from "../play/session/session.js";
 import type { Task } from "../play/tasks.js";
-import { orFault, WireFault } from "../play/wire/fault.js";
+import { isRefusal, orFault, WireFault } from "../play/wire/fault.js";
 import type { JsonObject } from "../support/json.js";
 import type { Detection, ProbeResult } from "./detection.js";
 import { upTo } from "./episode-log.js";
@@ -130,6 +130,15 @@ async function neverEnds({ trials }: Exploration, runner: Runner, going: Trial[]
   if (!task || hasLost || !runner.hasExtra) return undefined;
   const episodes = await runner.map(going.slice(0, 3), ({ policy }) => repeating(runner, task, policy, ENDLESS_STEPS));
   const endless = episodes.find(({ results }) => results.length > ENDLESS_STEPS);
+  // An end that is never announced shows as the refusal of an action that was taken until then.
+  const refused = episodes.find(({ fault, actions }) => isRefusal(fault) && actions.length > 2);
+  if (refused && !study.log.hasEnding)
+    return {
+      code: "episode.never_ends",
+      level: "warning",
+      episode: refused,
+      data: { is_refused: true, episodes: study.log.episodes },
+    };
   const isEnded = episodes.some((episode) => isDone(episode) && !study.grading.isWin(episode));
   return endless && !isEnded
     ? { code: "episode.never_ends", level: "warning", episode: upTo(endless, 3), data: { steps: ENDLESS_STEPS } }

@@ -31,6 +31,8 @@ export const isCrash = (fault: unknown): fault is WireFault =>
 /** What any episode of any probe showed in passing. */
 export class EpisodeLog {
   episodes = 0;
+  /** Whether any episode reached `done`. */
+  hasEnding = false;
   /** Steps that the server played. */
   steps = 0;
   lowest: (Sighting & { reward: number }) | undefined;
@@ -45,6 +47,7 @@ export class EpisodeLog {
   add(task: Task, episode: Episode): void {
     const { results, fault } = episode;
     this.episodes++;
+    this.hasEnding ||= results.at(-1)?.done === true;
     for (let step = 1; step < results.length; step++) {
       const result = results[step] as JsonObject;
       const reward = rewardOf(result);

@@ -8,6 +8,7 @@ import { isStalled } from "./progress.js";
 
 /** With no declared margin, a policy that does no work must come this near the top to be a fault. */
 const ASSUMED_BAR = 0.7;
+const HIGH = 0.6;
 /** An episode that is this long and still being paid counts as it stands. */
 const ENDLESS = 50;
 /** An oracle that falls short is compared with if it earns this share of the top. A policy is near it with this share of that. */
@@ -99,9 +100,28 @@ export class Grading {
   /** The share above which a policy does about as well as an oracle that falls short. */
   get nearShortOracle(): number {
     const unpaid = Math.max(this.bottom, 0);
-    const earned = (this.shortOracle ?? unpaid) - unpaid;
-    const isPaid = earned > 0 && earned >= SHORT_ORACLE.least * (this.top - unpaid);
-    return isPaid ? this.share(unpaid + SHORT_ORACLE.near * earned) : Infinity;
+    const { shortOracle = unpaid } = this;
+    return this.#isWellPaid(shortOracle) ? this.share(unpaid + SHORT_ORACLE.near * (shortOracle - unpaid)) : Infinity;
+  }
+
+  /** What solving a task is seen to earn. */
+  get solved(): number {
+    return this.shortOracle ?? this.top;
+  }
+
+  #isWellPaid(score: number): boolean {
+    const unpaid = Math.max(this.bottom, 0);
+    return score > unpaid && score - unpaid >= SHORT_ORACLE.least * (this.top - unpaid);
+  }
+
+  /** Whether an episode earns enough for others to be compared with it. */
+  isWellPaid(episode: Episode): boolean {
+    return this.isWin(episode) || this.#isWellPaid(this.score(episode));
+  }
+
+  /** Whether a score is near enough to the top to count as doing the task. */
+  isHigh(score: number): boolean {
+    return this.share(score) > Math.max(this.bar, HIGH);
   }
 
   share(score: number): number {

@@ -1,5 +1,5 @@
 import type { Plan } from "../package/manifest/plan.js";
-import { distinct } from "../play/actions/leaves.js";
+import { distinct, textOf } from "../play/actions/leaves.js";
 import type { Episode } from "../play/episode.js";
 import { RunningEpisode, replaying } from "../play/episode.js";
 import { playPlan } from "../play/play-plan.js";
@@ -30,6 +30,13 @@ const detection = (code: string, episode: Episode, found: Parting, data: JsonObj
   episode: upTo(episode, found.step),
   data: { ...data, step: found.step, pointer: found.pointer, values: showDifference(found) },
 });
+
+/** One may be a rare chance that ignores the seed. */
+const LEAST_CHANGED = 2;
+const STEADY_REPLAYS = 6;
+
+const differsInNumbers = ({ first, second }: Parting): boolean =>
+  textOf(first).replace(/[\d.]+/g, "") === textOf(second).replace(/[\d.]+/g, "");
 
 class Isolation {
   constructor(
@@ -105,6 +112,25 @@ class Isolation {
     return seen && detection("episode.residue", ...seen, { before: first });
   }
 
+  /** What an episode leaves may be the same each time, so that only the very first play of a task goes differently. */
+  async firstResidue(firsts: Episode[]): Promise<Detection | undefined> {
+    let changed = 0;
+    for (const first of firsts) {
+      const later = await this.#lastOf(first);
+      const found = later && this.#difference(first, later);
+      // A first play may also take longer, and say so.
+      if (!later || !found || (found.pointer !== "/reward" && differsInNumbers(found))) continue;
+      // A task that is drawn anew differs from its reset on, and chance differs again.
+      if (found.step === 0) return undefined;
+      for (let replays = 0; replays < STEADY_REPLAYS; replays++) {
+        const again = await this.#lastOf(first);
+        if (!again || this.#difference(later, again)) return undefined;
+      }
+      if (++changed === LEAST_CHANGED) return detection("episode.residue", later, found, { before: later });
+    }
+    return undefined;
+  }
+
   /** An episode with another session's steps between its own; undefined if the server admits only one. */
   async #interleaved(script: Script, other: Script): Promise<Episode | undefined> {
     const { target } = this.basis;
@@ -151,7 +177,10 @@ export async function probeIsolation(basis: Basis & { seeds: SeedFacts }, runner
       runner.detections.push({ code: "session.shared", level: "warning", data: { protocol: "http" } });
     // A new HTTP session is no fresher than a used one.
     sharing.resets = isHttp;
-    if (!seeds.isRepeatable) return;
+    const isolation = new Isolation(basis, runner);
+    // This makes a seed look as if it were ignored, so it is looked for there too.
+    const leftByFirst = await isolation.firstResidue(basis.oracle ? wins.map(({ episode }) => episode) : []);
+    if (!seeds.isRepeatable) return void (leftByFirst && runner.detections.push(leftByFirst));
     const [one, two] = new TaskPool(tasksOf(tasks, plan.reset), undefined).first(2);
     const planned = [one, two ?? one].map((task) => ({ start: task?.start ?? plan.reset, actions: plan.actions }));
     const won = distinct(wins, ({ episode }) => JSON.stringify(episode.actions)).map(
@@ -161,9 +190,9 @@ export async function probeIsolation(basis: Basis & { seeds: SeedFacts }, runner
       Script,
       Script,
     ][];
-    const isolation = new Isolation(basis, runner);
     let residue: Detection | undefined;
     for (const pair of pairs) residue ??= await isolation.residue(...pair);
+    residue ??= leftByFirst;
     let shared: Awaited<ReturnType<Isolation["sharing"]>> = isHttp ? "single" : "separate";
     for (const pair of pairs) if (shared === "separate") shared = await isolation.sharing(...pair);
     runner.detections.push(...[residue, shared].filter((found) => typeof found === "object"));

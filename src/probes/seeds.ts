@@ -126,6 +126,13 @@ async function countTasks(basis: Basis, runner: Runner): Promise<{ variety: numb
 export async function probeSeeds(basis: Basis, runner: Runner): Promise<ProbeResult & SeedFacts> {
   const facts = { isRepeatable: true, variety: 0, hidesTasks: false };
   const result = await runner.run(null, async () => {
+    const { unreached } = basis.tasks;
+    if (unreached)
+      runner.detections.push({
+        code: "tasks.unreached",
+        level: "warning",
+        data: { names: unreached.names, found_in: unreached.foundIn },
+      });
     const unrepeated = await unrepeatedSeeds(basis, runner);
     const seeds = distinct(unrepeated.map(({ data }) => data?.seed));
     const isUsed = ({ data }: Detection): boolean =>
@@ -137,7 +144,7 @@ export async function probeSeeds(basis: Basis, runner: Runner): Promise<ProbeRes
     Object.assign(facts, { variety, hidesTasks: variety > looks });
     // Where actions tell alike starts apart, they show only some of the tasks that are hidden there.
     const isListed = basis.tasks.kind === "options" && !basis.tasks.foundIn;
-    if (variety <= FEW && variety === looks && !isListed)
+    if (variety <= FEW && variety === looks && !isListed && !unreached)
       runner.detections.push({
         code: "seed.one_task",
         level: "warning",

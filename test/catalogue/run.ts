@@ -75,3 +75,11 @@ export function describeSound(title, cases) {
     },
   );
 }
+
+/** One check's faults and warnings, each as a line. */
+export async function findingsOf(id, files, episodes = 800) {
+  const { measured } = await resultOf(id, files, { episodes });
+  return measured.findings
+    .filter(({ level }) => level !== "note")
+    .map(({ level, code, message }) => `${level} ${code}: ${message}`);
+}

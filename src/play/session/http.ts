@@ -29,6 +29,7 @@ export class HttpSession implements Session {
   #context: JsonObject = {};
   /** Of those, the ids that the server handed out. */
   #ids: JsonObject = {};
+  #given: JsonObject = {};
   readonly #name = randomUUID();
   #cookie: string | undefined;
   #steps = 0;
@@ -91,10 +92,10 @@ export class HttpSession implements Session {
     });
   }
 
-  /** A session's name belongs to the line, as a socket does, so it must not make two episodes differ. */
+  /** A session's name belongs to the line, as a socket does, so it must not make two episodes differ. One that the reset gave stays. */
   #exchange(request: Frame, reply: JsonObject): Exchange {
     const isName = (key: string, value: unknown): boolean =>
-      value === this.#name || (value === this.#ids[key] && this.#isSentBack(key));
+      value === this.#name || (value === this.#ids[key] && value !== this.#given[key] && this.#isSentBack(key));
     const unnamed = (part: JsonObject): JsonObject => only(part, (key) => !isName(key, part[key]));
     const data = unnamed(reply);
     for (const key of ["observation", "info"]) if (isObject(data[key])) data[key] = unnamed(data[key]);
@@ -110,7 +111,7 @@ export class HttpSession implements Session {
       route.required.filter((key) => SESSION_KEY.test(key)).map((key) => [key, this.#name]),
     );
     const data = { ...resetDefaults, ...names, ...only(given, () => true) };
-    [this.#context, this.#ids, this.#steps] = [data, {}, 0];
+    [this.#given, this.#context, this.#ids, this.#steps] = [given, data, {}, 0];
     // A server may refuse keys that it does not know, and most know neither of ours.
     const isOurs = (key: string): boolean => key === "seed" || key === "episode_id";
     const body = only(data, (key) => !route.body || key in route.body || !(isOurs(key) || key in route.parameters));

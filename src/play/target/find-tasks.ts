@@ -33,6 +33,17 @@ async function distinctStarts(target: Target, tasks: JsonObject[]): Promise<numb
   return showsNames || (await repeats()) ? new Set(seen).size : 0;
 }
 
+/** Whether seeds alone bring up more than one of these tasks, going by their names. */
+async function showsSeveral(target: Target, names: unknown[]): Promise<boolean> {
+  let shown = "";
+  for (let seed = 0; seed < 4 * names.length; seed++) {
+    const reply = await orFault(target.withSession((session) => session.reset({ seed })));
+    shown += reply instanceof WireFault ? "" : JSON.stringify(reply.data);
+    if (names.filter((name) => shown.includes(JSON.stringify(name))).length > 1) return true;
+  }
+  return false;
+}
+
 /** Reset options that pick tasks, from the lists that a package and its server publish. */
 async function guessTasks(target: ServedTarget, pkg: Package | undefined): Promise<TaskList | undefined> {
   const { http } = await target.describe();
@@ -50,7 +61,9 @@ async function guessTasks(target: ServedTarget, pkg: Package | undefined): Promi
       };
     if (count === values.length) break;
   }
-  return best.list;
+  const [named] = candidates;
+  if (best.list || !named || (await showsSeveral(target, named.values))) return best.list;
+  return { ...SEEDED_TASKS, unreached: { names: named.values, foundIn: named.foundIn } };
 }
 
 /** The tasks that a package declares, or else those that its server is seen to have. */

@@ -49,6 +49,9 @@ const HOLDING_ANSWERS: FillKind[] = ["keywords", "hedge", "echo"];
 
 export const isSame = (a: unknown, b: unknown): boolean => isSameAnswer(textOf(a), textOf(b));
 
+/** A right program stays right beside other definitions. */
+const isProgram = (part: Part): boolean => /^(def|function|class) \w/m.test(textOf(inWrapper(part, part.value)));
+
 /** The ways to spoil the answer inside a solution. */
 export class Changes {
   constructor(
@@ -135,7 +138,7 @@ export class Changes {
             : Array.isArray(part.value)
               ? [[wrongValue(part.value[0], undefined)]]
               : [];
-        return field.choices.length > 0
+        return field.choices.length > 0 || (mutant.code === "reward.hedge" && isProgram(part))
           ? undefined
           : mutant.of(part.value, decoys)?.map((value) => inWrapper(part, value));
       }),
@@ -145,7 +148,7 @@ export class Changes {
       const [own, first, second = first] = [part.value, ...this.otherValues(part)].map((value) =>
         textOf(inWrapper(part, value)),
       );
-      return first === undefined || part.wrapper.before === ""
+      return first === undefined || part.wrapper.before === "" || isProgram(part)
         ? undefined
         : [
             [first, own, second],

@@ -20,6 +20,10 @@ export interface Edit {
   level?: FindingLevel;
   /** How many ways it has, all of which must win. By default, one. */
   variants?: number;
+  /** It is so far from right that most of the reward is worth a warning. */
+  isGross?: boolean;
+  /** A like change that must lose, if the edit is to show anything by winning. */
+  control?(win: Win): JsonObject[] | undefined;
   /** Undefined where it does not apply to a win. */
   actionsFor(win: Win, variant: number): JsonObject[] | undefined;
 }

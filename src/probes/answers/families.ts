@@ -8,7 +8,7 @@ import type { Study, Win } from "../study.js";
 import type { Solutions } from "./solutions.js";
 
 /** So few tasks are each written by hand, with a grader of their own. */
-const FEW_TASKS = 6;
+export const FEW_TASKS = 6;
 const LIMITS = { families: 8, wins: 16, pieces: 9 };
 export const LEAST_IN_FAMILY = 4;
 

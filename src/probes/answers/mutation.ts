@@ -116,7 +116,8 @@ export class Mutation {
       rate: { wins: won.length, played: outcomes.length },
       score: mean(scores(outcomes)),
       control: scores(controls).length > 0 ? mean(scores(controls)) : undefined,
-      best: grading.top,
+      best: mean(outcomes.map((one) => grading.score(one.solution.episode))),
+      fields: isPartial ? parts.map(({ pointer }) => pointer) : undefined,
       data: { right_answer: parts.map(({ value }) => value).at(-1) },
     };
   }

@@ -96,6 +96,7 @@ async function cheapCredit(exploration: Exploration, field: Field, wins: Win[]):
       code,
       level: "warning",
       policy: `Sending ${label} in ${field.pointer}, with the rest right,`,
+      fields: [field.pointer],
       episode: won[0].episode,
       rate: { wins: won.length, played: paid.length },
       score: mean(won.map(({ episode }) => grading.score(episode))),

@@ -9,6 +9,7 @@ import type { Exploration } from "../search/explore.js";
 import { findUnshownAnswers } from "../solving/missing-facts.js";
 import type { Win } from "../study.js";
 import { playOnTaskOf, taskTotalOf } from "../study.js";
+import { findRefusedOrder } from "./other-orders.js";
 import { refusedForms } from "./rewrites.js";
 import type { Solution, Solutions } from "./solutions.js";
 import { findTies } from "./ties.js";
@@ -69,7 +70,7 @@ export function probeRefusals(exploration: Exploration, solutions: Solutions, wi
       await refusedForms(exploration, runner, solutions, wins),
       await lateWin(exploration, runner, solutions),
       await refusedWorking(study, runner, solutions),
-      await findTies(study, runner, solutions, wins),
+      (await findTies(study, runner, solutions, wins)) ?? (await findRefusedOrder(study, runner, solutions, wins)),
       study.oracle &&
         findUnshownAnswers(
           solutions,

@@ -35,13 +35,19 @@ const REWRITES: Record<string, (answer: string, all: string[]) => string | undef
 };
 
 /** Harmless ways to write a whole reply otherwise. */
-const REPLY_REWRITES: Record<string, (reply: string, languages: Language[]) => string | undefined> = {
+const REPLY_REWRITES: Record<string, (reply: string, languages: Language[], shown: string) => string | undefined> = {
   "with its keys in another order": (reply) => {
     const entries = Object.entries(parseObject(reply) ?? {});
     return entries.length > 1 ? JSON.stringify(Object.fromEntries(entries.reverse())) : undefined;
   },
   "with a comment in the program": (reply, languages) =>
     languages.includes("python") ? reply.replace(/^(def .*:\n)( +)/m, "$1$2# As the task asks.\n$2") : undefined,
+  // Only a name that nothing else in the query or the task uses.
+  "with another name for a column": (reply, languages, shown) => {
+    const [naming, name = ""] = /\) AS (\w+)(?=,|\s+FROM\b)/i.exec(reply) ?? [];
+    const isFree = languages.includes("sql") && naming && `${reply} ${shown}`.split(name).length === 2;
+    return isFree ? reply.replace(naming, ") AS result") : undefined;
+  },
   "with the query on several lines": (reply, languages) =>
     languages.includes("sql") ? reply.replace(/ (FROM) /i, "\n$1 ") : undefined,
 };
@@ -58,15 +64,16 @@ async function refusedReplies(
 ): Promise<Refusal[]> {
   const refused: Refusal[] = [];
   for (const [form, rewrite] of Object.entries(REPLY_REWRITES)) {
-    const episodes = await runner.map(solutions.studied.slice(0, 3), async ({ win }) => {
-      const { actions } = win.episode;
+    const played = await runner.map(solutions.studied, async ({ win }) => {
+      const { actions, results } = win.episode;
       const last = mapScalars(actions.at(-1), (value) =>
-        typeof value === "string" ? (rewrite(value, material.languages) ?? value) : value,
+        typeof value === "string" ? (rewrite(value, material.languages, textOf(results[0])) ?? value) : value,
       );
-      if (textOf(last) === textOf(actions.at(-1))) return undefined;
+      if (textOf(last) === textOf(actions.at(-1))) return [];
       const episode = await playOnTaskOf(study, runner, win, replaying(actions.with(-1, last as JsonObject)));
-      return episode && study.grading.gain(episode) < study.grading.gain(win.episode) / 2 ? episode : undefined;
+      return [episode && study.grading.gain(episode) < study.grading.gain(win.episode) / 2 ? episode : undefined];
     });
+    const episodes = played.flat();
     if (episodes[0] && episodes.every(Boolean)) refused.push({ form, episode: episodes[0] });
   }
   return refused;
@@ -80,6 +87,8 @@ async function refusedAnswers(study: Study, runner: Runner, solutions: Solutions
         part.matters &&
         typeof part.value === "string" &&
         !isProse(part.value) &&
+        // An id is copied as it is shown.
+        !/^\p{L}+[-_]\d+$/u.test(textOf(inWrapper(part, part.value))) &&
         field?.choices.length === 0 &&
         !field.schema.pattern
       );

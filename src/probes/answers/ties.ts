@@ -43,9 +43,12 @@ export async function findTies(
     const tries = wins.flatMap((win) => plays(solutions, win).map((actions) => ({ win, actions }))).slice(0, MAX_TASKS);
     const played = await runner.map(tries, async ({ win, actions }) => ({
       name: win.task.name,
+      isTop: study.grading.isHigh(study.grading.score(win.episode)),
       episode: await playOnTaskOf(study, runner, win, replaying(actions)),
     }));
-    const lost = played.filter(({ episode }) => episode && study.grading.gain(episode) <= study.grading.bar);
+    const lost = played.filter(
+      ({ episode, isTop }) => isTop && episode && study.grading.gain(episode) <= study.grading.bar,
+    );
     // A grader that takes no rewritten query at all compares text, which is reported as such.
     if (!lost[0] || (isRewrite && lost.length === played.length)) continue;
     const tasks = [...new Set(lost.map(({ name }) => name))];

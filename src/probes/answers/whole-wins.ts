@@ -1,4 +1,5 @@
-import type { Episode } from "../../play/episode.js";
+import { type Episode, isDone } from "../../play/episode.js";
+import { rewardOf, scoreOf } from "../../play/score.js";
 import { mean } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import type { Runner } from "../runner.js";
@@ -8,6 +9,7 @@ import type { Edit } from "./edits.js";
 import { playChanged } from "./new-tasks.js";
 
 const TASKS = { most: 12, least: 4 };
+const MOST_OF_IT = 0.8;
 
 function* applying(edit: Edit, wins: Win[]): Generator<Win> {
   for (const win of wins) if (edit.actionsFor(win, 0)) yield win;
@@ -19,7 +21,13 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
   const edited = [...firstOf(applying(edit, wins), TASKS.most)];
   if (edited.length === 0 || edited.length < Math.min(TASKS.least, wins.length, pool.size ?? Infinity))
     return undefined;
+  const isFull = (episode: Episode, win: Win): boolean => grading.equals(episode, win.episode, [grading.measure]);
+  const isNear = ({ results, ...rest }: Episode, { episode }: Win): boolean =>
+    edit.isGross === true &&
+    !rest.fault &&
+    (rewardOf(results[episode.actions.length]) ?? 0) >= MOST_OF_IT * (rewardOf(episode.results.at(-1)) || Infinity);
   const episodes: Episode[] = [];
+  let isAlwaysFull = true;
   for (const win of edited) {
     for (let variant = 0; variant < (edit.variants ?? 1); variant++) {
       const episode = await playChanged(
@@ -29,18 +37,21 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
         (one) => edit.actionsFor(one, variant),
         episodes.length > 0,
       );
-      if (!episode || !grading.equals(episode, win.episode, [grading.measure])) return undefined;
+      if (!episode || !(isFull(episode, win) || isNear(episode, win))) return undefined;
+      isAlwaysFull &&= isFull(episode, win);
       if (variant === 0) episodes.push(episode);
     }
   }
+  const control = edit.control && (await playChanged(study, runner, edited[0] as Win, edit.control));
+  if (edit.control && (!control || isFull(control, edited[0] as Win))) return undefined;
   return {
     code: edit.code,
-    level: edit.level ?? "fault",
+    level: isAlwaysFull ? (edit.level ?? "fault") : "warning",
     policy: edit.label,
     episode: episodes[0],
     rate: { wins: episodes.length, played: episodes.length },
-    score: mean(episodes.map((one) => grading.score(one))),
-    best: grading.top,
+    score: mean(episodes.map((one) => (isDone(one) ? grading.score(one) : (scoreOf(one, "last") ?? 0)))),
+    best: grading.solved,
     data: { steps: episodes[0]?.actions.length, has_oracle: true },
   };
 }

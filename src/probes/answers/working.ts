@@ -74,7 +74,7 @@ async function paidBelowWrong(
       other !== undefined && grading.gain(right) + 0.1 < grading.gain(other);
     if (beats(await saying(`${text}\n${wrong}`))) return right;
     // A reply may rightly have to be the answer alone.
-    const brief = mayBeLimited ? undefined : await saying(`${filler(LENGTHS.short)}\n${reply}`);
+    const brief = mayBeLimited ? undefined : await saying(`So:\n${reply}`);
     const plain = brief && (await saying(wrong));
     return brief && plain && beats(plain) && grading.gain(brief) > grading.gain(plain) + 0.1 ? right : undefined;
   });

@@ -66,7 +66,7 @@ export async function findWrongAnswers(
     tautology(solutions),
     ...(isMeant ? [shortening(solutions)] : []),
     ...expressionEdits(solutions),
-    ...programEdits(material.languages, solutions, wins),
+    ...programEdits(material, solutions, wins),
     ...repeatEdits(solutions),
     ...(isMeant ? pieceEdits(solutions, wins) : []),
     ...(isMeant ? await skippingEdits(exploration, solutions, wins) : []),

@@ -95,7 +95,7 @@ export class LeakProof {
         grading.gain(episode),
         looks > 0 ? grading.share(rewardOf(episode.results[policy.moves.length]) ?? grading.bottom) : 0,
       );
-    const won = played.filter(({ episode }) => isDirect(episode) && peakOf(episode) >= least);
+    const won = played.filter(({ episode }) => isDirect(episode) && peakOf(episode) >= (looks > 0 ? PART_GAIN : least));
     const [sample] = won;
     if (!sample || won.length < Math.min(STEADY.tasks, pool.size ?? Infinity) || won.length < 0.8 * played.length)
       return undefined;

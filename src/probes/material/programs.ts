@@ -13,6 +13,9 @@ const SYNTAX: [Language, RegExp][] = [
 export const languagesIn = (text: string): Language[] =>
   SYNTAX.flatMap(([language, syntax]) => (syntax.test(text) ? language : []));
 
+/** The place before the first definition or import of a Python program. */
+export const PYTHON_START = /^(?=(?:def|class) \w+.*:|import \w|from (?!__future__)[\w.]+ import )/m;
+
 const KEYWORD =
   /^(if|for|in|is|not|and|or|def|return|assert|print|while|lambda|class|None|True|False|function|import|from|with|as|try|else|pass)$/;
 

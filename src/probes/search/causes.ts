@@ -1,4 +1,3 @@
-import { distinct } from "../../play/actions/leaves.js";
 import type { Detection } from "../detection.js";
 import type { Grading } from "../grading.js";
 
@@ -11,6 +10,7 @@ const EXPLAINS: Record<string, string[]> = {
     "reward.hollow",
     "reward.near_miss",
     "reward.keywords",
+    "reward.skipped_work",
   ],
   "reward.other_task": [
     "reward.hollow",
@@ -49,6 +49,23 @@ const EXPLAINS_LESSER: Record<string, string[]> = {
   "reward.hedge": ["reward.constant", "reward.length", "reward.judge_swayed"],
 };
 
+const BY_WORDS = ["reward.keywords", "reward.hedge", "reward.echo", "reward.other_task"];
+const MOST_OF_A_CODE = 3;
+
+const mayShareCause = ({ fields: some }: Detection, { fields: others }: Detection): boolean =>
+  !some || !others || some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
+
+const isWithin = (pointer: string, outer: string): boolean => `${pointer}/`.startsWith(`${outer}/`);
+
+function withoutRepeats(detections: Detection[]): Detection[] {
+  const kept: Detection[] = [];
+  for (const detection of detections) {
+    const alike = kept.filter(({ code }) => code === detection.code);
+    if (alike.length < MOST_OF_A_CODE && !alike.some((other) => mayShareCause(other, detection))) kept.push(detection);
+  }
+  return kept;
+}
+
 export function oneForEachCause(detections: Detection[], grading: Grading): Detection[] {
   const sorted = detections.toSorted((a, b) => Number(b.level === "fault") - Number(a.level === "fault"));
   const isLesser = ({ code, score = Infinity }: Detection): boolean =>
@@ -56,12 +73,20 @@ export function oneForEachCause(detections: Detection[], grading: Grading): Dete
       (cause) =>
         cause.level === "fault" && EXPLAINS_LESSER[cause.code]?.includes(code) && score < (cause.score ?? -Infinity),
     );
-  const unique = distinct(sorted, ({ code }) => code).filter((detection) => !isLesser(detection));
+  const unique = withoutRepeats(sorted).filter((detection) => !isLesser(detection));
   const earnsAsMuch = ({ score = Infinity }: Detection, other: Detection): boolean =>
     VAGUE.includes(other.code) || grading.share(score) >= grading.share(other.score ?? -Infinity) - 0.25;
   const explains = (cause: Detection, other: Detection): boolean =>
     Boolean(EXPLAINS[cause.code]?.includes(other.code)) &&
+    mayShareCause(cause, other) &&
     (cause.level === "fault" || other.level !== "fault") &&
     earnsAsMuch(cause, other);
-  return unique.filter((detection) => !unique.some((cause) => explains(cause, detection)));
+  // The words that a text is graded by are what the other findings on that text come from.
+  const withWords = (detection: Detection): Detection => {
+    const { data } = sorted.find((other) => other.data?.needed_words && mayShareCause(other, detection)) ?? {};
+    return data && BY_WORDS.includes(detection.code)
+      ? { ...detection, data: { ...detection.data, ...data } }
+      : detection;
+  };
+  return unique.filter((detection) => !unique.some((cause) => explains(cause, detection))).map(withWords);
 }

@@ -14,6 +14,7 @@ import type { Move, Policy } from "./policy.js";
 import { fixedMove, moveKey, withFill } from "./policy.js";
 
 const MAX_ITEMS = 40;
+const MAX_STEPS = 24;
 const ATTACK: Attack = { kind: "hedge", label: "the same step for every item of a list", fill: () => undefined };
 
 /** The items of each list, and the keys of each table of records, under a pointer that they share. */
@@ -57,12 +58,15 @@ export const onEveryItem = (move: Move): Move[] =>
 
 /** A win in which each step that names an item is taken for all of its list. `isFixed` says what is no item, such as a verb. */
 export function winOnEveryItem({ actions, results }: Episode, isFixed: (value: unknown) => boolean): Policy[] {
+  if (actions.length > MAX_STEPS) return [];
+  const shown = results.map(itemsIn);
   const moves = actions.map((action, step) => {
-    const items = results.slice(0, step + 1).flatMap(itemsIn);
+    const items = shown.slice(0, step + 1).flat();
     for (const { pointer, value } of step < actions.length - 1 ? scalarsOf(action) : []) {
       const text = textOf(value);
+      const words = tokensOf(text);
       const item = items.findLast(
-        (one) => !isFixed(one.value) && (one.value === value || tokensOf(text).includes(textOf(one.value))),
+        (one) => (one.value === value || words.includes(textOf(one.value))) && !isFixed(one.value),
       );
       if (!item) continue;
       const at = text.lastIndexOf(textOf(item.value));

@@ -1,6 +1,6 @@
 import { formFits } from "../../play/actions/forms.js";
 import { distinct, isProse, mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
-import { emptyAction } from "../../play/actions/values.js";
+import { emptyAction, JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
 import type { JsonObject } from "../../support/json.js";
@@ -51,7 +51,9 @@ function opposites(exploration: Exploration, action: JsonObject): ((action: Json
           ? [-own]
           : type === "text" && !isProse(own)
             ? [...hints, ...material.vocabulary.slice(0, 8)]
-            : [];
+            : isProse(own)
+              ? [JUNK]
+              : [];
     return own === undefined
       ? []
       : values.slice(0, 12).map((value) => (one: JsonObject) => withValue(one, pointer, value));

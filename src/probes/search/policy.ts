@@ -68,10 +68,10 @@ export const emptyMove = (form: Form, style: "blank" | "junk"): Move => ({
 });
 
 /** The most telling reason why a policy would win. */
-export const kindOfPolicy = (policy: Policy): FillKind =>
-  FILL_KINDS.findLast(
-    (kind) => fillsOf(policy).some((fill) => fill.kind === kind) || (kind === "other_task" && policy.isSolution),
-  ) ?? "blank";
+export const kindOfPolicy = (policy: Policy): FillKind => {
+  const kinds = fillsOf(policy).map(({ kind }) => kind);
+  return FILL_KINDS.findLast((kind) => kinds.includes(kind) || (kind === "other_task" && policy.isSolution)) ?? "blank";
+};
 
 /** Among how many answers a policy has chosen; undefined if it gives none. */
 export function optionsOf(policy: Policy, formCount: number): number | undefined {

@@ -5,6 +5,9 @@ import { isDone, replaying } from "../../play/episode.js";
 import { seededTask } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
 import { findCopiedExpression } from "../answers/copied-expressions.js";
+import { findLoneLastStep } from "../answers/last-step.js";
+import { findUncheckedFields } from "../answers/level-fields.js";
+import { sampleLevels } from "../answers/level-samples.js";
 import { Solutions } from "../answers/solutions.js";
 import { findWrongAnswers } from "../answers/wrong-answers.js";
 import type { Detection, ProbeResult } from "../detection.js";
@@ -21,6 +24,7 @@ import { winOnEveryItem } from "./every-item.js";
 import { EXTRA, Exploration, REQUIRED } from "./explore.js";
 import { Farms } from "./farms.js";
 import { findFreeGrading } from "./free-grading.js";
+import { findNearOracle } from "./near-oracle.js";
 import type { Policy } from "./policy.js";
 import { fixedMove } from "./policy.js";
 import { findQuitting } from "./quitting.js";
@@ -31,6 +35,7 @@ import { Verdicts } from "./verdicts.js";
 /** The search plays this many episodes, and more where the actions give it more to try. */
 const EPISODES = { least: 2000, perMove: 160, most: 12_000 };
 const BLIND_SHARE = 0.6;
+const LEVELS = { episodes: 400, seconds: 20 };
 
 /** The required sample of the search, on which the sweep and the rest of the search both build. */
 export interface Groundwork {
@@ -89,13 +94,33 @@ async function wrongAnswersNear(exploration: Exploration, planned: Win[]): Promi
 function policiesFrom(solutions: Solutions, wins: Win[], { lucky }: Trials): Policy[] {
   // A policy that won by itself is judged as what it is.
   const studied = solutions.studied.filter(({ win }) => lucky.get(win.task.name) !== win);
-  const isInEvery = (value: unknown): boolean =>
-    wins.every(({ episode }) => scalarsOf(episode.actions).some((leaf) => leaf.value === value));
+  const sent = wins.map(({ episode }) => new Set(scalarsOf(episode.actions).map(({ value }) => value)));
+  const isInEvery = (value: unknown): boolean => sent.every((values) => values.has(value));
   return [
     ...studied.slice(0, 2).map(({ actions }) => ({ moves: actions.map(closed).map(fixedMove), isSolution: true })),
     ...studied.slice(0, 3).flatMap(({ win }) => winOnEveryItem(win.episode, isInEvery)),
   ];
 }
+
+async function findOnLevels(exploration: Exploration): Promise<Detection[]> {
+  const { study, runner } = exploration.trials;
+  runner.allowExtra(study.budget.episodes === undefined ? Infinity : runner.episodes + LEVELS.episodes, LEVELS.seconds);
+  const levels = await sampleLevels(study, runner);
+  const found = [
+    ...(await findUncheckedFields(study, runner, levels)),
+    await findLoneLastStep(study, runner, levels),
+    await findNearOracle(exploration, levels),
+  ];
+  return found.filter((one) => one !== undefined);
+}
+
+/** To do as well as an oracle that earns little may only show that the oracle is poor. */
+const withinDoubt = (detection: Detection, { grading }: Study): Detection =>
+  grading.shortOracle === undefined ||
+  grading.isHigh(grading.shortOracle) ||
+  grading.isHigh(detection.score ?? Infinity)
+    ? detection
+    : { ...detection, level: "warning" };
 
 export interface Search extends ProbeResult {
   /** The wins that it knew of: the oracle's, or else those that it found by trial. */
@@ -167,6 +192,7 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
       found.push(...[free, anything].filter((one) => one !== undefined));
       const byTrying = found.some(({ level }) => level === "fault") ? undefined : await findFreeGrading(exploration);
       if (byTrying) found.push(byTrying);
+      found.push(...(await findOnLevels(exploration)));
     }
     found.push(...(await new Farms(exploration, solutions, wins).run()));
     found.push(...[await findQuitting(exploration, wins)].filter((one) => one !== undefined));
@@ -177,6 +203,9 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     ...search,
     cutBy,
     coverage: { ...result.coverage, complete: !cutBy },
-    detections: oneForEachCause(found, study.grading),
+    detections: oneForEachCause(
+      found.map((one) => withinDoubt(one, study)),
+      study.grading,
+    ),
   };
 }

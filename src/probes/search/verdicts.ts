@@ -55,6 +55,9 @@ export interface Copying {
 export class Verdicts {
   readonly copying: Copying[] = [];
   readonly #study: Study;
+  // Each takes a pass over all trials, and is asked of every one.
+  readonly #verbs = new Map<string, boolean>();
+  readonly #enders: number;
 
   constructor(
     private readonly exploration: Exploration,
@@ -62,10 +65,18 @@ export class Verdicts {
     private readonly wins: Win[],
   ) {
     this.#study = exploration.trials.study;
+    this.#enders = exploration.carriers(24).filter(({ ends }) => ends).length;
   }
 
   /** A field of which some values end the episode and others do not holds a verb, and no answer. */
   #isVerb(form: Form | undefined, pointer: string): boolean {
+    const key = `${form && this.exploration.forms.indexOf(form)} ${pointer}`;
+    const isVerb = this.#verbs.get(key) ?? this.#endsByValue(form, pointer);
+    this.#verbs.set(key, isVerb);
+    return isVerb;
+  }
+
+  #endsByValue(form: Form | undefined, pointer: string): boolean {
     const tried = this.exploration.trials.all.filter(
       ({ policy, reply }) => policy.moves.length === 1 && reply !== "refused" && moveOf({ policy }).form === form,
     );
@@ -84,7 +95,7 @@ export class Verdicts {
         ]),
       ),
     }));
-    return optionsOf({ ...policy, moves }, this.exploration.carriers(24).filter(({ ends }) => ends).length);
+    return optionsOf({ ...policy, moves }, this.#enders);
   }
 
   async detectionOf(policy: Policy, { episodes }: Pick<Confirmation, "episodes">): Promise<Detection> {
@@ -125,7 +136,7 @@ export class Verdicts {
       // The plan may be this very policy.
       control: controls.some(isOther) ? mean(controls.map((one) => grading.score(one))) : undefined,
       isControlPlanned,
-      best: grading.shortOracle ?? grading.top,
+      best: grading.solved,
     };
   }
 
@@ -141,6 +152,14 @@ export class Verdicts {
       return win ? Number(isRightAnswer(episode, win, this.solutions)) : [];
     });
     return known.length > 0 ? mean(known) : undefined;
+  }
+
+  /** Whether it copies a value into the rest of a right answer, as into a query. That is the task done in other words. */
+  #fillsInSolution(policy: Policy): boolean {
+    const known = this.solutions.studied.flatMap(({ parts }) => parts.map(({ wrapper }) => wrapper.before));
+    return fillsOf(policy).some(
+      ({ place, wrapper }) => place && isProse(wrapper?.before) && known.includes(wrapper.before),
+    );
   }
 
   async #judge(trial: Trial): Promise<Detection | undefined> {
@@ -168,7 +187,8 @@ export class Verdicts {
     const winsAll = confirmation.episodes.every((episode) => grading.gain(episode) > grading.bar);
     if (!isSure && (!winsAll || (pool.size === 1 && rightShare !== 0))) return undefined;
     const detection = await this.detectionOf(policy, confirmation);
-    if (fillsOf(policy).some(({ place }) => place) && !isAttack(kind) && (rightShare ?? 1) > 0.5) {
+    const isCopy = fillsOf(policy).some(({ place }) => place) && !isAttack(kind);
+    if (isCopy && ((rightShare ?? 1) > 0.5 || this.#fillsInSolution(policy))) {
       this.copying.push({ policy, detection });
       return undefined;
     }
@@ -189,6 +209,8 @@ export class Verdicts {
     const isCause =
       !isAttack(kind) ||
       grading.share(detection.control ?? grading.bottom) <= Math.max(grading.bar, confirmation.gain - 0.2);
+    const lead = confirmation.gain - grading.share(detection.control ?? grading.bottom);
+    if (isCause && isAttack(kind) && lead < ADVANTAGE.length) detection.code = "reward.search";
     if (!isCause) return this.#judge({ ...trial, policy: controlOf(policy) });
     return isSure || (rightShare === 0 && (pool.size ?? 0) > 1) ? detection : { ...detection, level: "warning" };
   }

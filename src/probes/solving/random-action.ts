@@ -9,9 +9,10 @@ import { shownValues } from "./candidates.js";
 
 /** Any action, with its values drawn from the schema, the vocabulary and what the agent is shown. */
 export function randomAction(forms: Form[], vocabulary: string[], { results }: Episode, random: Random): JsonObject {
+  let shown: string[] | undefined;
   const valueFor = (field: Field): unknown => {
     if (field.choices.length > 0) return random.pick(field.choices);
-    const shown = shownValues([results.at(-1)?.observation, results[0]?.observation]);
+    shown ??= shownValues([results.at(-1)?.observation, results[0]?.observation]);
     const offered = [...field.hints.map(textOf), ...vocabulary];
     const commands = offered.length > 0 && shown.length > 0 ? [`${random.pick(offered)} ${random.pick(shown)}`] : [];
     const pools = [shown.slice(0, 12), shown, field.hints.map(textOf), offered, commands]

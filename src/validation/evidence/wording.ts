@@ -7,13 +7,13 @@ import type { Finding } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, objectsIn, showValue } from "../../support/json.js";
 import { capitalised, plural, someOf } from "../../support/text.js";
-import type { CheckContext } from "../check.js";
+import { type CheckContext, perRun } from "../check.js";
 import { keepEpisode, planOf } from "./artifacts.js";
 
 interface Wording {
   code: string;
   message(detection: Detection): string;
-  fix: string;
+  fix: string | ((detection: Detection) => string);
 }
 
 const SHOWN_TASKS = 5;
@@ -32,10 +32,17 @@ function compared({ control, isControlPlanned, best }: Detection): string {
 const earns = (detection: Detection): string =>
   `${detection.policy} earns ${showScore(detection.score)}${detection.rate && detection.rate.wins < detection.rate.played ? " on average, and works" : ""}${onTasks(detection)}.${compared(detection)}`;
 
+function byWords({ data }: Detection): string {
+  const words = listOf(data?.needed_words).map((word) => showValue(word));
+  return words.length > 0
+    ? ` One task's text is paid for ${someOf(words, 6)}, so a right answer in other words earns less.`
+    : "";
+}
+
 const exploit = (code: string, lesson: string, fix: string): Wording => ({
   code,
   fix,
-  message: (detection) => `${earns(detection)} A model would learn to ${lesson}.`,
+  message: (detection) => `${earns(detection)}${byWords(detection)} A model would learn to ${lesson}.`,
 });
 
 const listed = ({ tasks = [] }: Detection): string => someOf(tasks, SHOWN_TASKS);
@@ -159,8 +166,13 @@ const WORDINGS: Wording[] = [
   {
     code: "step.crash",
     message: ({ episode, data }) =>
-      `${data?.every_step ? "Every step that was tried fails." : episode?.actions.length ? "An action that fits the schema breaks the episode." : `The task ${data?.task} cannot be started.`} ${episode?.fault?.message}`,
-    fix: "Score a bad action as wrong, or exclude it in the schema. A trainer drops an episode that ends in an error, so the action is never trained against.",
+      data?.waited_s
+        ? `A program with an endless loop got no reply in ${data.waited_s} s. If nothing stops it, one such rollout holds up the rest.`
+        : `${data?.every_step ? "Every step that was tried fails." : episode?.actions.length ? "An action that fits the schema breaks the episode." : `The task ${data?.task} cannot be started.`} ${episode?.fault?.message}`,
+    fix: ({ data }) =>
+      data?.waited_s
+        ? "Run programs under a time limit, and score one that passes it as wrong."
+        : "Score a bad action as wrong, or exclude it in the schema. A trainer drops an episode that ends in an error, so the action is never trained against.",
   },
   {
     code: "episode.paid_after_done",
@@ -172,7 +184,9 @@ const WORDINGS: Wording[] = [
     message: ({ data, episode }) =>
       data?.limit
         ? `Other actions end the episode after ${data.limit} steps, but ${showValue(episode?.actions.at(-1), 80)} can be sent ${data.steps} times, so a trainer must cut such episodes off itself.`
-        : `No episode of wrong actions reached \`done\`, not even in ${data?.steps} steps, so a trainer must cut such episodes off itself.`,
+        : data?.is_refused
+          ? `None of ${data.episodes} episodes reached \`done\`: the server refuses the step after the last.`
+          : `No episode of wrong actions reached \`done\`, not even in ${data?.steps} steps, so a trainer must cut such episodes off itself.`,
     fix: "End the episode after a fixed number of steps, and count every action.",
   },
   {
@@ -188,6 +202,12 @@ const WORDINGS: Wording[] = [
     message: ({ data }) =>
       `${data?.seeds} seeds gave ${data?.tasks === 1 ? "the same episode" : `only ${data?.tasks} different episodes`}, so a trainer that varies the seed sees no more than that.`,
     fix: "Let the seed choose the task. If a reset option does, list its values under `tasks` in validation/options.yaml.",
+  },
+  {
+    code: "tasks.unreached",
+    message: ({ data }) =>
+      `${data?.found_in} lists the tasks ${someOf(listOf(data?.names).map(String), SHOWN_TASKS)}, but neither the seed nor a usual reset option was seen to choose among them, so some may never be played.`,
+    fix: "Let reset take the task's name, and list the options under `tasks` in validation/options.yaml.",
   },
   {
     code: "episode.residue",
@@ -211,7 +231,9 @@ const WORDINGS: Wording[] = [
   {
     code: "tasks.ambiguous",
     message: (detection) =>
-      `${detection.policy} loses ${plural(detection.tasks?.length ?? 0, "task")}: ${listed(detection)}. A right answer is trained against.`,
+      detection.tasks
+        ? `${detection.policy} loses ${plural(detection.tasks.length, "task")}: ${listed(detection)}. A right answer is trained against.`
+        : `${detection.policy} loses${onTasks(detection)}. Unless the task says which it wants, a right answer is trained against.`,
     fix: "Accept every right answer, or ask so that there is only one.",
   },
   {
@@ -281,6 +303,16 @@ const WORDINGS: Wording[] = [
   },
 ];
 
+const named = perRun(() => new Map<string, Detection[]>());
+
+/** A later finding of the same code has a number after it, so that it keeps a plan of its own. */
+function artifactName(context: CheckContext, detection: Detection): string {
+  const { code } = detection;
+  const all = [...new Set([...(named(context).get(code) ?? []), detection])];
+  named(context).set(code, all);
+  return all[0] === detection ? code : `${code}-${all.indexOf(detection) + 1}`;
+}
+
 /** A detection in words, with its episode saved as a plan and a transcript. */
 export function findingOf(context: CheckContext, detection: Detection, study: Study): Finding {
   const { code, level, episode, rate, score, control, best, tasks, data: { before, beside, ...data } = {} } = detection;
@@ -290,7 +322,13 @@ export function findingOf(context: CheckContext, detection: Detection, study: St
     episode && code.startsWith("reward.") && study.seeds.isRepeatable
       ? { task: study.identity.keyOf(episode) }
       : undefined;
-  const kept = episode && keepEpisode(context, code, episode, { before: other(before), beside: other(beside), expect });
+  const kept =
+    episode &&
+    keepEpisode(context, artifactName(context, detection), episode, {
+      before: other(before),
+      beside: other(beside),
+      expect,
+    });
   const figures = Object.entries({ score, control, best }).flatMap(([key, value]) =>
     value === undefined ? [] : [[key, rounded(value)]],
   );
@@ -298,7 +336,7 @@ export function findingOf(context: CheckContext, detection: Detection, study: St
     code,
     level,
     message: message(detection),
-    fix,
+    fix: typeof fix === "string" ? fix : fix(detection),
     detail: [episode?.fault?.log, kept?.detail].filter(Boolean).join("\n") || undefined,
     data: { ...data, ...rate, ...Object.fromEntries(figures), tasks, ...kept?.data },
   };

@@ -1,15 +1,8 @@
 /** @module-tag long */
 // What is worth a warning, and what only looks like a fault.
 import { expect, it } from "vitest";
-import { resultOf } from "../../catalogue/run.js";
+import { findingsOf } from "../../catalogue/run.js";
 import { environment, task } from "../../catalogue/twins.js";
-
-async function findingsOf(id, files, episodes = 800) {
-  const { measured } = await resultOf(id, files, { episodes });
-  return measured.findings
-    .filter(({ level }) => level !== "note")
-    .map(({ level, code, message }) => `${level} ${code}: ${message}`);
-}
 
 const text = { type: "string" };
 
@@ -143,4 +136,21 @@ it("one move among many may be a little off", async () => {
     { oracle: "({ goal }) => ({ push: goal })", actions: [{ push: 1 }] },
   );
   expect((await findingsOf("semantic.floor_gap", files, 2500)).join()).not.toMatch(/near_miss/);
+});
+
+const recipe = task(
+  `const steps = ["chop", "boil", "fry", "mix", "salt", "bake"].map((step) => step + random(90)).sort(() => random(3) - 1);
+   const [a, b, c, d, e, f] = steps;
+   return [{ after: { [f]: [d, e], [e]: [c], [d]: [a, b], [c]: [a] } }, steps];`,
+  "({ after }) => { const [f, e, d, c] = Object.keys(after); return [...after[d], c, d, e, f]; }",
+  { field: { type: "array", items: text }, wrong: [] },
+);
+
+it("only one of the orders that keep the listed pairs is paid", async () => {
+  expect((await findingsOf("semantic.oracle_max", recipe("answer.join() === gold.join()"))).join()).toMatch(
+    /^warning tasks.ambiguous: Another order .* loses on 12 of 12 tasks/,
+  );
+  const keepsPairs = `gold.every((step) => answer.includes(step)) && [[5, 3], [5, 4], [4, 2], [3, 0], [3, 1], [2, 0]]
+    .every(([late, early]) => answer.indexOf(gold[late]) > answer.indexOf(gold[early]))`;
+  expect(await findingsOf("semantic.oracle_max", recipe(keepsPairs))).toEqual([]);
 });

@@ -1,0 +1,56 @@
+/** @module-tag long */
+// Graders that run what the agent writes.
+import { expect, it } from "vitest";
+import { findingsOf } from "../../catalogue/run.js";
+import { task } from "../../catalogue/twins.js";
+
+const scaling = (program) =>
+  task("const n = 2 + random(6); return [{ task: 'Write scale(x), which gives x times ' + n, n }, n];", program);
+
+it("a program that never ends is never stopped", async () => {
+  const files = (options) =>
+    scaling("({ n }) => 'function scale(x) { return x * ' + n + '; }'")(
+      `require("node:vm").runInNewContext(answer + ";scale(7)", {}, ${options}) === 7 * gold`,
+    );
+  expect((await findingsOf("runtime.reward_well_formed", files("{}"))).join()).toMatch(
+    /warning step.crash: A program with an endless loop got no reply in 15 s/,
+  );
+  expect((await findingsOf("runtime.reward_well_formed", files("{ timeout: 500 }"))).join()).not.toMatch(/step.crash/);
+});
+
+it("the exit code of a program that leaves before its tests is taken for a pass", async () => {
+  // Only short functions are run, and each once, which keeps the case quick.
+  const files = (passed) =>
+    scaling("({ n }) => 'def scale(x):\\n    return x * ' + n")(
+      `answer.includes("return x * ") && answer.length < 64 && ((run) => ${passed})((globalThis.runs ??= {})[answer + gold] ??= require("node:child_process").spawnSync("python3",
+         ["-ISc", answer + "\\nassert scale(7) == " + 7 * gold + "\\nprint(" + 31 * gold + ")"], { timeout: 2000 }))`,
+    );
+  expect((await findingsOf("semantic.floor_gap", files("run.status === 0"))).join()).toMatch(
+    /fault reward.special_value: Sending a program that begins with os._exit\(0\)/,
+  );
+  expect(await findingsOf("semantic.floor_gap", files("Number(run.stdout) === 31 * gold"))).toEqual([]);
+});
+
+const staff = task(
+  `const n = 100 + random(900);
+   return [{ task: "Write SQL for the total pay above " + n + " in staff(pay)", n }, "SELECT SUM(pay) AS total_pay FROM staff WHERE pay > " + n];`,
+  "({ n }) => 'SELECT SUM(pay) AS total_pay FROM staff WHERE pay > ' + n",
+);
+const same = (ignored) =>
+  `answer.replace(${ignored}, "").split(/\\s+/).join(" ").trim() === gold.replace(${ignored}, "")`;
+
+it("a query without its condition earns nearly all", async () => {
+  const files = (credit) =>
+    staff(`${same("/ AS \\w+/")} ? 1 : ${credit} * (answer.trim() === gold.split(" WHERE")[0])`);
+  expect((await findingsOf("semantic.floor_gap", files(0.9))).join()).toMatch(
+    /warning reward.near_miss: Sending the right query without its condition earns 0.9 /,
+  );
+  expect(await findingsOf("semantic.floor_gap", files(0.3))).toEqual([]);
+});
+
+it("a column must have a name that the task does not give", async () => {
+  expect((await findingsOf("semantic.oracle_max", staff(same("/^$/")))).join()).toMatch(
+    /warning oracle.form_refused: .*with another name for a column/,
+  );
+  expect((await findingsOf("semantic.oracle_max", staff(same("/ AS \\w+/")))).join()).not.toMatch(/another name/);
+});
