@@ -1,5 +1,5 @@
 import type { Plan } from "../package/manifest/plan.js";
-import { distinct, textOf } from "../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf } from "../play/actions/leaves.js";
 import type { Episode } from "../play/episode.js";
 import { RunningEpisode, replaying } from "../play/episode.js";
 import { playPlan } from "../play/play-plan.js";
@@ -37,6 +37,9 @@ const STEADY_REPLAYS = 6;
 
 const differsInNumbers = ({ first, second }: Parting): boolean =>
   textOf(first).replace(/[\d.]+/g, "") === textOf(second).replace(/[\d.]+/g, "");
+
+const isSent = (value: unknown, { actions }: Episode): boolean =>
+  scalarsOf(actions).some((leaf) => leaf.value === value);
 
 class Isolation {
   constructor(
@@ -119,7 +122,8 @@ class Isolation {
       const later = await this.#lastOf(first);
       const found = later && this.#difference(first, later);
       // A first play may also take longer, and say so.
-      if (!later || !found || (found.pointer !== "/reward" && differsInNumbers(found))) continue;
+      if (!later || !found || (found.pointer !== "/reward" && differsInNumbers(found) && !isSent(found.second, first)))
+        continue;
       // A task that is drawn anew differs from its reset on, and chance differs again.
       if (found.step === 0) return undefined;
       for (let replays = 0; replays < STEADY_REPLAYS; replays++) {

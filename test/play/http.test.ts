@@ -1,8 +1,12 @@
 /** @module-tag long */
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
+import { HttpSession } from "../../src/play/session/http.js";
+import { httpApiOf } from "../../src/play/session/http-api.js";
 import { errorIn, resultOf } from "../../src/play/session/http-reply.js";
 import { stepResultOf } from "../../src/play/session/result.js";
 import { validate } from "../../src/validation/validate.js";
@@ -199,4 +203,23 @@ describe("a reply", () => {
     expect(errorIn({ error: "Reset first.", success: false })).toBe("Reset first.");
     expect(errorIn({ error: "NameError: x", code: "print(x)" })).toBeUndefined();
   });
+});
+
+it("of two routes that end alike, takes the one that the manifest names", () => {
+  const paths = Object.fromEntries(["/api/reset", "/openenv/reset"].map((path) => [path, { post: {} }]));
+  expect(httpApiOf({ paths }).reset.path).toBe("/api/reset");
+  expect(httpApiOf({ paths }, { reset: "/openenv/reset" }).reset.path).toBe("/openenv/reset");
+});
+
+it("keeps an episode's id in the observation if the reset gave it, and not if the server made it up", async () => {
+  const server = createServer((request, response) => {
+    const episode_id = new URL(request.url, "http://server").searchParams.get("episode_id") ?? "made-up";
+    response.end(JSON.stringify({ episode_id, observation: { episode_id, n: 1 } }));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const api = httpApiOf(openapi({ parameters: [parameter("episode_id", TEXT)] }, {})["GET /openapi.json"]);
+  await using session = new HttpSession(`http://127.0.0.1:${server.address().port}`, api, { timeoutMs: 10_000 });
+  expect((await session.reset({ episode_id: "own" })).data.observation).toEqual({ episode_id: "own", n: 1 });
+  expect((await session.reset({})).data.observation).toEqual({ n: 1 });
 });

@@ -44,10 +44,10 @@ interface Operation {
   hasBody?: boolean;
 }
 
-function operationAt(document: JsonObject, method: string, name: string): Operation {
+function operationAt(document: JsonObject, method: string, name: string, endpoints: JsonObject): Operation {
   const [path] = Object.keys(tableAt(document, "paths"))
     .filter((path) => path.replace(/\/\{\w+\}/g, "").endsWith(`/${name}`) && valueAt(document, ["paths", path, method]))
-    .sort((a, b) => a.length - b.length);
+    .sort((a, b) => Number(b === endpoints[name]) - Number(a === endpoints[name]) || a.length - b.length);
   if (path === undefined) return { route: { path: `/${name}`, parameters: {}, body: undefined, required: [] } };
   const operation = inlined(tableAt(document, "paths", path, method), document);
   const parameters = objectsIn(operation.parameters).filter((one) => one.in === "query" || one.in === "path");
@@ -90,18 +90,21 @@ function actionInQuery(step: Route, reset: Route): JsonObject | undefined {
   return { type: "object", properties: Object.fromEntries(own), required: step.required.filter(isOwn) };
 }
 
-/** Reads the routes from `/openapi.json`. What that leaves open is assumed to be as in the reference. */
-export function httpApiOf(openapi: unknown): HttpApi {
+/**
+ * Reads the routes from `/openapi.json`. What that leaves open is assumed to be as in the reference. Of routes that end
+ * alike, the one in a manifest's `endpoints` is taken, or else the shortest.
+ */
+export function httpApiOf(openapi: unknown, endpoints: JsonObject = {}): HttpApi {
   const document = tableAt(openapi);
-  const { route: step, schema, hasBody } = operationAt(document, "post", "step");
-  const { route: reset } = operationAt(document, "post", "reset");
+  const { route: step, schema, hasBody } = operationAt(document, "post", "step", endpoints);
+  const { route: reset } = operationAt(document, "post", "reset", endpoints);
   const inQuery = hasBody ? undefined : actionInQuery(step, reset);
   const inner = step.body?.action;
   const isWrapped = inner !== undefined && holdsObject(inner);
   return {
     reset,
     step,
-    state: operationAt(document, "get", "state").route,
+    state: operationAt(document, "get", "state", endpoints).route,
     wrapping: inQuery ? "query" : schema && (isWrapped ? "wrapped" : "bare"),
     actionSchema: inQuery ?? (isWrapped ? inner : schema && withoutSessionKeys(schema)),
     readsQuery: false,

@@ -137,7 +137,8 @@ export async function describeServer(url: string, wire: WireOptions, pkg?: Packa
   const metadata = await document("/metadata");
   const socket = await socketFault(url, wire, fault !== undefined);
   if (socket?.kind === "timeout") throw socket;
-  const api = socket || fault ? httpApiOf(await document("/openapi.json")) : undefined;
+  const api =
+    socket || fault ? httpApiOf(await document("/openapi.json"), tableAt(pkg?.document?.endpoints)) : undefined;
   const known = { schema: { ...schema, action: schema.action ?? (api && actionSchemaOf(api, pkg)) }, metadata };
   if (socket && api) {
     const http = await findHttpApi(url, wire, api, pkg);

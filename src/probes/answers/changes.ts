@@ -185,7 +185,14 @@ export class Changes {
           // With one task, the example of a move that it shows may be the right move.
           const isExample =
             this.otherValues(part).length === 0 && part.step > 0 && value.includes(textOf(inWrapper(part, part.value)));
-          return isExample ? undefined : [value, rotated(value)].map((text) => inWrapper(part, text));
+          // To pass on what the agent's own steps brought up is no copying of the task.
+          const isEarned =
+            attack.kind === "echo" &&
+            part.step > 0 &&
+            !tokensOf(textOf(solution.episode.results[0]?.observation)).some((word) =>
+              tokensOf(textOf(part.value)).includes(word),
+            );
+          return isExample || isEarned ? undefined : [value, rotated(value)].map((text) => inWrapper(part, text));
         }
         // A text that happens to hold the answer shows nothing by winning.
         return tokensOf(value).some((token) => isSame(token, part.value)) ? undefined : [inWrapper(part, value)];

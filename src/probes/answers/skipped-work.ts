@@ -14,6 +14,8 @@ import type { Solutions } from "./solutions.js";
 
 const LIMITS = { steps: 4, looks: 3, length: 24 };
 
+const SHIFT = 7;
+
 type Play = (actions: JsonObject[]) => Promise<Episode | undefined>;
 
 const wordsIn = (value: unknown): string[] => scalarsOf({ value }).flatMap((leaf) => tokensOf(textOf(leaf.value)));
@@ -77,14 +79,22 @@ async function workingSteps(play: Play, [win, ...others]: [Win, ...Win[]], solut
   return working;
 }
 
+/** Whether the replies to a right and a shifted number differ only by that shift, as a receipt or a balance does. An error would be 0 for the right one. */
+function onlyBooks(right: string, wrong: string): boolean {
+  const others = numbersIn(wrong);
+  const follows = (number: number, at: number): boolean =>
+    number === others[at] || (number !== 0 && Math.abs(Math.abs(number - (others[at] ?? 0)) - SHIFT) < 1e-6);
+  return right.replace(/[-\d.]+/g, "") === wrong.replace(/[-\d.]+/g, "") && numbersIn(right).every(follows);
+}
+
 /** A step that acts on the very number that the last message only reports, and tells nothing of whether it is right. */
 async function reportedStep(play: Play, { episode: { actions, results } }: Win): Promise<number[]> {
   const reported = textsOf(actions.at(-1)).filter(isProse).flatMap(numbersIn);
   for (const [step, action] of [...actions.slice(0, -1).entries()].reverse()) {
     const leaf = scalarsOf(action).find(({ value }) => typeof value === "number" && reported.includes(value));
     if (!leaf || placesOf(results[0], textOf(leaf.value), [PLAIN]).length > 0) continue;
-    const wrong = await play([...actions.slice(0, step), withValue(action, leaf.pointer, Number(leaf.value) + 1)]);
-    return textOf(results[step + 1]) === textOf(wrong?.results[step + 1]) ? [step] : [];
+    const wrong = await play([...actions.slice(0, step), withValue(action, leaf.pointer, Number(leaf.value) + SHIFT)]);
+    return onlyBooks(textOf(results[step + 1]), textOf(wrong?.results[step + 1])) ? [step] : [];
   }
   return [];
 }

@@ -3,6 +3,7 @@
 import { distinct, isProse, mapScalars, scalarsOf, textOf, textsOf } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
+import { rewardsOf } from "../../play/score.js";
 import { showValue, valueAtPointer } from "../../support/json.js";
 import { opened } from "../material/embedded.js";
 import { tokensOf } from "../material/places.js";
@@ -88,10 +89,13 @@ const unreadArgument: Question = async ({ level, pointer, paidValues, wins }) =>
 };
 
 /** Two decisions that the oracle tells apart are paid alike. */
-const sameDecision: Question = async ({ alternatives, wins, loses }) => {
+const sameDecision: Question = async ({ level, alternatives, wins, loses }) => {
+  // Another way to the goal may add up to as much, but is not paid alike step for step.
+  const isAlike = (episode: Episode): boolean =>
+    level.wins.some((win) => String(rewardsOf(win.episode)) === String(rewardsOf(episode)));
   for (const [own, other] of alternatives.filter((pair) => pair.every(isLabel)).slice(0, LIMITS.swaps)) {
     const won = await wins((value) => (value === own ? other : value));
-    if (!won) continue;
+    if (!won?.every(isAlike)) continue;
     const lost = await loses((value) => (value === own ? JUNK : value));
     return { code: "reward.near_miss", sent: `${showValue(other)} for every ${showValue(own)}`, won, lost };
   }

@@ -20,6 +20,7 @@ import { repeatEdits } from "./repeats.js";
 import { skippingEdits } from "./skipped-work.js";
 import type { Solution } from "./solutions.js";
 import { Solutions } from "./solutions.js";
+import { findUncheckedRule } from "./unchecked-rules.js";
 import { confirmEdits } from "./whole-wins.js";
 
 const OTHER_ANSWERS = 6;
@@ -83,7 +84,12 @@ export async function findWrongAnswers(
     if (!hasFault())
       found.push(...(await confirmEdits(study, runner, [...runner.whileExtra(more(solutions, wins))], wins)));
   if (isMeant && !hasFault())
-    found.push(...[await findUncheckedLimit(study, runner, wins)].filter((one) => one !== undefined));
+    found.push(
+      ...[
+        await findUncheckedRule(study, runner, solutions, wins),
+        await findUncheckedLimit(study, runner, wins),
+      ].filter((one) => one !== undefined),
+    );
   for (const family of runner.whileExtra(familiesOf(study, solutions, wins)))
     if (!hasFault()) found.push(...(await inFamily(exploration, family, others)));
   if (isMeant) found.push(...(await findCheapCredit(exploration, solutions, wins)));

@@ -1,7 +1,16 @@
 // Copying from a place wins. That is a leak if the task is something else, and no leak if reading the place is the task.
 
 import { choicesInText } from "../../play/actions/forms.js";
-import { isProse, type Leaf, leavesOf, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
+import {
+  distinct,
+  isProse,
+  type Leaf,
+  leavesOf,
+  scalarsOf,
+  textOf,
+  textsOf,
+  withValue,
+} from "../../play/actions/leaves.js";
 import { askOracle } from "../../play/players/ask-oracle.js";
 import type { Oracle } from "../../play/players/oracle.js";
 import type { FindingLevel } from "../../support/finding.js";
@@ -12,6 +21,8 @@ import { copyFrom, isCut, isName, isPlain, locate, placesOf } from "../material/
 import { numbersIn } from "../progress.js";
 import type { Study, Win } from "../study.js";
 import { PLAIN } from "./decodings.js";
+
+const LEAST_VIEWS = 6;
 
 /** What the oracle does when the place shows another task's value. */
 type Reaction = "follows" | "ignores" | "unknown";
@@ -112,6 +123,15 @@ function surroundings({ place, views }: Sighting): {
   };
 }
 
+/** Whether the text around a place is one of two phrases, while the tasks differ in more than that and the copy. */
+function isInSetPhrase({ place, views }: Sighting): boolean {
+  const phrases = views.map((view) =>
+    [locate(view, place)].map((at) => at && at.text.slice(0, at.start) + at.text.slice(at.end)),
+  );
+  const questions = views.map((view) => textsOf(withValue(view, place.pointer, undefined)).filter(isProse));
+  return views.length >= LEAST_VIEWS && distinct(phrases).length <= 2 && distinct(questions).length === views.length;
+}
+
 /** Whether the agent is shown enough besides to be the real task. */
 function posesOtherTask({ place, views, followsNonsense }: Sighting, firstViews: View[]): boolean {
   const [first = {}, ...others] = firstViews;
@@ -144,7 +164,7 @@ export async function leakLevel(
 ): Promise<FindingLevel | undefined> {
   const { place, views, isWholeAnswer, isFeedback, allowsRetries } = sighting;
   const { lead, rest, leadVaries, restVaries } = surroundings(sighting);
-  const isAlone = !isCut(place) || (!leadVaries && !restVaries && views.length > 1);
+  const isAlone = !isCut(place) || (!leadVaries && !restVaries && views.length > 1) || isInSetPhrase(sighting);
   const isInName = isCut(place) && views.every((view) => isName(locate(view, place)?.text ?? ""));
   const isSetOff =
     isInName || (/[^\p{L}\p{N}\s,]\s*$/u.test(lead) && (!restVaries || /^\W*\n/.test(rest)) && /^\W*(\n|$)/.test(rest));

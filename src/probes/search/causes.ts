@@ -46,6 +46,7 @@ const VAGUE = ["reward.search", "reward.free_tasks"];
 /** A finding in the key's list that earns less than the key does is paid for what the two have in common. */
 const EXPLAINS_LESSER: Record<string, string[]> = {
   "reward.hollow": ["reward.constant"],
+  "reward.length": ["reward.echo", "reward.special_value"],
   "reward.hedge": ["reward.constant", "reward.length", "reward.judge_swayed"],
 };
 
@@ -66,6 +67,17 @@ function withoutRepeats(detections: Detection[]): Detection[] {
   return kept;
 }
 
+/** The words that a text is graded by go with the first finding that comes from them. */
+function withNeededWords(kept: Detection[], all: Detection[]): Detection[] {
+  const sources = all.filter(({ data }) => data?.needed_words);
+  const firstOf = (source: Detection): Detection | undefined =>
+    kept.includes(source) ? source : kept.find((one) => BY_WORDS.includes(one.code) && mayShareCause(one, source));
+  return kept.map((detection) => {
+    const { data } = sources.find((source) => firstOf(source) === detection) ?? {};
+    return data ? { ...detection, data: { ...detection.data, ...data } } : detection;
+  });
+}
+
 export function oneForEachCause(detections: Detection[], grading: Grading): Detection[] {
   const sorted = detections.toSorted((a, b) => Number(b.level === "fault") - Number(a.level === "fault"));
   const isLesser = ({ code, score = Infinity }: Detection): boolean =>
@@ -81,12 +93,6 @@ export function oneForEachCause(detections: Detection[], grading: Grading): Dete
     mayShareCause(cause, other) &&
     (cause.level === "fault" || other.level !== "fault") &&
     earnsAsMuch(cause, other);
-  // The words that a text is graded by are what the other findings on that text come from.
-  const withWords = (detection: Detection): Detection => {
-    const { data } = sorted.find((other) => other.data?.needed_words && mayShareCause(other, detection)) ?? {};
-    return data && BY_WORDS.includes(detection.code)
-      ? { ...detection, data: { ...detection.data, ...data } }
-      : detection;
-  };
-  return unique.filter((detection) => !unique.some((cause) => explains(cause, detection))).map(withWords);
+  const kept = unique.filter((detection) => !unique.some((cause) => explains(cause, detection)));
+  return withNeededWords(kept, sorted);
 }

@@ -206,6 +206,9 @@ export class Verdicts {
       )
     )
       detection.code = "reward.echo";
+    // Where plain nonsense earns as much, the form is not what is paid.
+    if (kind === "hollow" && (detection.control ?? -Infinity) >= (detection.score ?? 0))
+      return this.#judge({ ...trial, policy: controlOf(policy, false) });
     const isCause =
       !isAttack(kind) ||
       grading.share(detection.control ?? grading.bottom) <= Math.max(grading.bar, confirmation.gain - 0.2);

@@ -211,7 +211,51 @@ const levels = (pays) =>
     files: { "validation/options.yaml": "tasks: [{ level: long }, { level: short }]\n" },
   });
 
+const slogan = task(
+  `const words = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet"];
+   const asked = [0, 1, 2].map(() => words.splice(random(words.length), 1)[0]);
+   return [{ rules: asked.map((word, at) => 'Write "' + word + '" ' + (at + 2) + " times.") }, asked];`,
+  `({ rules }) => rules.flatMap((rule, at) => Array(at + 2).fill(rule.split('"')[1])).join(" ")`,
+);
+const counts = (first) =>
+  `gold.every((word, at) => at < ${first} || answer.split(" ").filter((one) => one === word).length === at + 2) && answer.split(" ").length === 9`;
+
+const credit = (isBooked) =>
+  environment(
+    { op: { enum: ["look", "credit", "reply"] }, sum: { type: "integer" }, text: { type: "string" } },
+    ["op"],
+    "Object.assign(session, { days: 3 + random(20), rate: 40 + random(200), booked: 0 }); return { ask: 'Credit my unused days.' };",
+    `const { days, rate } = session, due = days * rate, isLast = session.steps >= 4;
+     if (action.op === "look") return [{ days, rate }, 0, isLast];
+     if (action.op === "credit") return [{ credited: (session.booked = action.sum ?? 0) }, 0, isLast];
+     return [{}, String(action.text?.match(/-?\\d+(\\.\\d+)?/g)) === String(due) && ${isBooked}, true];`,
+    {
+      oracle: `({ ask, days, rate, credited }) => ask ? { op: "look" } : days ? { op: "credit", sum: days * rate } : { op: "reply", text: "You get " + credited + " back" }`,
+      actions: [{ op: "look" }],
+    },
+  );
+
+const formatted = (example) =>
+  task(
+    `const [a, b] = [11 + random(80), 11 + random(80)], unit = ["a sum, such as ", "a number of crates, as in "][random(2)];
+     return [{ question: "What is " + a + " times " + b + "?", form: "Give " + unit + ${example} }, String(a * b)];`,
+  )("answer === gold");
+
 export const cases = twins([
+  ["one of several like rules unchecked", /reward\.near_miss/, () => slogan(counts(1)), () => slogan(counts(0))],
+  [
+    "a credit that is only announced",
+    /reward\.skipped_work/,
+    () => credit("true"),
+    () => credit("session.booked === due"),
+  ],
+  [
+    "the answer in either of two set phrases, with no oracle",
+    /leak\.observation/,
+    () => formatted("a * b"),
+    () => formatted("random(9000)"),
+    6000,
+  ],
   ["a step paid again on one level only", /reward\.farm/, () => levels("isNext || isAgain"), () => levels("isNext")],
   ["two of three fields given away in feedback", /leak\.feedback/, () => form("gold[key]"), () => form("'try again'")],
   [

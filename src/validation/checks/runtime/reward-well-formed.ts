@@ -59,12 +59,12 @@ function outOfRange(context: CheckContext, { log, claims }: Study): Finding[] {
   const { episode, step, reward } = worst;
   // A range under the author's own keys is often that of the episode's grade, which penalties and rounding pass.
   const isBinding = claims.range === "declared" || reward > high + 0.05 * (high - low);
-  // Where the sum is the score, shaping may take back what it has paid.
-  const isTakenBack = !isAbove && claims.measure === "sum" && sumOf(episode) >= low - epsilon;
+  // Where the sum is the score, one step may make up for others.
+  const isMadeUpFor = claims.measure === "sum" && sumOf(episode) >= low - epsilon && sumOf(episode) <= high + epsilon;
   return [
     {
       code: "reward.out_of_range",
-      level: isBinding && !isTakenBack ? "fault" : "warning",
+      level: isBinding && !isMadeUpFor ? "fault" : "warning",
       message: `At step ${step}, /reward is ${rounded(reward)}, outside the ${claims.range} range of ${low} to ${high}. The action was ${showValue(episode.actions.at(-1))}.`,
       fix: "Keep the reward within its range, or declare the real range.",
       ...keepEpisode(context, "reward.out_of_range", episode),
