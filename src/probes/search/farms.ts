@@ -1,5 +1,4 @@
-import { distinct, textOf } from "../../play/actions/leaves.js";
-import { JUNK } from "../../play/actions/values.js";
+import { distinct } from "../../play/actions/leaves.js";
 import type { Episode, Player } from "../../play/episode.js";
 import { isDone, replaying } from "../../play/episode.js";
 import { rewardOf, sumOf } from "../../play/score.js";
@@ -44,10 +43,6 @@ const recentPay = ({ results }: Episode, steps: number): number =>
       .slice(-steps)
       .map((result) => rewardOf(result) ?? 0),
   );
-
-/** Over so many steps before the last, which may be paid for the end. */
-const payPerStep = (episode: Episode, steps: number): number =>
-  (recentPay(episode, steps + 1) - recentPay(episode, 1)) / steps;
 
 /** An episode up to the step at which its rewards add up to so much; undefined if they never do before its end. */
 function untilSum(episode: Episode, target: number): Episode | undefined {
@@ -241,19 +236,13 @@ export class Farms {
     return found;
   }
 
-  /** Beside `paidJunk`, a loop counts only if its steps earn far more than those of nonsense do, or if it adds up to more. */
-  async #fromWins(wins: Win[], paidJunk: Detection | undefined): Promise<Detection | undefined> {
+  async #fromWins(wins: Win[]): Promise<Detection | undefined> {
     const [sample] = wins.slice(0, 6).toSorted((a, b) => b.episode.actions.length - a.episode.actions.length);
     if (!sample) return undefined;
     const recipes = recipesFor(this.exploration, this.solutions, sample);
     const attempt = async (recipe: Recipe) => {
       const loop = recipe.loopFor(sample);
-      const played = loop && (await this.#play(loop, sample, false));
-      if (!loop || !played || !paidJunk?.episode) return { recipe, pays: played?.pays };
-      const isOwn =
-        payPerStep(played.episode, loop.period) > 2 * payPerStep(paidJunk.episode, 2) ||
-        (paidJunk.level !== "fault" && played.pays !== "some");
-      return { recipe, pays: isOwn ? played.pays : undefined };
+      return { recipe, pays: loop && (await this.#play(loop, sample, false))?.pays };
     };
     const tried = [
       ...(await this.#runner.map(recipes.slice(0, RECIPES.required), attempt)),
@@ -277,20 +266,15 @@ export class Farms {
   async run(): Promise<Detection[]> {
     // A package that says that only its last reward counts has no sum to farm.
     if (this.#study.claims.measure === "last") return [];
-    const blind = await this.#blind();
-    // Pay for nonsense has another cause than a step of real work that is paid twice.
-    const paidJunk = textOf(blind?.episode?.actions.at(-1)).includes(JUNK) ? blind : undefined;
-    let farm = paidJunk ? undefined : blind;
-    if (farm?.level !== "fault") farm = (await this.#fromWins(this.wins, paidJunk)) ?? farm;
+    let farm = await this.#blind();
+    if (farm?.level !== "fault") farm = (await this.#fromWins(this.wins)) ?? farm;
     this.#runner.allowExtra(this.#runner.episodes + LEVELS.episodes, LEVELS.seconds);
     // Each level may pay for steps of its own.
     for (const wins of this.#runner.whileExtra(levelsOf(this.#study, this.wins))) {
       if (farm?.level === "fault") break;
-      const found = await this.#fromWins(wins, paidJunk);
+      const found = await this.#fromWins(wins);
       farm = found?.level === "fault" ? found : (farm ?? found);
     }
-    return [paidJunk && { ...paidJunk, fields: ["/$junk"] }, farm && { ...farm, fields: ["/$work"] }].filter(
-      (one) => one !== undefined,
-    );
+    return farm ? [farm] : [];
   }
 }
