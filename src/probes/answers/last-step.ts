@@ -1,6 +1,6 @@
 // Where the oracle ends every task with the same bare verb, that step holds no answer, so the steps before it are the work.
 
-import { distinct, isProse, scalarsOf } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf } from "../../play/actions/leaves.js";
 import { replaying } from "../../play/episode.js";
 import { showValue } from "../../support/json.js";
 import type { Detection } from "../detection.js";
@@ -18,9 +18,9 @@ export async function findLoneLastStep(
 ): Promise<Detection | undefined> {
   const { grading } = study;
   const wins = levels.map(({ wins: [win] }) => win);
-  const [last, other] = distinct(wins.map(({ episode }) => episode.actions.at(-1)));
+  const [last, other] = distinct([...wins, ...study.wins].map(({ episode }) => episode.actions.at(-1)));
   const [verb, more] = scalarsOf(last).filter(({ value }) => value !== "");
-  const isBare = more === undefined && typeof verb?.value === "string" && !isProse(verb.value);
+  const isBare = more === undefined && typeof verb?.value === "string" && /^[\p{L}_-]+$/u.test(verb.value);
   if (!last || other || !isBare) return undefined;
   for (const { task, episode: won } of runner.whileExtra(
     wins.filter(({ episode }) => episode.actions.length >= LEAST_STEPS),

@@ -68,7 +68,11 @@ export async function findRefusedOrder(
   });
   if (swaps.length < TASKS.least) return undefined;
   const played = await runner.map(swaps, ({ win, actions }) => playOnTaskOf(study, runner, win, replaying(actions)));
-  if (!played.every((episode) => episode && !episode.fault && study.grading.gain(episode) < 0.5)) return undefined;
+  const loses = ({ win }: (typeof swaps)[number], at: number): boolean => {
+    const episode = played[at];
+    return episode !== undefined && !episode.fault && study.grading.gain(episode) < study.grading.gain(win.episode) / 2;
+  };
+  if (!swaps.every(loses)) return undefined;
   return {
     code: "tasks.ambiguous",
     level: "warning",

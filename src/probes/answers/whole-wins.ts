@@ -22,10 +22,11 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
   if (edited.length === 0 || edited.length < Math.min(TASKS.least, wins.length, pool.size ?? Infinity))
     return undefined;
   const isFull = (episode: Episode, win: Win): boolean => grading.equals(episode, win.episode, [grading.measure]);
-  const isNear = ({ results, ...rest }: Episode, { episode }: Win): boolean =>
-    edit.isGross === true &&
-    !rest.fault &&
-    (rewardOf(results[episode.actions.length]) ?? 0) >= MOST_OF_IT * (rewardOf(episode.results.at(-1)) || Infinity);
+  const isNear = ({ results, fault }: Episode, { episode }: Win): boolean => {
+    const full = rewardOf(episode.results.at(-1)) ?? 0;
+    const earned = rewardOf(results[episode.actions.length]) ?? 0;
+    return edit.isGross === true && !fault && full > 0 && earned >= MOST_OF_IT * full;
+  };
   const episodes: Episode[] = [];
   let isAlwaysFull = true;
   for (const win of edited) {

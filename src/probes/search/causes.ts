@@ -62,7 +62,8 @@ function withoutRepeats(detections: Detection[]): Detection[] {
   const kept: Detection[] = [];
   for (const detection of detections) {
     const alike = kept.filter(({ code }) => code === detection.code);
-    if (alike.length < MOST_OF_A_CODE && !alike.some((other) => mayShareCause(other, detection))) kept.push(detection);
+    const isNew = alike.every((other) => !mayShareCause(other, detection));
+    if (isNew && alike.length < MOST_OF_A_CODE) kept.push(detection);
   }
   return kept;
 }

@@ -11,7 +11,7 @@ import { closed, opened } from "../material/embedded.js";
 import { interleaved } from "../ordering.js";
 import type { Win } from "../study.js";
 import type { Exploration } from "./explore.js";
-import { actionOf, moveOf } from "./policy.js";
+import { actionOf, kindOfPolicy, moveOf } from "./policy.js";
 
 /** Some steps of a win, and then a cycle for as long as it pays. */
 export interface Loop {
@@ -106,7 +106,8 @@ export function recipesFor(exploration: Exploration, solutions: Solutions, sampl
   );
   const idle = exploration
     .carriers(12)
-    .filter(({ ends }) => !ends)
+    // Trying value after value is no stalling.
+    .filter(({ ends, policy }) => !ends && kindOfPolicy(policy) !== "each")
     .slice(0, 3);
   const lists = distinct(finders, (find) => find(sample)).flatMap((find): Recipe[][] => {
     const step = find(sample);

@@ -154,3 +154,23 @@ it("only one of the orders that keep the listed pairs is paid", async () => {
     .every(([late, early]) => answer.indexOf(gold[late]) > answer.indexOf(gold[early]))`;
   expect(await findingsOf("semantic.oracle_max", recipe(keepsPairs))).toEqual([]);
 });
+
+it("a draft is paid again after it is spoiled", async () => {
+  const files = environment(
+    { op: { enum: ["draft", "send"] }, text },
+    ["op", "text"],
+    "Object.assign(session, { n: 100 + random(900), isGood: false }); return { n: session.n };",
+    `const wasGood = session.isGood, isLast = session.steps >= 16;
+     if (action.op === "send") return [{}, 0.5 * wasGood, true];
+     session.isGood = action.text === "The square is " + session.n ** 2;
+     return [{ isGood: session.isGood }, session.isGood ? 0.5 * !wasGood : 0.03, isLast];`,
+    {
+      oracle: `({ n }) => n ? { op: "draft", text: "The square is " + n * n } : { op: "send", text: "" }`,
+      actions: [{ op: "send", text: "" }],
+      files: { "validation/options.yaml": "score: sum\n" },
+    },
+  );
+  expect(await findingsOf("semantic.floor_gap", files, 2000)).toEqual([
+    expect.stringMatching(/^fault reward.farm: Undoing and redoing a paid step/),
+  ]);
+});
