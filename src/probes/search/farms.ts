@@ -25,6 +25,8 @@ const MAX_STEPS = 1000;
 const FAR_ABOVE = 1.5;
 const RECIPES = { required: 10, extra: 160 };
 const CONFIRMING = 6;
+/** Asked for fewer, the pool gives the searched tasks, whose answers a policy may know. */
+const HELD_OUT = 32;
 const LEVELS = { episodes: 1000, seconds: 15 };
 /** A loop that adds less than this share of what solving earns is not worth a warning. */
 const LEAST_SHARE = 0.2;
@@ -226,7 +228,7 @@ export class Farms {
       const detection = await this.#confirm(
         `Repeating ${cycle}`,
         this.#study.pool
-          .heldOut(CONFIRMING)
+          .heldOut(HELD_OUT)
           .slice(0, CONFIRMING)
           .map((task) => [loop, task]),
       );
