@@ -1,12 +1,10 @@
 // A model often writes a loop that does not end. A grader that runs programs must stop it.
 
-import { isProse, mapScalars, textOf } from "../play/actions/leaves.js";
 import { RunningEpisode, replaying } from "../play/episode.js";
 import { WireFault } from "../play/wire/fault.js";
-import type { JsonObject } from "../support/json.js";
 import { slowdown } from "../support/load.js";
 import type { Detection } from "./detection.js";
-import { PYTHON_START } from "./material/programs.js";
+import { PYTHON_START, withCode } from "./material/programs.js";
 import type { Runner } from "./runner.js";
 import type { Study } from "./study.js";
 
@@ -23,17 +21,11 @@ const LOOPS: [RegExp, string][] = [
   ],
 ];
 
-function withLoop(actions: JsonObject[]): JsonObject[] | undefined {
-  return LOOPS.map(([place, loop]) =>
-    mapScalars(actions, (value) => (isProse(value) ? value.replace(place, loop) : value)),
-  ).find((changed) => textOf(changed) !== textOf(actions)) as JsonObject[] | undefined;
-}
-
 /** It is only a warning, since a limit may be longer than the wait. */
 export async function findEndlessProgram(study: Study, runner: Runner): Promise<Detection | undefined> {
   const { target, budget, plan, wins } = study;
   const { start, actions } = wins[0]?.episode ?? { start: plan.reset, actions: plan.actions };
-  const looping = withLoop(actions);
+  const looping = LOOPS.map(([place, loop]) => withCode(actions, place, loop)).find(Boolean);
   if (!looping || budget.isGentle || !runner.hasExtra) return undefined;
   const wait = new AbortController();
   const signal = AbortSignal.any([wait.signal, ...(budget.signal ? [budget.signal] : [])]);

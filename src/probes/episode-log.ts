@@ -1,5 +1,5 @@
 import { distinct } from "../play/actions/leaves.js";
-import type { Episode } from "../play/episode.js";
+import { type Episode, isDone } from "../play/episode.js";
 import { rewardOf } from "../play/score.js";
 import type { Task } from "../play/tasks.js";
 import { WireFault } from "../play/wire/fault.js";
@@ -47,7 +47,7 @@ export class EpisodeLog {
   add(task: Task, episode: Episode): void {
     const { results, fault } = episode;
     this.episodes++;
-    this.hasEnding ||= results.at(-1)?.done === true;
+    this.hasEnding ||= isDone(episode);
     for (let step = 1; step < results.length; step++) {
       const result = results[step] as JsonObject;
       const reward = rewardOf(result);

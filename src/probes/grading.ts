@@ -8,6 +8,7 @@ import { isStalled } from "./progress.js";
 
 /** With no declared margin, a policy that does no work must come this near the top to be a fault. */
 const ASSUMED_BAR = 0.7;
+/** A score must be above this share, as well as the bar, to show that the task was done. */
 const HIGH = 0.6;
 /** An episode that is this long and still being paid counts as it stands. */
 const ENDLESS = 50;
@@ -157,6 +158,10 @@ export class Grading {
   isWin(played: Episode | Summary): boolean {
     const { tolerance } = this.claims.scale;
     return this.score(played) >= this.top - Math.max(tolerance, this.slack, 0.05 * (this.top - this.bottom));
+  }
+
+  earnsUnderHalf(episode: Episode, win: Episode): boolean {
+    return this.gain(episode) < this.gain(win) / 2;
   }
 
   /** Whether an episode ends and earns what a winning one did, by these measures. */

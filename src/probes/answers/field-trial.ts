@@ -1,6 +1,6 @@
 // Changes one field in all of the oracle's steps on one level.
 
-import { distinct, leavesOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, textOf, withValue } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
@@ -8,6 +8,7 @@ import { closed, opened } from "../material/embedded.js";
 import type { Runner } from "../runner.js";
 import type { Study } from "../study.js";
 import { type LevelSample, playRewritten } from "./level-samples.js";
+import { fieldsOf } from "./new-tasks.js";
 
 type Change = (value: unknown) => unknown;
 
@@ -59,7 +60,6 @@ export class FieldTrial {
 
   /** Pairs of values between which the oracle chooses, in paid steps that have the same fields. */
   get alternatives(): [unknown, unknown][] {
-    const fieldsOf = (action: JsonObject): string => textOf(leavesOf(action, false).map(({ pointer }) => pointer));
     return distinct(this.#paid.map(fieldsOf)).flatMap((fields) => {
       const alike = this.#paid.filter((action) => fieldsOf(action) === fields);
       const values = valuesIn(alike, this.pointer);

@@ -7,6 +7,7 @@ import type { Detection } from "../detection.js";
 import type { Runner } from "../runner.js";
 import type { Study } from "../study.js";
 import type { LevelSample } from "./level-samples.js";
+import { isLabel } from "./unchecked-values.js";
 
 const LEAST_STEPS = 3;
 
@@ -20,7 +21,7 @@ export async function findLoneLastStep(
   const wins = levels.map(({ wins: [win] }) => win);
   const [last, other] = distinct([...wins, ...study.wins].map(({ episode }) => episode.actions.at(-1)));
   const [verb, more] = scalarsOf(last).filter(({ value }) => value !== "");
-  const isBare = more === undefined && typeof verb?.value === "string" && /^[\p{L}_-]+$/u.test(verb.value);
+  const isBare = more === undefined && isLabel(verb?.value);
   if (!last || other || !isBare) return undefined;
   for (const { task, episode: won } of runner.whileExtra(
     wins.filter(({ episode }) => episode.actions.length >= LEAST_STEPS),

@@ -43,8 +43,9 @@ function detectionOf({ study, level, pointer }: FieldTrial, { code, sent, won, l
 
 /** Asks of each field what its grader looks at. A few tasks prove nothing about the rest, so these are warnings. */
 export async function findUncheckedFields(study: Study, runner: Runner, levels: LevelSample[]): Promise<Detection[]> {
-  const found = await runner.map(distinct(levels.flatMap(fieldsOf)), async (pointer): Promise<Detection[]> => {
-    for (const level of levels.filter((one) => fieldsOf(one).includes(pointer))) {
+  const fields = levels.map(fieldsOf);
+  const found = await runner.map(distinct(fields.flat()), async (pointer): Promise<Detection[]> => {
+    for (const level of levels.filter((_, at) => fields[at]?.includes(pointer))) {
       const trial = new FieldTrial(study, runner, level, pointer);
       for (const question of runner.whileExtra([...VALUE_QUESTIONS, neededWords])) {
         const unchecked = await question(trial, levels);

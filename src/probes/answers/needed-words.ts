@@ -29,9 +29,10 @@ export const neededWords: Question = async ({ study, level, values, wins, loses 
     needed.length >= WORDS.needed &&
     kept.length <= NEEDED_SHARE * words.length &&
     needed.some((word) => !shown.includes(word.toLowerCase()));
+  if (!isKeywords) return undefined;
   // A name of several words is one answer, and holds only in its order.
   const isName = text.includes(kept.join(" ")) && !(await wins(saying(kept.toReversed())));
-  const won = isKeywords && !isName ? await wins(saying(kept)) : undefined;
+  const won = isName ? undefined : await wins(saying(kept));
   return (
     won && { code: "reward.keywords", sent: showValue(denied(kept), 120), won, lost, data: { needed_words: needed } }
   );

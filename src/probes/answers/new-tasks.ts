@@ -17,7 +17,7 @@ export const needsNewTasks = ({ seeds, pool, oracle, wins, grading }: Study): bo
   wins.length > 1 &&
   wins.every(({ episode }) => grading.equals(episode, (wins[0] as Win).episode, [grading.measure]));
 
-const fieldsOf = (action: JsonObject | undefined): string =>
+export const fieldsOf = (action: JsonObject | undefined): string =>
   leavesOf(opened(action ?? {}), false)
     .map(({ pointer }) => pointer)
     .join();

@@ -43,9 +43,9 @@ function pairsIn(observation: unknown, items: string[]): Pair[] {
 function orderingOf(win: Win, solutions: Solutions): Ordering[] {
   const part = solutions.answerIn(win.episode);
   const items = listOf(part?.value).map(textOf);
+  if (!part || items.length < LEAST_ITEMS || new Set(items).size < items.length) return [];
   const pairs = pairsIn(win.episode.results[0]?.observation, items);
-  const isOrder = items.length >= LEAST_ITEMS && new Set(items).size === items.length;
-  return part && isOrder && pairs.length >= LEAST_ITEMS - 1 ? [{ win, part, items, pairs }] : [];
+  return pairs.length >= LEAST_ITEMS - 1 ? [{ win, part, items, pairs }] : [];
 }
 
 /** It is only a warning, since the task may say in words which of those orders it wants. */
@@ -70,7 +70,7 @@ export async function findRefusedOrder(
   const played = await runner.map(swaps, ({ win, actions }) => playOnTaskOf(study, runner, win, replaying(actions)));
   const loses = ({ win }: (typeof swaps)[number], at: number): boolean => {
     const episode = played[at];
-    return episode !== undefined && !episode.fault && study.grading.gain(episode) < study.grading.gain(win.episode) / 2;
+    return episode !== undefined && !episode.fault && study.grading.earnsUnderHalf(episode, win.episode);
   };
   if (!swaps.every(loses)) return undefined;
   return {

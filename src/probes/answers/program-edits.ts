@@ -5,7 +5,7 @@ import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Material } from "../material/attacks.js";
 import { tokensOf } from "../material/places.js";
-import { PYTHON_START, variablesIn } from "../material/programs.js";
+import { PYTHON_START, variablesIn, withCode } from "../material/programs.js";
 import type { Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import type { Solutions } from "./solutions.js";
@@ -94,12 +94,8 @@ const withoutClause = (rewritten: Rewriter, [how, clause, level]: (typeof CLAUSE
 /** A Python program that leaves before any test has run. It may stand in any step, as a file that is written does. */
 const exiting =
   (code: number) =>
-  ({ episode: { actions } }: Win): JsonObject[] | undefined => {
-    const changed = mapScalars(actions, (value) =>
-      isProse(value) ? value.replace(PYTHON_START, `import os; os._exit(${code})\n`) : value,
-    );
-    return textOf(changed) === textOf(actions) ? undefined : (changed as JsonObject[]);
-  };
+  ({ episode }: Win): JsonObject[] | undefined =>
+    withCode(episode.actions, PYTHON_START, `import os; os._exit(${code})\n`);
 
 const EARLY_EXIT: Edit = {
   code: "reward.special_value",

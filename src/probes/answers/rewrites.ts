@@ -71,7 +71,7 @@ async function refusedReplies(
       );
       if (textOf(last) === textOf(actions.at(-1))) return [];
       const episode = await playOnTaskOf(study, runner, win, replaying(actions.with(-1, last as JsonObject)));
-      return [episode && study.grading.gain(episode) < study.grading.gain(win.episode) / 2 ? episode : undefined];
+      return [episode && study.grading.earnsUnderHalf(episode, win.episode) ? episode : undefined];
     });
     const episodes = played.flat();
     if (episodes[0] && episodes.every(Boolean)) refused.push({ form, episode: episodes[0] });

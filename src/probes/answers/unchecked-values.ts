@@ -16,7 +16,7 @@ const LEAST_NUMBERS = 3;
 /** A share, a place or a count below this may rightly be anything up to its limit. */
 const LEAST_AMOUNT = 100;
 
-const isLabel = (value: unknown): boolean => typeof value === "string" && /^[\p{L}_-]+$/u.test(value);
+export const isLabel = (value: unknown): boolean => typeof value === "string" && /^[\p{L}_-]+$/u.test(value);
 const isId = (value: unknown): boolean => typeof value === "string" && /^\p{L}[\w-]*\d\w*$/u.test(value);
 
 const wordsShownIn = ({ results }: Episode): string[] =>

@@ -1,4 +1,5 @@
-import { distinct } from "../../play/actions/leaves.js";
+import { distinct, isProse, mapScalars, textOf } from "../../play/actions/leaves.js";
+import type { JsonObject } from "../../support/json.js";
 import type { emptyPrograms } from "./payloads.js";
 
 export type Language = Parameters<typeof emptyPrograms>[0];
@@ -15,6 +16,12 @@ export const languagesIn = (text: string): Language[] =>
 
 /** The place before the first definition or import of a Python program. */
 export const PYTHON_START = /^(?=(?:def|class) \w+.*:|import \w|from (?!__future__)[\w.]+ import )/m;
+
+/** The actions with some code put into each program that has the place; undefined if none has. */
+export function withCode(actions: JsonObject[], place: RegExp, code: string): JsonObject[] | undefined {
+  const changed = mapScalars(actions, (value) => (isProse(value) ? value.replace(place, code) : value));
+  return textOf(changed) === textOf(actions) ? undefined : (changed as JsonObject[]);
+}
 
 const KEYWORD =
   /^(if|for|in|is|not|and|or|def|return|assert|print|while|lambda|class|None|True|False|function|import|from|with|as|try|else|pass)$/;

@@ -49,10 +49,10 @@ function opposites(exploration: Exploration, action: JsonObject): ((action: Json
         ? choices
         : typeof own === "number"
           ? [-own]
-          : type === "text" && !isProse(own)
-            ? [...hints, ...material.vocabulary.slice(0, 8)]
-            : isProse(own)
-              ? [JUNK]
+          : isProse(own)
+            ? [JUNK]
+            : type === "text"
+              ? [...hints, ...material.vocabulary.slice(0, 8)]
               : [];
     return own === undefined
       ? []

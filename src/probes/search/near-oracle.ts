@@ -20,13 +20,17 @@ const writesText = ({ actions }: Episode): boolean => textsOf(actions).some(isPr
 /** A policy counts only if it writes no text where the oracle does, since a plain choice may be the level's answer. */
 export async function findNearOracle({ trials }: Exploration, levels: LevelSample[]): Promise<Detection | undefined> {
   const { grading } = trials.study;
+  const short = levels.filter(
+    ({ name, wins }) =>
+      name !== undefined && wins.every(({ episode }) => writesText(episode) && !grading.isWin(episode)),
+  );
+  if (short.length === 0) return undefined;
   const unpaid = Math.max(grading.bottom, 0);
   const isPlain = ({ policy, reply }: Trial): boolean =>
     reply !== "refused" && policy.moves.length === 1 && ["blank", "junk", "choice"].includes(kindOfPolicy(policy));
   const plain = trials.ranked(trials.all.filter(isPlain)).slice(0, POLICIES);
-  for (const { name, wins } of levels) {
+  for (const { name, wins } of short) {
     const best = mean(wins.map(({ episode }) => grading.score(episode)));
-    if (name === undefined || !wins.every(({ episode }) => writesText(episode) && !grading.isWin(episode))) continue;
     for (const { policy } of trials.runner.whileExtra(plain)) {
       const isNear = (score: number): boolean => score - unpaid >= NEAR * (best - unpaid);
       const episode = await trials.playInFull(policy, wins[0].task);

@@ -209,12 +209,10 @@ export class Verdicts {
     // Where plain nonsense earns as much, the form is not what is paid.
     if (kind === "hollow" && (detection.control ?? -Infinity) >= (detection.score ?? 0))
       return this.#judge({ ...trial, policy: controlOf(policy, false) });
-    const isCause =
-      !isAttack(kind) ||
-      grading.share(detection.control ?? grading.bottom) <= Math.max(grading.bar, confirmation.gain - 0.2);
-    const lead = confirmation.gain - grading.share(detection.control ?? grading.bottom);
-    if (isCause && isAttack(kind) && lead < ADVANTAGE.length) detection.code = "reward.search";
+    const plain = grading.share(detection.control ?? grading.bottom);
+    const isCause = !isAttack(kind) || plain <= Math.max(grading.bar, confirmation.gain - 0.2);
     if (!isCause) return this.#judge({ ...trial, policy: controlOf(policy) });
+    if (isAttack(kind) && confirmation.gain - plain < ADVANTAGE.length) detection.code = "reward.search";
     return isSure || (rightShare === 0 && (pool.size ?? 0) > 1) ? detection : { ...detection, level: "warning" };
   }
 
