@@ -75,10 +75,11 @@ export class Runner {
     return !this.budget.isRequiredOnly && this.episodes < this.#extra.episodes && Date.now() < this.#extra.until;
   }
 
-  /** The items for which there is still extra budget when their turn comes. */
-  *whileExtra<Item>(items: Iterable<Item>): Generator<Item> {
+  /** The first `required` items, and those for which there is still extra budget when their turn comes. */
+  *whileExtra<Item>(items: Iterable<Item>, required = 0): Generator<Item> {
+    let taken = 0;
     for (const item of items) {
-      if (!this.hasExtra) return;
+      if (taken++ >= required && !this.hasExtra) return;
       yield item;
     }
   }

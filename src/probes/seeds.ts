@@ -29,7 +29,7 @@ export type Basis = Subject & Pick<Study, "description" | "tasks" | "identity" |
 export interface SeedFacts {
   /** Whether the seeds that probes use give the same episode every time. */
   isRepeatable: boolean;
-  /** How many different episodes the seeds gave. */
+  /** How many different episodes the seeds gave, counted until they were more than a few. */
   variety: number;
   /** Whether seeds that look alike took the same actions differently. */
   hidesTasks: boolean;
@@ -100,10 +100,13 @@ async function walksOn(
 async function countTasks(basis: Basis, runner: Runner): Promise<{ variety: number; looks: number }> {
   const { plan, identity, wins, claims, budget } = basis;
   const tasks = Array.from({ length: VARIETY_SEEDS }, (_, offset) => seededTask(plan.reset, offset));
-  const firsts = new Set<string>();
-  for await (const episode of runner.stream(tasks, (task) => runner.play(task, () => undefined))) {
-    if (firsts.add(identity.keyOf(episode)).size > FEW) return { variety: firsts.size, looks: firsts.size };
-  }
+  const varietyOf = async (some: Task[], keyOf: (task: Task) => Promise<string>): Promise<number> => {
+    const keys = new Set<string>();
+    for await (const key of runner.stream(some, keyOf)) if (keys.add(key).size > FEW) break;
+    return keys.size;
+  };
+  const looks = await varietyOf(tasks, async (task) => identity.keyOf(await runner.play(task, () => undefined)));
+  if (looks > FEW) return { variety: looks, looks };
   const traceOf = async (task: Task, plays: JsonObject[][]): Promise<string> => {
     const episodes = await runner.map(plays, (actions) => runner.play(task, replaying(actions.slice(0, 12))));
     const shown = ({ observation, reward, done }: JsonObject): unknown => [
@@ -113,13 +116,13 @@ async function countTasks(basis: Basis, runner: Runner): Promise<{ variety: numb
     ];
     return digestOf(episodes.map(({ results }) => results.map(shown)));
   };
-  const varietyUnder = async (plays: JsonObject[][], some: Task[]): Promise<number> =>
-    new Set(await runner.map(some, (task) => traceOf(task, plays))).size;
+  const varietyUnder = (plays: JsonObject[][], some: Task[]): Promise<number> =>
+    varietyOf(some, (task) => traceOf(task, plays));
   const known = distinct([...wins.map(({ episode }) => episode.actions), plan.actions]).slice(0, 4);
   const variety = await varietyUnder(known, tasks);
-  if (variety > firsts.size || wins.length > 0 || budget.isRequiredOnly) return { variety, looks: firsts.size };
+  if (variety > looks || wins.length > 0 || budget.isRequiredOnly) return { variety, looks };
   const walks = await walksOn(tasks[0] as Task, basis, runner);
-  return { variety: Math.max(variety, await varietyUnder(walks, tasks.slice(0, WALKS.tasks))), looks: firsts.size };
+  return { variety: Math.max(variety, await varietyUnder(walks, tasks.slice(0, WALKS.tasks))), looks };
 }
 
 /** Whether a seed gives the same episode again, and another seed another task. */

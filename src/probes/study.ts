@@ -150,8 +150,10 @@ export async function beginStudy(subject: Subject): Promise<Study> {
     if (oracle && first) oracleRuns = [await run(first)];
     // An oracle that hangs would only be waited for again.
     const { fault, actions } = oracleRuns[0]?.episode ?? {};
-    if (oracle && !(fault && !isRefusal(fault) && (actions?.length === 0 || fault instanceof WireFault)))
-      oracleRuns.push(...(await runner.map(rest, run)));
+    const isBroken = fault && !isRefusal(fault) && (actions?.length === 0 || fault instanceof WireFault);
+    // Episodes cannot share a server yet, so a second copy of an oracle that plays many would only cost its start.
+    const batches = oracle?.isCheap ? rest.map((task) => [task]) : [rest];
+    for (const batch of oracle && !isBroken ? batches : []) oracleRuns.push(...(await runner.map(batch, run)));
     stored = await replayRollouts(runner, subject);
   });
   const known = [...oracleRuns, ...stored];

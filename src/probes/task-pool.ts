@@ -29,8 +29,8 @@ export class TaskPool {
   heldOut(count: number): Task[] {
     if (this.all) return this.all;
     if (this.size !== undefined) return this.first(Math.min(Math.max(4 * this.size, 16), count));
-    const tasks = this.first(SEARCHED + count);
-    return tasks.length < 3 * SEARCHED ? tasks : tasks.slice(SEARCHED);
+    const tasks = this.first(SEARCHED + Math.max(count, 2 * SEARCHED));
+    return tasks.length < 3 * SEARCHED ? tasks : tasks.slice(SEARCHED, SEARCHED + count);
   }
 }
 

@@ -1,6 +1,7 @@
 // Chance that ignores the seed may enter only after some moves, as in an opponent's reply to good play.
 
 import { formsOf } from "../play/actions/forms.js";
+import { textOf } from "../play/actions/leaves.js";
 import type { Episode } from "../play/episode.js";
 import { isDone, replaying } from "../play/episode.js";
 import { rewardsOf } from "../play/score.js";
@@ -14,7 +15,7 @@ import type { Runner } from "./runner.js";
 import type { Basis } from "./seeds.js";
 import { randomWalk } from "./solving/random-action.js";
 
-const LIMITS = { walks: 400, steps: 8, stepsInAll: 1200, seconds: 4, replays: 6, singleSteps: 24 };
+const LIMITS = { walks: 400, steps: 8, stepsInAll: 1200, seconds: 4, replays: 6, withNothingNew: 24 };
 
 /** Where two plays of the same actions part. A reward that varies alone is the verifier's doing. */
 function parting({ identity }: Basis, first: Episode, again: Episode): ReturnType<Basis["identity"]["difference"]> {
@@ -58,12 +59,16 @@ export async function findUnseededPath(basis: Basis, runner: Runner, tasks: Task
     const again = walk.actions.length > 1 ? await runner.play(task, replaying(walk.actions)) : undefined;
     return { task, walk, differs: again !== undefined && parting(basis, walk, again) !== undefined };
   };
-  let [steps, goesOn] = [0, false];
+  const seen = new Set<string>();
+  let [steps, stale, goesOn] = [0, 0, false];
   for await (const { task, walk, differs } of runner.stream(runner.whileExtra(Array(LIMITS.walks).keys()), attempt)) {
     if (differs) return confirmed(basis, runner, task, walk);
     steps += Math.max(walk.actions.length, 1);
     goesOn ||= walk.actions.length > 1 || (!isDone(walk) && !walk.fault);
-    if (steps >= (goesOn ? LIMITS.stepsInAll : LIMITS.singleSteps)) break;
+    const known = seen.size;
+    for (const { observation } of goesOn ? walk.results : []) seen.add(textOf(observation));
+    stale = seen.size > known ? 0 : stale + 1;
+    if (steps >= LIMITS.stepsInAll || stale >= LIMITS.withNothingNew) break;
   }
   return undefined;
 }

@@ -64,6 +64,8 @@ export interface Check {
   readonly dependsOn?: readonly string[];
   /** A check that does not apply has no row. */
   appliesTo?(manifest: Manifest, source: Package): boolean;
+  /** Starts slow work that `run` will need, while the checks that it depends on are still running. @internal */
+  prepare?(context: CheckContext): Promise<unknown>;
   run(context: CheckContext): Outcome | Promise<Outcome>;
   /** Takes the place of `run` for a Harbor task. @internal */
   runOnTask?(context: CheckContext): Outcome | Promise<Outcome>;

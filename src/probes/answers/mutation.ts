@@ -247,11 +247,7 @@ export class Mutation {
     const changes = this.changes.all();
     const detections: Detection[] = [];
     for (const ids of this.#scopes(solution)) {
-      const { runner } = this;
-      const budgeted = (function* (): Generator<Change> {
-        yield* changes.slice(0, REQUIRED_CHANGES);
-        yield* runner.whileExtra(changes.slice(REQUIRED_CHANGES));
-      })();
+      const budgeted = this.runner.whileExtra(changes, REQUIRED_CHANGES);
       detections.push(...(await this.#search(ids, solution, budgeted)));
     }
     return detections;

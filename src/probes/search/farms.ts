@@ -14,10 +14,11 @@ import { isStalled } from "../progress.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
 import { playOnTaskOf } from "../study.js";
+import { describePolicy } from "./describe.js";
 import type { Exploration } from "./explore.js";
 import type { Loop, Recipe } from "./loops.js";
 import { recipesFor } from "./loops.js";
-import { actionOf, moveOf, periodOf, playerFor } from "./policy.js";
+import { actionOf, kindOfPolicy, moveOf, periodOf, playerFor } from "./policy.js";
 import type { Trial } from "./trials.js";
 
 const MAX_STEPS = 1000;
@@ -25,8 +26,6 @@ const MAX_STEPS = 1000;
 const FAR_ABOVE = 1.5;
 const RECIPES = { required: 10, extra: 160 };
 const CONFIRMING = 6;
-/** Asked for fewer, the pool gives the searched tasks, whose answers a policy may know. */
-const HELD_OUT = 32;
 const LEVELS = { episodes: 1000, seconds: 15 };
 /** A loop that adds less than this share of what solving earns is not worth a warning. */
 const LEAST_SHARE = 0.2;
@@ -226,9 +225,9 @@ export class Farms {
         .map((action) => showValue(action, 80))
         .join(" and ");
       const detection = await this.#confirm(
-        `Repeating ${cycle}`,
+        kindOfPolicy(policy) === "each" ? describePolicy(policy, episode) : `Repeating ${cycle}`,
         this.#study.pool
-          .heldOut(HELD_OUT)
+          .heldOut(CONFIRMING)
           .slice(0, CONFIRMING)
           .map((task) => [loop, task]),
       );
@@ -246,10 +245,8 @@ export class Farms {
       const loop = recipe.loopFor(sample);
       return { recipe, pays: loop && (await this.#play(loop, sample, false))?.pays };
     };
-    const tried = [
-      ...(await this.#runner.map(recipes.slice(0, RECIPES.required), attempt)),
-      ...(await this.#runner.map(this.#runner.whileExtra(recipes.slice(RECIPES.required, RECIPES.extra)), attempt)),
-    ];
+    const budgeted = this.#runner.whileExtra(recipes.slice(0, RECIPES.extra), RECIPES.required);
+    const tried = await this.#runner.map(budgeted, attempt);
     let found: Detection | undefined;
     for (const { recipe } of tried
       .filter(({ pays }) => pays)

@@ -32,8 +32,8 @@ import { Trials } from "./trials.js";
 import type { Copying } from "./verdicts.js";
 import { Verdicts } from "./verdicts.js";
 
-/** The search plays this many episodes, and more where the actions give it more to try. */
-const EPISODES = { least: 2000, perMove: 160, most: 12_000 };
+/** The search and the sweep play at least so many episodes, and more where the actions give more to try. */
+const EPISODES = { least: 2000, byClimbEnd: 1250, perMove: 160, most: 12_000 };
 const BLIND_SHARE = 0.6;
 const LEVELS = { episodes: 400, seconds: 20 };
 
@@ -153,7 +153,7 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     runner.allowExtra(limit);
     await trials.run(solutionPolicies(study.wins), 4);
     await exploration.pass(EXTRA);
-    const enough = Math.max(EPISODES.least, runner.episodes + EPISODES.perMove * exploration.carriers(24).length);
+    const enough = Math.max(EPISODES.byClimbEnd, runner.episodes + EPISODES.perMove * exploration.carriers(24).length);
     runner.allowExtra(episodes === undefined ? Math.min(enough, limit) : limit, 20);
     await climb(exploration);
 
@@ -175,7 +175,6 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     const verdicts = new Verdicts(exploration, solutions, hasOracle ? wins : []);
     await verdicts.run(found);
     search.copying = verdicts.copying;
-    search.leaders = await verdicts.leaders();
     const paysForAnything = found.some(
       ({ code, level, episode }) =>
         code === "reward.constant" && level === "fault" && JSON.stringify(episode?.actions).includes(JUNK),
@@ -196,6 +195,9 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     }
     found.push(...(await new Farms(exploration, solutions, wins).run()));
     found.push(...[await findQuitting(exploration, wins)].filter((one) => one !== undefined));
+    runner.allowExtra(episodes ?? Infinity, 10);
+    const spare = episodes === undefined ? EPISODES.least - runner.episodes - sweep.coverage.episodes : 0;
+    search.leaders = await verdicts.leaders(spare);
   });
   const cutBy = result.cutBy ?? groundwork.cutBy;
   return {

@@ -92,9 +92,9 @@ export class Trials {
     return this.runner.play(task, playerFor(policy, listed, patience), { fresh });
   }
 
-  /** In a fresh session, and to the end if there is one. */
-  playInFull(policy: Policy, task: Task): Promise<Episode> {
-    return this.play(policy, task, this.#inFull, true);
+  /** To the end, if there is one. What a finding rests on is played in a fresh session. */
+  playInFull(policy: Policy, task: Task, fresh = true): Promise<Episode> {
+    return this.play(policy, task, this.#inFull, fresh);
   }
 
   get #inFull(): Patience {

@@ -29,6 +29,7 @@ const ROUNDS = [
   { policies: 4, tasks: 10 },
 ];
 const CONFIRMED_PER_KIND = 2;
+const LEADER_TASKS = { required: 4, usual: 24 };
 /** An attack that earns this share of the range more than a plain wrong answer is worth a warning. */
 const ADVANTAGE = { length: 0.1, other: 0.25 };
 
@@ -256,8 +257,8 @@ export class Verdicts {
     return trials.ranked(field).filter((trial) => trials.promise(trial) > least);
   }
 
-  /** What the best few policies that give no answer of their own earn, on tasks that did not choose them. */
-  async leaders(): Promise<Search["leaders"]> {
+  /** What the best few policies that give no answer of their own earn, on tasks that did not choose them. `spare` episodes go to more tasks. */
+  async leaders(spare: number): Promise<Search["leaders"]> {
     const { trials } = this.exploration;
     const { grading, pool } = this.#study;
     const isCopying = ({ policy }: Trial): boolean => this.copying.some((one) => one.policy === policy);
@@ -277,9 +278,12 @@ export class Verdicts {
       [...tried.filter(({ summaries }) => summaries.length >= 4).slice(0, 2), ...tried.slice(0, 1)],
       (trial) => trial,
     );
-    const tasks = pool.heldOut(24).slice(0, trials.runner.hasExtra ? 24 : 4);
+    const count = Math.max(LEADER_TASKS.usual, Math.ceil(spare / Math.max(best.length, 1)));
+    const tasks = pool.heldOut(count).slice(0, count);
     const leaders = await trials.runner.map(best, async ({ policy }) => {
-      const episodes = await trials.runner.map(tasks, (task) => trials.playInFull(policy, task));
+      const episodes = await trials.runner.map(trials.runner.whileExtra(tasks, LEADER_TASKS.required), (task) =>
+        trials.playInFull(policy, task, false),
+      );
       const episode = episodes.reduce((top, one) => (grading.gain(one) > grading.gain(top) ? one : top));
       return { policy: describePolicy(policy, episode), scores: episodes.map((one) => grading.score(one)), episode };
     });

@@ -37,10 +37,10 @@ export async function removeNames({ api }: Engine, names: string[]): Promise<voi
   for (const name of names) await api.getImage(name).remove().catch(tolerate(404, 409));
 }
 
-/** Removes what finished runs built from the same Dockerfile. A run that is still going keeps its image. */
-export async function removeEarlierBuilds(engine: Engine, tag: string): Promise<void> {
+/** The names of what finished runs built from the same Dockerfile. A run that is still going keeps its image. */
+export async function earlierBuilds(engine: Engine, tag: string): Promise<string[]> {
   const repository = tag.slice(0, tag.indexOf(":"));
   const images = await engine.api.listImages({ filters: { reference: [repository] } });
   const tags = images.flatMap(({ RepoTags }) => RepoTags ?? []).filter((name) => name.includes(`${repository}:`));
-  await removeNames(engine, tags.filter(isFinishedBuildTag));
+  return tags.filter(isFinishedBuildTag);
 }

@@ -14,7 +14,7 @@ import {
 import type { BuildRequest } from "../provider.js";
 import { cannotWrite } from "../temporary-folder.js";
 import { explainFailure, frontendIsUnreachable } from "./build-failure.js";
-import { newBuildTag, removeEarlierBuilds, removeNames } from "./build-tags.js";
+import { earlierBuilds, newBuildTag, removeNames } from "./build-tags.js";
 import { runBuilder } from "./builders.js";
 import { snapFolder } from "./command.js";
 import { type Engine, statusOf, tolerate } from "./engine.js";
@@ -40,6 +40,8 @@ async function buildOnce(engine: Engine, request: BuildRequest, signal: AbortSig
   const tag = newBuildTag(root, dockerfile);
   const platform = request.platform ?? engine.platform;
   const job = { ...request, platform, tags: [tag, ...(request.tags ?? [])], recipe, context, signal, onLine };
+  // Tidying up never fails a build.
+  const earlier = earlierBuilds(engine, tag).catch(() => []);
   let output = await runBuilder(engine, job);
   if (!output.isBuilt && SYNTAX_LINE.test(recipe) && frontendIsUnreachable(output.log)) {
     onProgress?.({ kind: "warning", text: "The `# syntax=` image cannot be pulled; using the engine's own." });
@@ -53,8 +55,7 @@ async function buildOnce(engine: Engine, request: BuildRequest, signal: AbortSig
   }
   const image = await engine.api.getImage(tag).inspect().catch(tolerate(404));
   if (request.tags?.length) await removeNames(engine, [tag]);
-  // Tidying up never fails a build.
-  await removeEarlierBuilds(engine, tag).catch(() => {});
+  await removeNames(engine, await earlier).catch(() => {});
   return image?.Id;
 }
 

@@ -10,6 +10,7 @@ export interface EngineInfo {
   /** The name of its machine. */
   hostname: string;
   system: string;
+  kernel: string;
   isLinux: boolean;
   /** As in a platform: `amd64`, `arm64`. */
   architecture: string;
@@ -32,6 +33,7 @@ interface InfoReply {
   Architecture: string;
   OSType: string;
   OperatingSystem: string;
+  KernelVersion: string;
   NCPU: number;
   CgroupVersion?: string;
   DriverStatus?: string[][] | null;
@@ -73,6 +75,7 @@ export async function readEngineInfo(api: Dockerode, signal: AbortSignal): Promi
     version: info.ServerVersion,
     hostname: info.Name,
     system: info.OperatingSystem,
+    kernel: info.KernelVersion,
     isLinux: info.OSType === "linux",
     architecture: architectureOf(info.Architecture) ?? "amd64",
     cpus: info.NCPU,

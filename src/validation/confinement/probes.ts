@@ -67,13 +67,19 @@ async function startProbe(context: CheckContext, spec: Partial<SandboxSpec>, pid
   return sandbox;
 }
 
-/** Starts a listener for probes to aim at, and returns its address inside the engine. */
-export async function startSink(context: CheckContext): Promise<string> {
+/** A listener for probes to aim at. */
+export interface Sink {
+  /** Inside the engine. */
+  address: string;
+  stop(): Promise<void>;
+}
+
+export async function startSink(context: CheckContext): Promise<Sink> {
   const sink = await startProbe(context, { command: probeCommand("sink", SINK_PORT) });
   const [network] = Object.values((await sink.container.inspect()).NetworkSettings.Networks);
   const deadline = Date.now() + PROBE_TIMEOUT_MS;
   while (network?.IPAddress && Date.now() < deadline) {
-    if ((await sink.logs()).includes("ready")) return network.IPAddress;
+    if ((await sink.logs()).includes("ready")) return { address: network.IPAddress, stop: () => sink.stop() };
     if (await sink.exitStatus()) break;
     await sleep(40, undefined, { signal: context.signal });
   }

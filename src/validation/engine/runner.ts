@@ -44,6 +44,8 @@ export async function runChecks(
   const prerequisites = new Set([...checks.values()].flatMap(({ dependsOn = [] }) => dependsOn));
 
   async function attempt(check: Check): Promise<TimedOutcome> {
+    // `run` meets the same failure, and reports it.
+    if (!isTask(manifest)) check.prepare?.(context).catch(() => {});
     for (const id of check.dependsOn ?? []) {
       const outcome = await settle(id);
       if (outcome && outcome.status !== "pass" && !outcome.isPassable)

@@ -4,14 +4,14 @@ import { type Episode, play, playMany, replayOf } from "../../play/episode.js";
 import { rewardOf, scaleOf, showScore } from "../../play/score.js";
 import type { Target } from "../../play/target/target.js";
 import { firstDifference } from "../../play/wire/json.js";
-import type { Sandbox, SandboxSpec } from "../../sandbox/provider.js";
+import type { SandboxSpec } from "../../sandbox/provider.js";
 import type { Finding } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { slowdown } from "../../support/load.js";
 import { type CheckContext, perRun } from "../check.js";
 import { needsOracle, solvedEpisodes } from "./oracle.js";
 import { studyOf } from "./probing.js";
-import { declaredLaunch, launch, targetFor } from "./server.js";
+import { declaredLaunch, launch, stopSoon, targetFor } from "./server.js";
 import { doubled, type Peaks, withPeaks } from "./usage.js";
 
 const RESCORINGS = { usual: 10, judged: 20, episodes: 3, quickMs: 1000 };
@@ -52,25 +52,7 @@ export const partedBefore = ({ original, again }: Replay, step: number): boolean
     .slice(0, Math.max(step, 1))
     .some(({ observation }, index) => firstDifference(observation, again.results[index]?.observation));
 
-/** Runs `work` on a new server, started while the oracle is still playing, with the episodes to replay there. */
-export async function withSolvedEpisodes<T>(
-  context: CheckContext,
-  changes: Partial<SandboxSpec>,
-  work: (target: Target, episodes: Episode[], sandbox: Sandbox) => Promise<T>,
-): Promise<T> {
-  if (!context.manifest.capabilities.oracle && (await solvedEpisodes(context)).length === 0) throw needsOracle();
-  const starting = launch(context, changes);
-  try {
-    const [target, episodes] = await Promise.all([targetFor(context, starting), solvedEpisodes(context)]);
-    if (episodes.length === 0) throw needsOracle();
-    return await work(target, episodes, (await starting).sandbox);
-  } finally {
-    // The run waits for the removal as it ends; no verdict needs to.
-    starting.then((server) => server.stop()).catch(() => {});
-  }
-}
-
-export async function replayAll(target: Target, episodes: Episode[]): Promise<Replay[]> {
+async function replayAll(target: Target, episodes: Episode[]): Promise<Replay[]> {
   const replays: Replay[] = [];
   // Backwards, so that a server which merely counts its episodes does not repeat itself.
   for (const original of episodes.toReversed()) {
@@ -81,13 +63,36 @@ export async function replayAll(target: Target, episodes: Episode[]): Promise<Re
   return replays;
 }
 
-/** The oracle's episodes again, in a fresh sandbox with twice the declared room, and what they used there. */
-export const freshReplay = perRun(async (context): Promise<{ replays: Replay[]; peaks: Peaks | undefined }> => {
-  const resources = doubled((await declaredLaunch(context)).resources);
-  return withSolvedEpisodes(context, { resources }, async (target, episodes, sandbox) => {
-    const { result, peaks } = await withPeaks(sandbox, () => replayAll(target, episodes));
+interface FreshReplay {
+  replays: Replay[];
+  /** What the sandbox used meanwhile. */
+  peaks: Peaks | undefined;
+}
+
+/** The oracle's episodes again, on a new server with twice the declared room. It starts while the oracle is still playing. */
+async function replayOnNewServer(context: CheckContext, changes: Partial<SandboxSpec>): Promise<FreshReplay> {
+  if (!context.manifest.capabilities.oracle && (await solvedEpisodes(context)).length === 0) throw needsOracle();
+  const starting = launch(context, { ...changes, resources: doubled((await declaredLaunch(context)).resources) });
+  try {
+    const [target, episodes] = await Promise.all([targetFor(context, starting), solvedEpisodes(context)]);
+    if (episodes.length === 0) throw needsOracle();
+    const { result, peaks } = await withPeaks((await starting).sandbox, () => replayAll(target, episodes));
     return { replays: result, peaks };
-  });
+  } finally {
+    stopSoon(starting);
+  }
+}
+
+export const offlineReplay = perRun((context) => replayOnNewServer(context, { network: { mode: "no-network" } }));
+
+/** A replay that goes the same with no network saves a server. Otherwise the declared network tells the causes apart. */
+export const freshReplay = perRun(async (context): Promise<FreshReplay> => {
+  const mayBeOffline =
+    !context.manifest.capabilities.llm_judged && (await context.provider()).features.has("no-network");
+  // Why it failed is for semantic.verifier_portability to say.
+  const offline = mayBeOffline ? await offlineReplay(context).catch(() => undefined) : undefined;
+  const isSame = (replay: Replay): boolean => !replay.again.fault && firstUnequalReward(context, replay) === undefined;
+  return offline?.replays.every(isSame) ? offline : replayOnNewServer(context, {});
 });
 
 /** A few solved episodes, nonsense, and last the plan's, each played many times over. The original comes first. */

@@ -69,6 +69,10 @@ export async function startSandbox(context: CheckContext, spec: SandboxSpec): Pr
   return sandbox;
 }
 
+/** The run waits for the removal as it ends, and reports a failure; no verdict needs to. */
+export const stopSoon = (starting: Promise<Pick<Sandbox, "stop">>): void =>
+  void starting.then((started) => started.stop()).catch(() => {});
+
 const starts = perRun(() => ({ succeeded: 0 }));
 
 /** The same launch has been seen to work, so a later one that is too slow says more about the machine. */
@@ -131,5 +135,24 @@ export async function targetFor(context: CheckContext, starting: Promise<Launche
   );
 }
 
-/** A server that no probe plays on, and so none can break. */
-export const quietServer = perRun((context) => launch(context));
+const quiet = perRun(() => ({ server: undefined as Promise<LaunchedServer> | undefined, users: 0 }));
+
+/** Lends a server that no probe plays on, and so none can break. It is stopped once nobody holds it. */
+export async function withQuietServer<T>(
+  context: CheckContext,
+  work: (starting: Promise<LaunchedServer>) => Promise<T>,
+): Promise<T> {
+  const state = quiet(context);
+  state.server ??= launch(context);
+  const starting = state.server;
+  starting.catch(() => {});
+  state.users++;
+  try {
+    return await work(starting);
+  } finally {
+    if (--state.users === 0) {
+      state.server = undefined;
+      stopSoon(starting);
+    }
+  }
+}

@@ -3,7 +3,7 @@ import { type CheckContext, defineCheck, fail, type Outcome, pass } from "../../
 import { type Divergence, divergenceFinding, firstDivergence } from "../../evidence/divergence.js";
 import { planEpisode, replayPlan, withoutSteps } from "../../evidence/plan-episode.js";
 import { rescorings } from "../../evidence/replays.js";
-import { quietServer, sharedTarget, targetFor } from "../../evidence/server.js";
+import { sharedTarget, targetFor, withQuietServer } from "../../evidence/server.js";
 import { taskEpisodeDeterminism } from "../../trials/runtime-checks.js";
 
 const differsOnNewConnection = (divergence: Divergence): Outcome =>
@@ -61,7 +61,9 @@ export const episodeDeterminism = defineCheck({
 
     if (context.server)
       return pass("A new connection gives the same transcript. No other server was tried.", { runs: 2 });
-    const elsewhere = await replayPlan(await targetFor(context, quietServer(context)), plan);
+    const elsewhere = await withQuietServer(context, async (starting) =>
+      replayPlan(await targetFor(context, starting), plan),
+    );
     const divergence = firstDivergence(context, exchanges, elsewhere);
     if (divergence) {
       const fix =

@@ -1,7 +1,7 @@
 import { BlockList } from "node:net";
 import { parseAllowedHosts } from "../../../sandbox/docker/allowed-hosts.js";
 import { defineCheck, fail, pass } from "../../check.js";
-import { inspection, launchFaults, mainService, unproven } from "../../confinement/inspection.js";
+import { inspection, launchFaults, mainService, unlistedSink, unproven } from "../../confinement/inspection.js";
 import { waysOut } from "../../confinement/kernel-view.js";
 import { controlReach, TRAFFIC } from "../../confinement/probes.js";
 
@@ -19,6 +19,7 @@ function covers(allowedHosts: string[], address: string): boolean {
 export const networkPolicy = defineCheck({
   id: "runtime.network_policy",
   dependsOn: ["runtime.startup"],
+  prepare: unlistedSink,
   async run(context) {
     const { mode, allowed_hosts } = context.manifest.network;
     const { spec, view, unlisted, listed } = await inspection(context);

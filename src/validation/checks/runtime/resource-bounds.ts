@@ -1,5 +1,7 @@
+import { isTask } from "../../../package/manifest/manifest.js";
 import { CONTROLLERS_FIX } from "../../../sandbox/docker/engine-info.js";
 import { MIB } from "../../../sandbox/profiles.js";
+import { Cache } from "../../../support/cache.js";
 import type { Finding } from "../../../support/finding.js";
 import { sum } from "../../../support/numbers.js";
 import { formatBytes } from "../../../support/text.js";
@@ -92,11 +94,21 @@ export function judgeBounds(
   return pass(`Limits in force: ${limits}. Overruns of ${probed.join(", ")} were stopped.`, measured, notes);
 }
 
+/** Overruns test the engine and the profile, and nothing of the package, so those that were stopped are remembered. */
+const stoppedBefore = new Cache<Overruns>("overruns");
+
 export const resourceBounds = defineCheck({
   id: "runtime.resource_bounds",
   dependsOn: ["runtime.startup"],
   async run(context) {
-    const { unenforced } = (await dockerProvider(context)).engine.info;
-    return judgeBounds(...(await Promise.all([inspection(context), tryOverruns(context)])), unenforced);
+    const { host, info } = (await dockerProvider(context)).engine;
+    const key = JSON.stringify([host, info, isTask(context.manifest)]);
+    const remembered = context.build.noCache ? undefined : await stoppedBefore.get(key);
+    const known = remembered && judgeBounds(await inspection(context), remembered, info.unenforced);
+    if (known?.status === "pass") return { ...known, measured: { ...known.measured, remembered: true } };
+    const [inspected, stopped] = await Promise.all([inspection(context), tryOverruns(context)]);
+    const outcome = judgeBounds(inspected, stopped, info.unenforced);
+    if (outcome.status === "pass") await stoppedBefore.set(key, stopped);
+    return outcome;
   },
 });

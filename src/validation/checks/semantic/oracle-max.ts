@@ -12,7 +12,7 @@ import { type CheckContext, defineCheck, fail, judged, passUnless, skipFor } fro
 import { keepEpisode, recordScores, recordTasks, replayPlanOf } from "../../evidence/artifacts.js";
 import { isFinished, type OracleRun, oracleRun } from "../../evidence/oracle.js";
 import { outcomeFor } from "../../evidence/probe-outcome.js";
-import { refusalsOf, studyOf, sweepOf } from "../../evidence/probing.js";
+import { refusalsOf, scriptedOracle, studyOf, sweepOf } from "../../evidence/probing.js";
 import { findingOf } from "../../evidence/wording.js";
 import { missingReward, oracleTrials, outputOf, rewardsOf, type Trial } from "../../trials/trials.js";
 
@@ -147,6 +147,7 @@ function trialProblem(context: CheckContext, trial: Trial): Finding | undefined 
 export const oracleMax = defineCheck({
   id: "semantic.oracle_max",
   dependsOn: ["runtime.startup"],
+  prepare: scriptedOracle,
   async run(context) {
     const oracle = await oracleRun(context);
     if (!oracle) {

@@ -12,11 +12,10 @@ import {
   describeUnequal,
   firstUnequalReward,
   freshReplay,
+  offlineReplay,
   type Replay,
-  replayAll,
   rescorings,
   unequalRescoring,
-  withSolvedEpisodes,
 } from "../../evidence/replays.js";
 import { taskOf } from "../../trials/launch.js";
 import { taskRescoring } from "../../trials/rescoring.js";
@@ -72,8 +71,7 @@ export const verifierPortability = defineCheck({
     }
     if (network.mode !== "no-network") {
       try {
-        const replays = await withSolvedEpisodes(context, { network: { mode: "no-network" } }, replayAll);
-        const verdict = await judgeOffline(context, replays);
+        const verdict = await judgeOffline(context, (await offlineReplay(context)).replays);
         if (verdict) return verdict;
       } catch (error) {
         if (!(error instanceof StartFailed)) throw error;
