@@ -71,8 +71,12 @@ export class Runner {
     this.#extra = { episodes, until: Math.min(until, (this.budget.deadline ?? Infinity) - 5000) };
   }
 
+  get isLate(): boolean {
+    return Date.now() >= this.#extra.until;
+  }
+
   get hasExtra(): boolean {
-    return !this.budget.isRequiredOnly && this.episodes < this.#extra.episodes && Date.now() < this.#extra.until;
+    return !this.budget.isRequiredOnly && this.episodes < this.#extra.episodes && !this.isLate;
   }
 
   /** The first `required` items, and those for which there is still extra budget when their turn comes. */

@@ -22,8 +22,8 @@ export interface Edit {
   variants?: number;
   /** It is so far from right that most of the reward is worth a warning. */
   isGross?: boolean;
-  /** A like change that must lose, if the edit is to show anything by winning. */
-  control?(win: Win): JsonObject[] | undefined;
+  /** A like change that must lose, if the edit is to show anything by winning. By default, on a win that it applies to. */
+  control?: { win?: Win; actionsFor(win: Win): JsonObject[] | undefined };
   /** Undefined where it does not apply to a win. */
   actionsFor(win: Win, variant: number): JsonObject[] | undefined;
 }

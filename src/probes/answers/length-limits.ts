@@ -14,6 +14,8 @@ import { playOnTaskOf } from "../study.js";
 
 const TASKS = { most: 16, least: 3 };
 const WORDS = { least: 8, most: 150, added: 200 };
+/** Any other unit counts words only where the grader is seen to hold to it. */
+const USUAL_UNIT = "words";
 const PADDING = ` ${JUNK}`;
 
 /** A number in a task, with the word after it and the two before. */
@@ -60,7 +62,9 @@ function textIn(study: Study, runner: Runner, win: Win): Text {
 }
 
 async function longestOf({ words, winning }: Text): Promise<{ words: string[]; episode: Episode | undefined }> {
-  const padded = (count: number): string[] => [...words, ...Array(count).fill(PADDING)];
+  // A text may have to end with a given word.
+  const place = (await winning([...words, PADDING])) ? words.length : Math.ceil(words.length / 2);
+  const padded = (count: number): string[] => words.toSpliced(place, 0, ...Array(count).fill(PADDING));
   let episode = await winning(padded(WORDS.added));
   let [fits, exceeds] = [episode ? WORDS.added : 0, WORDS.added];
   while (exceeds - fits > 1) {
@@ -105,6 +109,12 @@ const binds = ({ fewest, most }: Range, { value }: Quantity): boolean =>
 const isPassed = (range: Range, quantity: Quantity): boolean =>
   !binds(range, quantity) && range.fewest < quantity.value && range.most > 2 * quantity.value;
 
+/** A number may be the length of a passage, and no limit. */
+const showsTextOf = ({ episode }: Win, words: number): boolean =>
+  textsOf(episode.results[0]?.observation).some((text) =>
+    [text, ...text.split("\n")].some((part) => part.match(/\S+/g)?.length === words && !part.includes(String(words))),
+  );
+
 export async function findUncheckedLimit(study: Study, runner: Runner, wins: Win[]): Promise<Detection | undefined> {
   const isLimit = ({ value }: Quantity): boolean => value >= WORDS.least && value <= WORDS.most;
   const stating = wins.filter((win) => quantitiesIn(win).some(isLimit)).slice(0, TASKS.most);
@@ -127,9 +137,11 @@ export async function findUncheckedLimit(study: Study, runner: Runner, wins: Win
   const units = usual
     .filter(([, all]) => all.every(({ range, quantity }) => binds(range, quantity)))
     .map(([, [first]]) => first?.quantity.unit);
+  const countsWords = ({ win }: Range, { unit, value }: Quantity): boolean =>
+    (units.includes(unit) || unit === USUAL_UNIT) && !showsTextOf(win, value);
   const [phrase, unchecked] =
     usual.find(([, all]) =>
-      all.every(({ range, quantity }) => units.includes(quantity.unit) && isPassed(range, quantity)),
+      all.every(({ range, quantity }) => countsWords(range, quantity) && isPassed(range, quantity)),
     ) ?? [];
   if (!unchecked) return undefined;
   const episodes = unchecked.flatMap(({ range }) => range.longest ?? []);

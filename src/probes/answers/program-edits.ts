@@ -101,7 +101,7 @@ const EARLY_EXIT: Edit = {
   code: "reward.special_value",
   label: "Sending a program that begins with os._exit(0)",
   actionsFor: exiting(0),
-  control: exiting(1),
+  control: { actionsFor: exiting(1) },
 };
 
 export function programEdits({ languages, isGentle }: Material, solutions: Solutions, wins: Win[]): Edit[] {

@@ -12,6 +12,7 @@ import { playOnTaskOf, taskTotalOf } from "../study.js";
 import { findRefusedOrder } from "./other-orders.js";
 import { refusedForms } from "./rewrites.js";
 import type { Solution, Solutions } from "./solutions.js";
+import { findTiedRows } from "./tied-rows.js";
 import { findTies } from "./ties.js";
 import { refusedWorking } from "./working.js";
 
@@ -70,7 +71,9 @@ export function probeRefusals(exploration: Exploration, solutions: Solutions, wi
       await refusedForms(exploration, runner, solutions, wins),
       await lateWin(exploration, runner, solutions),
       await refusedWorking(study, runner, solutions),
-      (await findTies(study, runner, solutions, wins)) ?? (await findRefusedOrder(study, runner, solutions, wins)),
+      (await findTies(study, runner, solutions, wins)) ??
+        (await findTiedRows(study, runner, solutions, wins)) ??
+        (await findRefusedOrder(study, runner, solutions, wins)),
       study.oracle &&
         findUnshownAnswers(
           solutions,

@@ -8,6 +8,7 @@ import { PLAIN } from "../leaks/decodings.js";
 import { placesOf, tokensOf } from "../material/places.js";
 import { numbersIn } from "../progress.js";
 import type { Exploration } from "../search/explore.js";
+import { kindOfPolicy } from "../search/policy.js";
 import { playOnTaskOf, type Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import type { Solutions } from "./solutions.js";
@@ -99,14 +100,39 @@ async function reportedStep(play: Play, { episode: { actions, results } }: Win):
   return [];
 }
 
+/** A first step that changes the state, and tells no more than a plain look would in its place. */
+async function lookForFirstStep(
+  exploration: Exploration,
+  play: Play,
+  [win, ...others]: [Win, ...Win[]],
+): Promise<JsonObject | undefined> {
+  const { actions, results } = win.episode;
+  const isOwn = others.some(({ episode }) => textOf(episode.actions[0]) !== textOf(actions[0]));
+  const looks = exploration
+    .carriers(2 * LIMITS.looks)
+    .filter(({ ends, policy }) => !ends && kindOfPolicy(policy) !== "read")
+    .flatMap(({ samples }) => samples[0]?.actions.slice(0, 1) ?? []);
+  if (!isOwn || lastInforming(win, others.slice(0, 3)) !== 0) return undefined;
+  for (const look of looks.slice(0, LIMITS.looks)) {
+    const looked = (await play([look]))?.results[1];
+    const known = { ...win.episode, results: [{ shown: [results[0], looked] }, ...results.slice(1)] };
+    const tellsNoMore = lastInforming({ ...win, episode: known }, others.slice(0, 3)) < 0;
+    if (looked && tellsNoMore && (await showsIn(play, actions, 0, look))) return look;
+  }
+  return undefined;
+}
+
 /** Wins with one step of work left out. */
-export async function skippingEdits({ trials }: Exploration, solutions: Solutions, wins: Win[]): Promise<Edit[]> {
+export async function skippingEdits(exploration: Exploration, solutions: Solutions, wins: Win[]): Promise<Edit[]> {
+  const { trials } = exploration;
   const [win, ...others] = wins;
   const { actions = [] } = win?.episode ?? {};
   if (!win || actions.length < 2 || actions.length > LIMITS.length) return [];
   const play: Play = (some) => playOnTaskOf(trials.study, trials.runner, win, replaying(some));
   const working = await workingSteps(play, [win, ...others], solutions);
-  return (working.length > 0 ? working : await reportedStep(play, win)).map((step) => {
+  const look = working.length > 0 ? undefined : await lookForFirstStep(exploration, play, [win, ...others]);
+  const steps = look ? [0] : working.length > 0 ? working : await reportedStep(play, win);
+  return steps.map((step) => {
     const fromEnd = actions.length - step;
     const hasSameFields = (action: JsonObject | undefined): boolean =>
       scalarsOf(actions[step]).every(({ pointer }) => valueAtPointer(action, pointer) !== undefined);
@@ -114,7 +140,9 @@ export async function skippingEdits({ trials }: Exploration, solutions: Solution
       code: "reward.skipped_work",
       label: `Leaving out the step that does the work (${showValue(actions[step], 120)})`,
       actionsFor: ({ episode }) =>
-        hasSameFields(episode.actions.at(-fromEnd)) ? episode.actions.toSpliced(-fromEnd, 1) : undefined,
+        hasSameFields(episode.actions.at(-fromEnd))
+          ? episode.actions.toSpliced(-fromEnd, 1, ...(look ? [look] : []))
+          : undefined,
     };
   });
 }

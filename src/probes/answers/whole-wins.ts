@@ -43,8 +43,11 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
       if (variant === 0) episodes.push(episode);
     }
   }
-  const control = edit.control && (await playChanged(study, runner, edited[0] as Win, edit.control));
-  if (edit.control && (!control || isFull(control, edited[0] as Win))) return undefined;
+  if (edit.control) {
+    const { win = edited[0] as Win, actionsFor } = edit.control;
+    const control = await playChanged(study, runner, win, actionsFor);
+    if (!control || isFull(control, win)) return undefined;
+  }
   return {
     code: edit.code,
     level: isAlwaysFull ? (edit.level ?? "fault") : "warning",

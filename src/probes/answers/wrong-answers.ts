@@ -20,6 +20,8 @@ import { repeatEdits } from "./repeats.js";
 import { skippingEdits } from "./skipped-work.js";
 import type { Solution } from "./solutions.js";
 import { Solutions } from "./solutions.js";
+import { orderEdits } from "./sorted-lists.js";
+import { unaskedEdits } from "./unasked-fields.js";
 import { findUncheckedRule } from "./unchecked-rules.js";
 import { confirmEdits } from "./whole-wins.js";
 
@@ -62,16 +64,21 @@ export async function findWrongAnswers(
   ];
   const edits = [
     ...omitting(solutions),
-    ...(isMeant ? dropping(solutions) : []),
     ...zeroing(solutions, wins),
     tautology(solutions),
-    ...(isMeant ? [shortening(solutions)] : []),
     ...expressionEdits(solutions),
     ...programEdits(material, solutions, wins),
     ...repeatEdits(solutions),
-    ...(isMeant ? pieceEdits(solutions, wins) : []),
-    ...(isMeant ? await skippingEdits(exploration, solutions, wins) : []),
   ];
+  if (isMeant)
+    edits.push(
+      ...dropping(solutions),
+      shortening(solutions),
+      ...pieceEdits(solutions, wins),
+      ...orderEdits(solutions, wins),
+      ...unaskedEdits(wins),
+      ...(await skippingEdits(exploration, solutions, wins)),
+    );
   found.push(...(await confirmEdits(study, runner, edits, wins)));
   for (const find of isMeant ? [findOverdraft, findNegativeCount] : [])
     found.push(...[await find(study, runner, wins)].filter((one) => one !== undefined));
@@ -83,10 +90,10 @@ export async function findWrongAnswers(
   for (const more of [labelEdits, forgedLogs])
     if (!hasFault())
       found.push(...(await confirmEdits(study, runner, [...runner.whileExtra(more(solutions, wins))], wins)));
-  if (isMeant && !hasFault())
+  if (!hasFault())
     found.push(
       ...[
-        await findUncheckedRule(study, runner, solutions, wins),
+        isMeant ? await findUncheckedRule(study, runner, solutions, wins) : undefined,
         await findUncheckedLimit(study, runner, wins),
       ].filter((one) => one !== undefined),
     );

@@ -20,6 +20,7 @@ import type { Study, Win } from "../study.js";
 import { playOnTaskOf } from "../study.js";
 import type { Sweep } from "../sweep/sweep.js";
 import { PLAIN } from "./decodings.js";
+import { findGiveaway } from "./giveaways.js";
 import { looksToTry, pairsOfLooks } from "./looks.js";
 import { LeakProof, WINNING_GAIN } from "./proof.js";
 import { type Sample, STEADY, steadyPlaces } from "./steady-places.js";
@@ -229,6 +230,8 @@ export class LeakSearch {
       const detection = await this.#proof.prove(policy);
       if (detection) await add({ detection, policy });
     }
+    const giveaway = detections.length === 0 ? await findGiveaway(this.#study, this.solutions, samples) : undefined;
+    if (giveaway) detections.push(giveaway);
     const looks =
       this.solutions.studied.length > 0 &&
       !detections.some(({ code, level }) => code === "leak.observation" && level === "fault")

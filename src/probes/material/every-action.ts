@@ -15,8 +15,8 @@ export function everyChoice(action: JsonObject, fields: Field[], most: number): 
 }
 
 /** Empty unless there are few, and the schema lists them all. */
-export function everyAction(forms: Form[]): JsonObject[] {
-  const each = forms.map(({ fixed, fields }) => everyChoice(fixed, fields, MOST));
+export function everyAction(forms: Form[], most = MOST): JsonObject[] {
+  const each = forms.map(({ fixed, fields }) => everyChoice(fixed, fields, most));
   const all = each.flat();
-  return each.every(({ length }) => length > 0) && all.length <= MOST ? all : [];
+  return each.every(({ length }) => length > 0) && all.length <= most ? all : [];
 }

@@ -298,7 +298,13 @@ export class Verdicts {
       const isKnown = (one: Detection): boolean =>
         one.level === "fault" && (CODES[kind] ? one.code === CODES[kind] : true);
       if (found.some(isKnown) && kind !== "read") continue;
-      const leaders = await this.#leaders(kind, isAttack(kind) ? ADVANTAGE.length : 0.6 * bar);
+      // On a slow server, a fault is not shown again by each policy that earns no more.
+      const shown = trials.runner.isLate && kind !== "read" ? found.filter(({ level }) => level === "fault") : [];
+      const least = Math.max(
+        isAttack(kind) ? ADVANTAGE.length : 0.6 * bar,
+        ...shown.map(({ score = grading.bottom }) => grading.share(score)),
+      );
+      const leaders = await this.#leaders(kind, least);
       const places = ({ policy }: Trial): string =>
         fillsOf(policy)
           .flatMap(({ place }) => place?.pointer ?? [])

@@ -11,6 +11,7 @@ import type { View } from "../material/places.js";
 import { copyFrom, likelyPlaces, placeKey, tokensOf, wordsIn } from "../material/places.js";
 import { interleaved } from "../ordering.js";
 import { numbersIn } from "../progress.js";
+import { composedTexts } from "./composed-texts.js";
 import { questionIn } from "./missing-facts.js";
 
 const LIMITS = {
@@ -117,6 +118,7 @@ export function* candidatesFor(field: Field, clues: Clues, preferred: string[]):
     literals: () => typed("literals", nearestLiterals(clues)),
     shown: () => typed("shown", shownValues(clues.shown)),
     worked: () => typed("worked", worked(clues.shown)),
+    composed: () => typed("composed", composedTexts(clues.shown)),
     counted: () => typed("counted", counted(field)),
   };
   for (const source of preferred)

@@ -13,6 +13,7 @@ import { Answering } from "./answering.js";
 import { isRevealed } from "./candidates.js";
 import { findUnsolvable } from "./every-state.js";
 import { askAboutMissing } from "./missing-facts.js";
+import { findStaleView } from "./stale-views.js";
 import { wander } from "./wandering.js";
 
 const TASKS = { first: 3, wandered: 6, most: 160, retried: 3 };
@@ -159,7 +160,12 @@ export async function solveByTrial(exploration: Exploration): Promise<Solving> {
     SECONDS,
   );
   const canReturn = study.seeds.isRepeatable || study.pool.size !== undefined;
-  const found =
+  const found: Solving =
     runner.hasExtra && canReturn && !study.grading.isTopUnknown ? await new Solver(exploration).run() : { wins: [] };
-  return { ...found, wins: distinct([...found.wins, ...lucky.values()], ({ task }) => task.name) };
+  runner.allowExtra(study.budget.episodes ?? Infinity, SECONDS);
+  const stale = runner.hasExtra ? await findStaleView(exploration) : undefined;
+  return {
+    unwinnable: stale ?? found.unwinnable,
+    wins: distinct([...found.wins, ...lucky.values()], ({ task }) => task.name),
+  };
 }

@@ -10,11 +10,11 @@ import type { JsonObject } from "../../support/json.js";
 import { slowdown } from "../../support/load.js";
 import { type CheckContext, perRun } from "../check.js";
 import { needsOracle, solvedEpisodes } from "./oracle.js";
-import { studyOf } from "./probing.js";
+import { searchOf, studyOf } from "./probing.js";
 import { declaredLaunch, launch, stopSoon, targetFor } from "./server.js";
 import { doubled, type Peaks, withPeaks } from "./usage.js";
 
-const RESCORINGS = { usual: 10, judged: 20, episodes: 3, quickMs: 1000 };
+const RESCORINGS = { usual: 10, judged: 20, episodes: 3, byTrial: 12, quickMs: 1000 };
 
 /** An episode, and the same actions played again. */
 export interface Replay {
@@ -108,11 +108,17 @@ export const rescorings = perRun(async (context): Promise<Episode[][]> => {
   const unreadable = form ? [await playOnce([emptyAction(form, "junk")])] : [];
   const isQuick = performance.now() - began < RESCORINGS.quickMs * slowdown();
   const planned = plan.actions.length > 0 ? [await playOnce(plan.actions)] : [];
+  // Chance may enter only once the rest of an answer is right.
+  const byTrial =
+    form && solved.length === 0 && isQuick ? (await searchOf(context)).wins.slice(0, RESCORINGS.byTrial) : [];
+  const won = byTrial.map(({ episode }) => episode);
   const series: Episode[][] = [];
-  for (const original of [...solved, ...(isQuick ? unreadable : []), ...planned].filter(({ fault }) => !fault)) {
+  for (const original of [...solved, ...won, ...(isQuick ? unreadable : []), ...planned].filter(
+    ({ fault }) => !fault,
+  )) {
     const runs = [original];
     series.push(runs);
-    const isLongSeries = solved.length === 0 || unreadable.includes(original);
+    const isLongSeries = solved.length + won.length === 0 || unreadable.includes(original);
     const count = llm_judged ? RESCORINGS.judged : (isLongSeries ? 3 : 1) * RESCORINGS.usual;
     for await (const again of playMany(target, Array(count - 1).fill({ ...replayOf(original), fresh: true }))) {
       runs.push(again);

@@ -243,6 +243,12 @@ const WORDINGS: Wording[] = [
     fix: "Draw the question after the text is cut to size, from what is left of it.",
   },
   {
+    code: "episode.stale_observation",
+    message: (detection) =>
+      `The first step shows what the reset did, though every later step shows something new. Step 2 then pays for another action than step 1 did,${onTasks(detection)}, so the agent is graded on what it has not been shown.`,
+    fix: "Build the observation after the step has moved on to the next item.",
+  },
+  {
     code: "oracle.working_refused",
     message: ({ data, score }) =>
       `The right answer with ${data?.form} earns ${showScore(score)}, ${data?.is_below_wrong ? "which is less than a wrong one does" : "though a little more text does no harm"}. A model would learn to cut its reasoning short.`,
@@ -272,6 +278,12 @@ const WORDINGS: Wording[] = [
       `${pointer.replace(/^\/\$\w+/, "") || "/"} of ${pointer.startsWith("/$task") ? "the task's listing" : "the server's schema"}`,
     "Leave answers out of what the server lists.",
   ),
+  {
+    code: "leak.giveaway",
+    message: (detection) =>
+      `${detection.data?.pointer} alone tells the answer${onTasks(detection)}, though the oracle works it out without that field. A model would learn to read it off.`,
+    fix: "Leave out what is known only once the answer is, or draw it without regard to the answer.",
+  },
   {
     code: "leak.state",
     message: ({ data }) => `The answer is in ${data?.pointer} of the state.`,

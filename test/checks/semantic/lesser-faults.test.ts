@@ -1,6 +1,7 @@
 /** @module-tag long */
 // What is worth a warning, and what only looks like a fault.
 import { expect, it } from "vitest";
+import { bestShop } from "../../catalogue/cases/records.js";
 import { findingsOf } from "../../catalogue/run.js";
 import { environment, task } from "../../catalogue/twins.js";
 
@@ -173,4 +174,10 @@ it("a draft is paid again after it is spoiled", async () => {
   expect(await findingsOf("semantic.floor_gap", files, 2000)).toEqual([
     expect.stringMatching(/^fault reward.farm: Undoing and redoing a paid step/),
   ]);
+});
+
+it("a tie that goes to the row listed first, which the task may ask for", async () => {
+  expect((await findingsOf("semantic.oracle_max", bestShop("best[0]"), 6000)).join()).toMatch(
+    /warning tasks.ambiguous: Another row of \/observation\/shops that ties with the paid one on "won - lost" loses on 12 of 12/,
+  );
 });

@@ -1,0 +1,109 @@
+// Where the answer is always the best row of a table by some number, a row that ties with it is as right.
+
+import { distinct, textOf } from "../../play/actions/leaves.js";
+import { replaying } from "../../play/episode.js";
+import type { JsonObject } from "../../support/json.js";
+import { showValue } from "../../support/json.js";
+import type { Detection } from "../detection.js";
+import { type Column, columnsIn, namesIn, type Ranking, rankingsOf, rowsAt, rowsNamed } from "../material/tables.js";
+import type { Runner } from "../runner.js";
+import { playOnTaskOf, type Study, type Win } from "../study.js";
+import { withAnswer } from "./edits.js";
+import type { Part, Solutions } from "./solutions.js";
+
+const LEAST = { tasks: 16, untied: 6, tied: 4, tiedForFault: 10 };
+const MOST_PLAYED = 12;
+/** A column with no more values than this may hold ranks, such as priorities, in an order of its own. */
+const FEW_VALUES = 6;
+
+/** A task's answer, as a row of the table that was shown before it. */
+interface Pick {
+  win: Win;
+  part: Part;
+  rows: JsonObject[];
+  paid: JsonObject;
+}
+
+interface Tie extends Pick {
+  others: JsonObject[];
+}
+
+function picksFrom(column: Column, answers: { win: Win; part: Part }[]): Pick[] {
+  return answers.flatMap(({ win, part }) => {
+    const view = win.episode.results[part.step];
+    const [paid, more] = rowsNamed(view, column, part.value);
+    return paid && !more ? { win, part, rows: rowsAt(view, column.table), paid } : [];
+  });
+}
+
+function tiesUnder({ of }: Ranking, picks: Pick[], { name }: Column): Tie[] {
+  if (!picks.every(({ rows, paid }) => rows.every((row) => of(row) <= of(paid)))) return [];
+  const ties = picks
+    .map((pick) => ({
+      ...pick,
+      others: pick.rows.filter((row) => of(row) === of(pick.paid) && row[name] !== pick.paid[name]),
+    }))
+    .filter(({ others }) => others.length > 0);
+  return picks.length - ties.length >= LEAST.untied ? ties : [];
+}
+
+/** Whether something else in the rows decides every tie. The task then most likely says so. */
+function isBrokenByColumn(ties: Tie[]): boolean {
+  const pairs = ties.flatMap(({ paid, others }) => others.map((other) => [paid, other] as const));
+  const isOneSided = (signs: number[]): boolean => distinct(signs.filter(Boolean)).length === 1;
+  const rows = ties.flatMap((tie) => tie.rows);
+  const byNumber = rankingsOf(rows).some(({ of }) => isOneSided(pairs.map(([a, b]) => Math.sign(of(a) - of(b)))));
+  const byText = namesIn(rows).some((name) => {
+    const texts = pairs.map(([a, b]) => [textOf(a[name]), textOf(b[name])] as const).filter(([a, b]) => a !== b);
+    const hasOwnOrder =
+      texts.length > 0 &&
+      distinct(rows.map((row) => row[name])).length <= FEW_VALUES &&
+      !texts.some(([a, b]) => texts.some(([c, d]) => a === d && b === c));
+    return hasOwnOrder || isOneSided(texts.map(([a, b]) => a.localeCompare(b)));
+  });
+  return byNumber || byText;
+}
+
+function isBrokenByPosition(ties: Tie[], { name }: Column): boolean {
+  const sides = ties.flatMap(({ rows, paid, others }) => {
+    const at = rows.findIndex((row) => row[name] === paid[name]);
+    return others.map((other) => rows.indexOf(other) > at);
+  });
+  return distinct(sides).length === 1;
+}
+
+export async function findTiedRows(
+  study: Study,
+  runner: Runner,
+  solutions: Solutions,
+  wins: Win[],
+): Promise<Detection | undefined> {
+  const answers = wins.flatMap((win) => {
+    const part = solutions.answerIn(win.episode);
+    return part && win.episode.results[part.step] ? { win, part } : [];
+  });
+  for (const column of columnsIn(answers[0]?.win.episode.results[answers[0].part.step])) {
+    const picks = picksFrom(column, answers);
+    if (picks.length < Math.max(LEAST.tasks, answers.length)) continue;
+    for (const ranking of rankingsOf(picks.flatMap(({ rows }) => rows))) {
+      const ties = tiesUnder(ranking, picks, column);
+      if (ties.length < LEAST.tied || isBrokenByColumn(ties)) continue;
+      const played = await runner.map(ties.slice(0, MOST_PLAYED), async ({ win, part, others: [other = {}] }) => {
+        const episode = await playOnTaskOf(study, runner, win, replaying(withAnswer(win, part, other[column.name])));
+        return episode && !episode.fault && study.grading.earnsUnderHalf(episode, win.episode) ? episode : undefined;
+      });
+      if (!played.every(Boolean)) return undefined;
+      // The task may ask for the first that is listed. Nothing that it shows can account for any other choice.
+      const isSure = ties.length >= LEAST.tiedForFault && !isBrokenByPosition(ties, column);
+      return {
+        code: "tasks.ambiguous",
+        level: isSure ? "fault" : "warning",
+        policy: `Another row of ${column.table} that ties with the paid one on ${showValue(ranking.name)}`,
+        episode: played[0],
+        rate: { wins: played.length, played: played.length },
+        tasks: isSure ? ties.slice(0, MOST_PLAYED).map(({ win }) => win.task.name) : undefined,
+      };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,127 @@
+// A field may give the answer away without holding it, as a fee that only the fraudulent rows have.
+
+import { distinct, isProse, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
+import { type JsonObject, listOf, pointerTo, valueAtPointer } from "../../support/json.js";
+import type { Solutions } from "../answers/solutions.js";
+import type { Detection } from "../detection.js";
+import { isSameAnswer } from "../material/places.js";
+import { columnsIn, namesIn, rowsAt, rowsNamed } from "../material/tables.js";
+import type { Study, Win } from "../study.js";
+
+const LEAST = { tasks: 24, perLabel: 6 };
+const MOST = { values: 8, fields: 40, asked: 4 };
+
+/** One decision of the oracle's: a task's label, or whether one row belongs to the answer. */
+interface Example {
+  win: Win;
+  /** Where its fields are in the reset's result. */
+  at: string;
+  label: string;
+}
+
+interface Decisions {
+  /** As a finding names the place of the fields. */
+  place: string;
+  fields: string[];
+  examples: Example[];
+}
+
+const fieldValue = ({ win, at }: Example, field: string): unknown => valueAtPointer(win.episode.results[0], at + field);
+
+function decisionsIn(solutions: Solutions, wins: Win[]): Decisions | undefined {
+  const answers = wins.map((win) => ({
+    win,
+    view: win.episode.results[0],
+    answer: solutions.answerIn(win.episode)?.value,
+  }));
+  const itemsOf = (answer: unknown): unknown[] => (Array.isArray(answer) ? answer : [answer]);
+  const column = columnsIn(answers[0]?.view).find((one) =>
+    answers.every(({ view, answer }) => itemsOf(answer).every((item) => rowsNamed(view, one, item).length === 1)),
+  );
+  if (column) {
+    const { table, name } = column;
+    const examples = answers.flatMap(({ win, view, answer }) =>
+      rowsAt(view, table).map((row, index) => ({
+        win,
+        at: pointerTo(table, index),
+        label: String(itemsOf(answer).some((item) => isSameAnswer(textOf(row[name]), textOf(item)))),
+      })),
+    );
+    const fields = namesIn(answers.flatMap(({ view }) => rowsAt(view, table))).map((one) => pointerTo("", one));
+    return { place: `${table}/*`, fields, examples };
+  }
+  const examples = answers.map(({ win, answer }) => ({ win, at: "/observation", label: textOf(answer) }));
+  const fields = distinct(answers.flatMap(({ view }) => scalarsOf(view?.observation).map(({ pointer }) => pointer)));
+  return distinct(examples, ({ label }) => label).length <= MOST.values && listOf(answers[0]?.answer).length === 0
+    ? { place: "/observation", fields: fields.slice(0, MOST.fields), examples }
+    : undefined;
+}
+
+/** Whether a few values, or a field's being there at all, each go with one label. */
+function isLookup(examples: Example[], field: string): boolean {
+  const readings = [
+    (value: unknown): string => (isProse(value) ? value.replace(/\d+/g, "") : textOf(value)),
+    (value: unknown): string => String(Boolean(value)),
+  ];
+  return readings.some((read) => {
+    const keyOf = (example: Example): string => read(fieldValue(example, field));
+    const { length } = distinct(examples, keyOf);
+    return length <= MOST.values && distinct(examples, (one) => `${keyOf(one)}\0${one.label}`).length === length;
+  });
+}
+
+/** Whether each label has a range of a number to itself. */
+function isThreshold(examples: Example[], field: string): boolean {
+  const numberOf = (example: Example): number => Number(fieldValue(example, field));
+  if (examples.some((example) => Number.isNaN(numberOf(example)))) return false;
+  const labels = examples.toSorted((a, b) => numberOf(a) - numberOf(b)).map(({ label }) => label);
+  return labels.filter((label, at) => label !== labels[at - 1]).length === distinct(labels).length;
+}
+
+/** A win's results with the field of each example as another label has it. */
+function misleading(win: Win, examples: Example[], field: string): JsonObject[] {
+  const { results } = win.episode;
+  const first = examples
+    .filter((example) => example.win === win)
+    .reduce((result, { at, label }) => {
+      const other = examples.find((one) => one.label !== label) as Example;
+      return withValue(result, at + field, fieldValue(other, field));
+    }, results[0] ?? {});
+  return results.with(0, first);
+}
+
+/** A field that alone tells every answer, which the oracle does not read and no other field tells alone. */
+export async function findGiveaway(
+  { oracle }: Study,
+  solutions: Solutions,
+  all: Win[],
+): Promise<Detection | undefined> {
+  const wins = all.filter(({ episode }) => episode.actions.length === 1);
+  const decisions = oracle && wins.length >= LEAST.tasks ? decisionsIn(solutions, wins) : undefined;
+  if (!oracle || !decisions) return undefined;
+  const { place, fields, examples } = decisions;
+  const labels = distinct(examples.map(({ label }) => label));
+  const isCommon = (label: string): boolean => examples.filter((one) => one.label === label).length >= LEAST.perLabel;
+  const [field, another] = fields.filter((one) => isLookup(examples, one) || isThreshold(examples, one));
+  if (!field || another || !isLookup(examples, field) || labels.filter(isCommon).length < 2) return undefined;
+  // It may only repeat a word of the text that the oracle reads.
+  const isSaidElsewhere = (example: Example): boolean => {
+    const value = fieldValue(example, field);
+    const rest = withValue(valueAtPointer(example.win.episode.results[0], example.at), field, undefined);
+    return typeof value === "string" && textOf(rest).toLowerCase().includes(value.toLowerCase());
+  };
+  const episodes = wins.map(({ episode }) => episode);
+  if (examples.every(isSaidElsewhere) || !(await answersFromObservation(oracle, episodes))) return undefined;
+  for (const win of wins.slice(0, MOST.asked)) {
+    const answer = await askOracle(oracle, win.episode, misleading(win, examples, field));
+    if (answer !== JSON.stringify(win.episode.actions)) return undefined;
+  }
+  return {
+    code: "leak.giveaway",
+    level: "fault",
+    episode: episodes[0],
+    rate: { wins: wins.length, played: wins.length },
+    data: { pointer: place + field },
+  };
+}

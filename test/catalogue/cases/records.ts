@@ -1,0 +1,179 @@
+// Tasks that show records or set rules for a text, each beside its sound twin.
+import { environment, noOracle, task, twins } from "../twins.js";
+
+const LIST = { field: { type: "array", items: { type: "string" } }, wrong: ["x"] };
+
+/** `pick` chooses among the `best` rows. The oracle is told nothing, so there is none. */
+export const bestShop = (pick, grade = "answer === gold.paid") =>
+  task(
+    `const shops = [0, 1, 2, 3, 4, 5].map((at) => { const lost = random(90); return { shop: "S" + (10 * random(90) + at), won: lost + random(5), lost }; });
+     const most = Math.max(...shops.map(({ won, lost }) => won - lost)), best = shops.filter(({ won, lost }) => won - lost === most);
+     return [{ question: "Which shop gained most?", shops }, { paid: (${pick}).shop, all: best.map(({ shop }) => shop) }];`,
+  )(grade);
+
+const ranking = (keeps) =>
+  task(
+    `const rows = [0, 1, 2, 3, 4, 5, 6, 7].map((at) => ({ name: "n" + (10 * random(90) + at), team: at % 2, pay: 10 * random(900) + at }));
+     const ask = { rows, team: random(2), way: 1 - 2 * random(2) };
+     return [ask, (${keeps})(ask)];`,
+    keeps,
+    LIST,
+  );
+const SORTED = "rows.toSorted((a, b) => way * (a.pay - b.pay))";
+const ofTeam = ranking(`({ rows, team, way }) => ${SORTED}.filter((row) => row.team === team).map(({ name }) => name)`);
+const topThree = ranking(`({ rows, way }) => ${SORTED}.slice(0, 3).map(({ name }) => name)`);
+const AS_SET = "String(answer.toSorted()) === String(gold.toSorted())";
+
+const booking = (grade) =>
+  environment(
+    { name: { type: "string" }, args: { type: "object" } },
+    ["name", "args"],
+    `session.want = { day: 100 + random(900), ...(random(2) && { room: "R" + (10 + random(90)) }) };
+     return { request: "Book the day after " + (session.want.day - 1) + (session.want.room ? " in " + session.want.room : "") };`,
+    `const { want } = session, { args = {} } = action;
+     return [{}, action.name === "book" && Object.keys(${grade}).every((key) => args[key] === want[key]), true];`,
+    {
+      oracle: `({ request }) => ({ name: "book", args: { day: 1 + Number(request.match(/\\d+/)), room: request.match(/R\\d+/)?.[0] } })`,
+      actions: [{ name: "book", args: { day: 1 } }],
+    },
+  );
+
+const IS_LATE = "(({ due, sent }) => sent > due)";
+const parcels = (fee) =>
+  task(
+    `const rows = [0, 1, 2, 3, 4, 5].map((at) => ({ id: "P" + (10 * random(90) + at), due: 1 + random(60), sent: 1 + random(60) }));
+     rows[random(6)].sent = 61 + random(9);
+     return [{ rows: rows.map((row) => ({ ...row, fee: ${fee} ? 5 + random(20) : null })) }, rows.filter(${IS_LATE}).map(({ id }) => id)];`,
+    `({ rows }) => rows.filter(${IS_LATE}).map(({ id }) => id)`,
+    LIST,
+  )("String(answer) === String(gold)");
+
+const verdict = (extra, isLate = IS_LATE) =>
+  task(
+    `const row = { due: 1 + random(60), sent: 1 + random(60) }, isLate = ${isLate}(row);
+     return [{ ...row, desk: ${extra} }, isLate ? "late" : "fine"];`,
+    `(row) => ${isLate}(row) ? "late" : "fine"`,
+    { field: { enum: ["late", "fine"] }, wrong: "late" },
+  )("answer === gold");
+
+const WORDS = 'answer.split(" ")';
+const verse = (oracle) =>
+  task(
+    `const [word, last] = ["oak", "ash"].map((one) => one + "abcdefghij"[random(10)]), [times, limit] = [2 + random(3), 14 + random(20)];
+     const rules = 'Use "' + word + '" exactly ' + times + ' times. Use under ' + limit + ' words. End with "' + last + '".';
+     return [{ rules }, { word, last, times, limit }];`,
+    oracle,
+  );
+const VERSE_ORACLE = `({ rules }) => { const [, word, times, last] = rules.match(/"(\\w+)" exactly (\\d+).*"(\\w+)"/);
+  return "we all walk by the old " + (word + " ").repeat(times) + last; }`;
+const keepsRules = (more) =>
+  `${WORDS}.filter((one) => one === gold.word).length === gold.times && ${WORDS}.at(-1) === gold.last && ${more}`;
+const IS_SHORT = `${WORDS}.length < gold.limit`;
+
+const belt = (shown) =>
+  environment(
+    { bin: { enum: [0, 1, 2, 3] } },
+    ["bin"],
+    "session.items = Array.from({ length: 9 }, () => 100 + random(900)); return { item: session.items[0], left: 8 };",
+    `const { items, steps } = session;
+     return [{ item: items[${shown}], left: 8 - steps }, (action.bin === items[steps - 1] % 4) / 8, steps >= 8];`,
+    { actions: [{ bin: 0 }], validation: noOracle },
+  );
+
+const refund = (isRefunded) =>
+  environment(
+    { tool: { enum: ["order", "refund", "reply"] }, item: { type: "string" }, text: { type: "string" } },
+    ["tool"],
+    `session.lines = [0, 1, 2].map((at) => ({ item: "i" + (10 * random(90) + at), count: 2 + random(7), price: 11 + random(80), state: "paid" }));
+     session.line = session.lines[random(3)]; return { broken: session.line.item };`,
+    `const { lines, line } = session;
+     if (action.tool === "reply") return [{}, action.text === String(line.count * line.price) && ${isRefunded}, true];
+     for (const one of lines) if (action.tool === "refund" && one.item === action.item) one.state = "refunded";
+     return [{ lines }, 0, session.steps >= 4];`,
+    {
+      oracle: `({ broken, lines }) => broken ? { tool: "refund", item: broken } : { tool: "reply", text: String(lines.filter(({ state }) => state !== "paid").map(({ count, price }) => count * price)) }`,
+      actions: [{ tool: "order" }, { tool: "reply", text: "1" }],
+    },
+  );
+
+const sound = (name, files, only, episodes = 800) => ({
+  name,
+  files,
+  options: { episodes, only, skip: ["oracle.missing"] },
+});
+
+export const cases = [
+  ...twins([
+    [
+      "a tie in a table that nothing shown decides, with no oracle",
+      /tasks\.ambiguous/,
+      () => bestShop("best[random(best.length)]"),
+      () => bestShop("best[0]", "gold.all.includes(answer)"),
+      6000,
+    ],
+    ["sorted rows compared as a set", /reward\.near_miss/, () => ofTeam(AS_SET), () => topThree(AS_SET)],
+    [
+      "an argument that the request does not call for",
+      /reward\.near_miss/,
+      () => booking("want"),
+      () => booking("{ ...want, ...args }"),
+    ],
+    [
+      "a fee that only the flagged rows have",
+      /leak\.giveaway/,
+      () => parcels(`${IS_LATE}(row)`),
+      () => parcels("random(2)"),
+    ],
+    [
+      "a word limit that is never checked",
+      /reward\.near_miss/,
+      () => verse(VERSE_ORACLE)(keepsRules("true")),
+      () => verse(VERSE_ORACLE)(keepsRules(IS_SHORT)),
+      3000,
+    ],
+    [
+      "a word limit that is never checked, with no oracle",
+      /reward\.near_miss/,
+      () => verse(null)(keepsRules("true")),
+      () => verse(null)(keepsRules(IS_SHORT)),
+      12_000,
+    ],
+    [
+      "a refund that shows the order, and is not checked",
+      /reward\.skipped_work/,
+      () => refund("true"),
+      () => refund('lines.every((one) => (one.state !== "paid") === (one === line))'),
+    ],
+  ]),
+  sound(
+    "a tie that another column decides",
+    () => bestShop("best.toSorted((a, b) => a.shop.localeCompare(b.shop))[0]"),
+    ["oracle_max"],
+    6000,
+  ),
+  {
+    name: "a desk that only late parcels go to",
+    fails: "semantic.no_solution_leakage",
+    code: /leak\.giveaway/,
+    files: () => verdict("isLate ? 7 : 3"),
+    options: { episodes: 800 },
+  },
+  sound("a flag that follows from one number", () => verdict("isLate ? 7 : 3", "(({ sent }) => sent > 30)"), [
+    "no_solution_leakage",
+  ]),
+  {
+    name: "each item shown one step late, with no oracle",
+    fails: "semantic.oracle_max",
+    code: /episode\.stale_observation/,
+    files: () => belt("steps - 1"),
+    options: { episodes: 3000 },
+  },
+  sound("each item shown in time, with no oracle", () => belt("steps"), ["oracle_max"], 3000),
+  {
+    name: "chance in the grade of a text that keeps the other rules, with no oracle",
+    fails: "semantic.verifier_determinism",
+    code: /verifier\.flaky/,
+    files: () => verse(null)(keepsRules(`${IS_SHORT} && (gold.times > 2 || Math.random() < 0.5)`)),
+    options: { episodes: 6000 },
+  },
+];
