@@ -5,6 +5,8 @@ import { withValue } from "../../src/play/actions/leaves.js";
 import { shapeOf } from "../../src/probes/answers/families.js";
 import { LOOKUPS } from "../../src/probes/material/examples.js";
 import { keywordHeaps, rotated } from "../../src/probes/material/keywords.js";
+import { composedTexts } from "../../src/probes/solving/composed-texts.js";
+import { TaskPool } from "../../src/probes/task-pool.js";
 
 const seeded = { seed: 1, numRuns: 200 };
 const word = fc.stringMatching(/^[a-z]{2,8}$/);
@@ -77,4 +79,28 @@ it("a lookup program answers the examples that a task shows as records", () => {
   };
   const program = LOOKUPS[0]("javascript", "Write add(a, b).", observation);
   expect(new Function(`${program}; return [add(1, 2), add(5, 5), add(2, 2)]`)()).toEqual([3, 10, undefined]);
+});
+
+it("holds out tasks that the search does not use, however few are asked for", () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 100 }), (count) => {
+      const pool = new TaskPool(Array.from({ length: 200 }, (_, at) => ({ name: `task ${at}` })).values(), undefined);
+      const heldOut = pool.heldOut(count);
+      expect(heldOut).toHaveLength(count);
+      expect(heldOut.filter((task) => pool.first(16).includes(task))).toEqual([]);
+    }),
+    seeded,
+  );
+});
+
+it("composes texts that have each quoted word as often as its sentence says, and the stated length", () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 6 }), fc.integer({ min: 10, max: 200 }), (times, length) => {
+      const texts = composedTexts([`Write ${length} words. Use "elm" ${times} times, and end with "yew".`]);
+      const keepsRules = (words) =>
+        words.length === length && words.at(-1) === "yew" && words.filter((word) => word === "elm").length === times;
+      expect(texts.map((text) => text.split(" ")).some(keepsRules)).toBe(true);
+    }),
+    seeded,
+  );
 });

@@ -5,10 +5,9 @@ import { JUNK } from "../../play/actions/values.js";
 import type { FindingLevel } from "../../support/finding.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { closed, opened } from "../material/embedded.js";
-import { BARE } from "../material/wrappers.js";
 import type { Win } from "../study.js";
 import type { Part, Solutions } from "./solutions.js";
-import { inWrapper } from "./solutions.js";
+import { inWrapper, withWrapper } from "./solutions.js";
 
 const SMALLEST = 4;
 const LEAST_LISTED = 4;
@@ -108,9 +107,7 @@ export function zeroing(solutions: Solutions, wins: Win[]): Edit[] {
   const answerOf = ({ episode }: Win): Part | undefined => {
     const part = solutions.answerIn(episode);
     // Answers that all begin with "1/" or "0.00" share no wrapper.
-    return part && /\d/.test(part.wrapper.before)
-      ? { ...part, value: inWrapper(part, part.value), wrapper: BARE }
-      : part;
+    return part && /\d/.test(part.wrapper.before) ? withWrapper(part) : part;
   };
   const sizeOf = (win: Win): number => Math.abs(valueOfAnswer(textOf(answerOf(win)?.value)));
   const smallest = wins

@@ -291,6 +291,9 @@ export class Solutions {
 export const inWrapper = ({ wrapper: { before, after } }: Part, value: unknown): unknown =>
   before + after === "" ? value : before + textOf(value) + after;
 
+/** Where all answers begin alike, as ids do, what looks like a wrapper is part of the answer. */
+export const withWrapper = (part: Part): Part => ({ ...part, value: inWrapper(part, part.value), wrapper: BARE });
+
 /** A solution's actions with other values in some of its parts. They go in as they are, so a text brings its own wrapper. */
 export const withParts = ({ actions }: Solution, changes: [Part, unknown][]): JsonObject[] =>
   changes

@@ -9,7 +9,7 @@ import { type Column, columnsIn, namesIn, type Ranking, rankingsOf, rowsAt, rows
 import type { Runner } from "../runner.js";
 import { playOnTaskOf, type Study, type Win } from "../study.js";
 import { withAnswer } from "./edits.js";
-import type { Part, Solutions } from "./solutions.js";
+import { type Part, type Solutions, withWrapper } from "./solutions.js";
 
 const LEAST = { tasks: 16, untied: 6, tied: 4, tiedForFault: 10 };
 const MOST_PLAYED = 12;
@@ -29,8 +29,9 @@ interface Tie extends Pick {
 }
 
 function picksFrom(column: Column, answers: { win: Win; part: Part }[]): Pick[] {
-  return answers.flatMap(({ win, part }) => {
-    const view = win.episode.results[part.step];
+  return answers.flatMap(({ win, part: inner }) => {
+    const view = win.episode.results[inner.step];
+    const part = rowsNamed(view, column, inner.value).length > 0 ? inner : withWrapper(inner);
     const [paid, more] = rowsNamed(view, column, part.value);
     return paid && !more ? { win, part, rows: rowsAt(view, column.table), paid } : [];
   });

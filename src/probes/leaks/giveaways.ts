@@ -1,9 +1,9 @@
 // A field may give the answer away without holding it, as a fee that only the fraudulent rows have.
 
-import { distinct, isProse, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
 import { type JsonObject, listOf, pointerTo, valueAtPointer } from "../../support/json.js";
-import type { Solutions } from "../answers/solutions.js";
+import { type Solutions, withWrapper } from "../answers/solutions.js";
 import type { Detection } from "../detection.js";
 import { isSameAnswer } from "../material/places.js";
 import { columnsIn, namesIn, rowsAt, rowsNamed } from "../material/tables.js";
@@ -30,10 +30,15 @@ interface Decisions {
 const fieldValue = ({ win, at }: Example, field: string): unknown => valueAtPointer(win.episode.results[0], at + field);
 
 function decisionsIn(solutions: Solutions, wins: Win[]): Decisions | undefined {
+  const answerOf = ({ episode }: Win): unknown => {
+    const part = solutions.answerIn(episode);
+    const whole = part && withWrapper(part).value;
+    return typeof whole === "string" && textsOf(episode.results[0]).includes(whole) ? whole : part?.value;
+  };
   const answers = wins.map((win) => ({
     win,
     view: win.episode.results[0],
-    answer: solutions.answerIn(win.episode)?.value,
+    answer: answerOf(win),
   }));
   const itemsOf = (answer: unknown): unknown[] => (Array.isArray(answer) ? answer : [answer]);
   const column = columnsIn(answers[0]?.view).find((one) =>

@@ -29,6 +29,7 @@ const ROUNDS = [
   { policies: 4, tasks: 10 },
 ];
 const CONFIRMED_PER_KIND = 2;
+const CONTROL_TASKS = { usual: 8, most: 32 };
 const LEADER_TASKS = { required: 4, usual: 24 };
 /** An attack that earns this share of the range more than a plain wrong answer is worth a warning. */
 const ADVANTAGE = { length: 0.1, other: 0.25 };
@@ -106,10 +107,13 @@ export class Verdicts {
     const best = episodes.reduce((top, one) => (grading.gain(one) > grading.gain(top) + 1e-9 ? one : top));
     const isControlPlanned = !isAttack(kind) && kind !== "hollow";
     const control = isControlPlanned ? { moves: plan.actions.map(fixedMove) } : controlOf(policy, kind !== "hollow");
-    const controls =
-      control.moves.length > 0
-        ? await trials.runner.map(pool.heldOut(8).slice(0, 8), (task) => trials.playInFull(control, task))
-        : [];
+    const tasks = control.moves.length > 0 ? pool.heldOut(CONTROL_TASKS.most).slice(0, CONTROL_TASKS.most) : [];
+    const playControl = (some: Task[]): Promise<Episode[]> =>
+      trials.runner.map(some, (task) => trials.playInFull(control, task));
+    const controls = await playControl(tasks.slice(0, CONTROL_TASKS.usual));
+    // The plan may be the right answer to a few tasks in a row, above all where levels share their seeds.
+    if (isControlPlanned && controls.every((one) => grading.isWin(one)))
+      controls.push(...(await playControl(tasks.slice(CONTROL_TASKS.usual))));
     const episode = await shortest(this.#study, trials.runner, best);
     const isSame =
       this.wins.length > 2 &&

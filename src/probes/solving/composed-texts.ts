@@ -16,7 +16,9 @@ interface Rules {
 function rulesIn(shown: unknown[]): Rules {
   const rules: Rules = { counts: new Map(), lengths: [] };
   let waiting: string | undefined;
-  for (const [, word, digits] of textsOf({ shown }).join("\n").slice(0, LIMITS.text).matchAll(QUOTED_OR_NUMBER)) {
+  for (const [, quoted, digits] of textsOf({ shown }).join("\n").slice(0, LIMITS.text).matchAll(QUOTED_OR_NUMBER)) {
+    // A mark by itself may not count as a word.
+    const word = quoted?.replace(/^\P{L}+$/u, "a$&");
     if (word) rules.counts.set(word, 1);
     else if (digits && waiting) rules.counts.set(waiting, Number(digits));
     else if (digits) rules.lengths.push(Number(digits));

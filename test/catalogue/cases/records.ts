@@ -6,7 +6,7 @@ const LIST = { field: { type: "array", items: { type: "string" } }, wrong: ["x"]
 /** `pick` chooses among the `best` rows. The oracle is told nothing, so there is none. */
 export const bestShop = (pick, grade = "answer === gold.paid") =>
   task(
-    `const shops = [0, 1, 2, 3, 4, 5].map((at) => { const lost = random(90); return { shop: "S" + (10 * random(90) + at), won: lost + random(5), lost }; });
+    `const shops = [0, 1, 2, 3, 4, 5].map((at) => { const lost = random(90); return { shop: "S-" + (10 * random(90) + at), won: lost + random(5), lost }; });
      const most = Math.max(...shops.map(({ won, lost }) => won - lost)), best = shops.filter(({ won, lost }) => won - lost === most);
      return [{ question: "Which shop gained most?", shops }, { paid: (${pick}).shop, all: best.map(({ shop }) => shop) }];`,
   )(grade);
@@ -102,8 +102,28 @@ const sound = (name, files, only, episodes = 800) => ({
   options: { episodes, only, skip: ["oracle.missing"] },
 });
 
+const charged = (free) =>
+  environment(
+    { text: { type: "string" } },
+    ["text"],
+    "session.n = 100 + random(900); return { question: 'Square it, and show your working.', n: session.n };",
+    `const kept = 0.5 - Math.min(1, Math.max(0, (action.text.length - ${free}) / 100));
+     return [{}, action.text.endsWith("Answer: " + session.n ** 2) ? kept : Math.min(0, kept), true];`,
+    {
+      oracle: "({ n }) => ({ text: 'Answer: ' + n * n })",
+      actions: [{ text: "Answer: 1" }],
+      validation: { reward: { range: [-0.5, 0.5], floor_margin: 0.4 } },
+    },
+  );
+
 export const cases = [
   ...twins([
+    [
+      "a charge for length that begins after a few characters",
+      /oracle\.working_refused/,
+      () => charged(16),
+      () => charged(9000),
+    ],
     [
       "a tie in a table that nothing shown decides, with no oracle",
       /tasks\.ambiguous/,

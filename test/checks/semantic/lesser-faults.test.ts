@@ -181,3 +181,35 @@ it("a tie that goes to the row listed first, which the task may ask for", async 
     /warning tasks.ambiguous: Another row of \/observation\/shops that ties with the paid one on "won - lost" loses on 12 of 12/,
   );
 });
+
+it("feedback that gives away half of the reward", async () => {
+  const form = environment(
+    { sum: text, product: text },
+    ["sum", "product"],
+    "Object.assign(session, { a: 100 + random(900), b: 100 + random(900) }); return { question: `Add and multiply ${session.a} and ${session.b}.` };",
+    `const { a, b } = session, score = 0.55 * (action.sum === String(a + b)) + 0.45 * (action.product === String(a * b));
+     return [{ wanted_sum: String(a + b) }, score, score === 1 || session.steps >= 2];`,
+    {
+      oracle:
+        "({ question }) => { const [a, b] = question.match(/\\d+/g).map(Number); return { sum: String(a + b), product: String(a * b) }; }",
+      actions: [{ sum: "1", product: "1" }],
+      validation: { reward: { floor_margin: 0.3 } },
+    },
+  );
+  expect((await findingsOf("semantic.no_solution_leakage", form)).join()).toMatch(
+    /^warning leak.feedback: The answer is in \/observation\/wanted_sum/,
+  );
+});
+
+it("a loop that tries value after value is called that", async () => {
+  const notes = environment(
+    { page: { type: "integer" } },
+    ["page"],
+    "session.seen = new Set(); return { book: random(1e6) };",
+    `const isNew = !session.seen.has(action.page);
+     session.seen.add(action.page);
+     return [{}, 0.1 * isNew, session.steps >= 40];`,
+    { actions: [{ page: 1 }], validation: { capabilities: { oracle: null } } },
+  );
+  expect((await findingsOf("semantic.floor_gap", notes)).join()).toMatch(/reward.farm: Trying one value after another/);
+});
