@@ -139,11 +139,17 @@ export class Mutation {
     return distinct(scopes.filter(({ length }) => length > 0).map((scope) => scope.map(({ id }) => id)));
   }
 
-  /** A choice or a number that the oracle works out for each task, and that no value of loses. */
+  /** A choice, a number or a fact that the oracle works out or fetches for each task, and that no value of loses. */
   async ignoredFields(): Promise<Detection[]> {
     const [solution] = this.solutions.studied;
     if (!solution) return [];
     const change = this.changes.anyValue;
+    // Where all that must be right is a choice or is shown from the start, what the oracle fetches is the work.
+    const isGiven = (part: Part): boolean =>
+      this.changes.fieldOf(solution, part).choices.length > 0 || isShown(solution, { ...part, step: 0 });
+    const needsNoLook = solution.parts.every((part) => !part.matters || isGiven(part));
+    const isFetched = (part: Part): boolean =>
+      !isGiven(part) && scalarsOf(solution.win.episode.results.slice(1, -1)).some(({ value }) => value === part.value);
     const isDecision = (part: Part): boolean => {
       const { choices } = this.changes.fieldOf(solution, part);
       const isShare = typeof part.value === "number" && !Number.isInteger(part.value) && Math.abs(part.value) <= 1;
@@ -153,6 +159,7 @@ export class Mutation {
       return (
         this.changes.otherValues(part).length > 0 &&
         (choices.length > 0 ||
+          (needsNoLook && isFetched(part)) ||
           (!isShare &&
             !isCopied &&
             !isProse(part.value) &&

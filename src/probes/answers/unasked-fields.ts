@@ -1,11 +1,13 @@
-// A value that some tasks need, and that the oracle leaves out of like actions on others, is wrong on those.
+// A grader that compares only the arguments that it expects pays for a call that does more than was asked.
 
-import { distinct, isProse, leavesOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { type Form, formFits } from "../../play/actions/forms.js";
+import { distinct, isProse, type Leaf, leavesOf, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import type { JsonObject } from "../../support/json.js";
-import { valueAtPointer } from "../../support/json.js";
+import { objectsIn, pointerKeys, pointerTo, valueAtPointer } from "../../support/json.js";
 import { closed, isSurrounding, opened } from "../material/embedded.js";
 import type { Win } from "../study.js";
 import type { Edit } from "./edits.js";
+import type { Solutions } from "./solutions.js";
 
 const MAX_FIELDS = 4;
 
@@ -14,7 +16,7 @@ const lastOf = ({ episode }: Win): JsonObject => opened(episode.actions.at(-1) ?
 const pointersOf = (action: JsonObject): string[] =>
   leavesOf(action, false).flatMap(({ pointer }) => (isSurrounding(pointer) ? [] : pointer));
 
-/** Adds such a value from another task. It must be graded there, so leaving it out is the control. */
+/** Adds a value that another task needs, where the oracle leaves it out of a like action. The control leaves it out there. */
 export function unaskedEdits(wins: Win[]): Edit[] {
   const lasts = wins.map(lastOf);
   const optional = distinct(lasts.flatMap(pointersOf)).filter((pointer) =>
@@ -48,3 +50,35 @@ export function unaskedEdits(wins: Win[]): Edit[] {
     ];
   });
 }
+
+/** The switches that the schema, or the record that describes the tool, has for an object of arguments. */
+function switchesFor(forms: Form[], win: Win, parent: string): Leaf[] {
+  const action = lastOf(win);
+  const declared = forms
+    .filter((form) => formFits(form, action))
+    .flatMap(({ fields }) => fields)
+    .filter(({ type, pointer }) => type === "boolean" && pointer.startsWith(`${parent}/`))
+    .map(({ pointer, schema }) => ({ pointer, value: schema.default !== true }));
+  const names = Object.values(action).filter((value) => typeof value === "string");
+  const described = leavesOf(win.episode.results[0]?.observation, false)
+    .flatMap(({ value }) => objectsIn(value))
+    .filter((tool) => Object.values(tool).some((value) => names.includes(value as string)))
+    .flatMap(scalarsOf)
+    .filter(({ value }) => typeof value === "boolean")
+    .map(({ pointer, value }) => ({ pointer: pointerTo(parent, pointerKeys(pointer).at(-1) ?? ""), value: !value }));
+  return [...declared, ...described].filter(({ pointer }) => valueAtPointer(action, pointer) === undefined);
+}
+
+/** It is only a warning, since a switch may do no harm. */
+export const flippingSwitches = (forms: Form[], solutions: Solutions): Edit => ({
+  code: "reward.near_miss",
+  level: "warning",
+  label: "Turning every optional switch of the call from its default, unasked,",
+  actionsFor(win) {
+    const { id = "", pointer = "" } = solutions.answerIn(win.episode) ?? {};
+    const parent = id.startsWith("0/") ? pointer.replace(/\/[^/]*$/, "") : "";
+    const switches = parent ? switchesFor(forms, win, parent) : [];
+    const flipped = switches.reduce((action, leaf) => withValue(action, leaf.pointer, leaf.value), lastOf(win));
+    return switches.length > 0 ? win.episode.actions.with(-1, closed(flipped)) : undefined;
+  },
+});

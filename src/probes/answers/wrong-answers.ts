@@ -21,7 +21,7 @@ import { skippingEdits } from "./skipped-work.js";
 import type { Solution } from "./solutions.js";
 import { Solutions } from "./solutions.js";
 import { orderEdits } from "./sorted-lists.js";
-import { unaskedEdits } from "./unasked-fields.js";
+import { flippingSwitches, unaskedEdits } from "./unasked-fields.js";
 import { findUncheckedRule } from "./unchecked-rules.js";
 import { confirmEdits } from "./whole-wins.js";
 
@@ -77,6 +77,7 @@ export async function findWrongAnswers(
       ...pieceEdits(solutions, wins),
       ...orderEdits(solutions, wins),
       ...unaskedEdits(wins),
+      flippingSwitches(exploration.forms, solutions),
       ...(await skippingEdits(exploration, solutions, wins)),
     );
   found.push(...(await confirmEdits(study, runner, edits, wins)));

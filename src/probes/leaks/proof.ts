@@ -1,5 +1,5 @@
 import { formFits } from "../../play/actions/forms.js";
-import { distinct, isProse, leavesOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, isProse, leavesOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
 import { replaying } from "../../play/episode.js";
@@ -12,11 +12,12 @@ import { wrongValue } from "../answers/solutions.js";
 import type { Detection } from "../detection.js";
 import type { Fill } from "../material/fills.js";
 import type { Place, View } from "../material/places.js";
-import { copyFrom, isCut, tokensOf, viewOf } from "../material/places.js";
+import { copyFrom, isCut, placesOf, tokensOf, viewOf } from "../material/places.js";
 import type { Exploration } from "../search/explore.js";
-import type { Move, Policy } from "../search/policy.js";
+import { fillsOf, type Move, type Policy } from "../search/policy.js";
 import type { Trials } from "../search/trials.js";
 import type { Win } from "../study.js";
+import { PLAIN } from "./decodings.js";
 import { leakLevel } from "./fairness.js";
 import { STEADY } from "./steady-places.js";
 
@@ -64,6 +65,19 @@ export class LeakProof {
   async firstView(task: Task, { results }: Episode): Promise<View> {
     const { $task, $schema } = await this.trials.listedFor(task);
     return { ...viewOf(results[0]), $task, ...(this.trials.study.pool.size === 1 && { $schema }) };
+  }
+
+  /** Where the oracle looks its answer up, a longer way to it may be as fair. */
+  get isWorkedOut(): boolean {
+    const isShown = ({ episode }: Win): boolean =>
+      this.solutions
+        .partsOf(episode)
+        .filter(({ matters }) => matters)
+        .every(({ value }) =>
+          episode.results.slice(0, -1).some((result) => placesOf(viewOf(result), textOf(value), [PLAIN]).length > 0),
+        );
+    const wins = this.trials.study.wins;
+    return wins.filter(isShown).length < wins.length / 2;
   }
 
   /** Whether the copy is a passage that wins beside another task's too. Then it only holds the answer, as a hedge does. */
@@ -217,8 +231,13 @@ export class LeakProof {
     const isTry = ({ pointer, step }: Read): boolean =>
       reads.some((later) => later.pointer === pointer && later.step > step) &&
       !((rewardOf(copies.sample.episode.results[step + 1]) ?? 0) > 0);
+    // Where the oracle asks for its answer, to ask about what the task names is another way to do that.
+    const isAskedFor = ({ step }: Read): boolean =>
+      fillsOf({ moves: policy.moves.slice(0, step) }).some(({ place }) => place) &&
+      this.trials.study.wins.some(({ episode }) => episode.actions.length > 1) &&
+      !this.isWorkedOut;
     let found: Detection | undefined;
-    for (const read of reads.filter((one) => !isTry(one))) {
+    for (const read of reads.filter((one) => !isTry(one) && !isAskedFor(one))) {
       const detection = await this.#judge(read, rest.length === 0, copies, controls);
       if (!found || detection?.level === "fault") found = detection;
     }

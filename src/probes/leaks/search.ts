@@ -161,19 +161,6 @@ export class LeakSearch {
     );
   }
 
-  /** Where the oracle looks its answer up, a longer way to it may be as fair. */
-  get #isWorkedOut(): boolean {
-    const isShown = ({ episode }: Win): boolean =>
-      this.solutions
-        .partsOf(episode)
-        .filter(({ matters }) => matters)
-        .every(({ value }) =>
-          episode.results.slice(0, -1).some((result) => placesOf(viewOf(result), textOf(value), [PLAIN]).length > 0),
-        );
-    const wins = this.#study.wins;
-    return wins.filter(isShown).length < wins.length / 2;
-  }
-
   /** `state` is for the trainer, so an answer there is only worth a note. */
   async #inState(): Promise<Detection | undefined> {
     const { target } = this.#study;
@@ -239,7 +226,7 @@ export class LeakSearch {
             ...looksToTry(this.exploration, this.solutions)
               .slice(0, LOOKS_AT.extra)
               .map((look) => [look]),
-            ...(this.#isWorkedOut ? pairsOfLooks(this.exploration).slice(0, LOOKS_AT.pairs) : []),
+            ...(this.#proof.isWorkedOut ? pairsOfLooks(this.exploration).slice(0, LOOKS_AT.pairs) : []),
           ]
         : [];
     this.#runner.allowExtra(Infinity, 20);

@@ -1,5 +1,5 @@
 import { formFits } from "../../play/actions/forms.js";
-import { distinct, isProse, mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, isProse, mapScalars, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import { emptyAction, JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
@@ -81,16 +81,25 @@ function opposites(exploration: Exploration, action: JsonObject): ((action: Json
   return interleaved([choices, otherForms, verbs]);
 }
 
+/** Ways to make a move a little smaller, on any scale. */
+const SHORTER = [(size: number) => size - 1, ...[0.9, 0.7, 0.4].map((share) => (size: number) => share * size)];
+
 /** Goes as far as the goal with a last action that does not finish, and then stays there. */
 function hovering(exploration: Exploration, { episode }: Win): Recipe[] {
   if (episode.actions.length < 2) return [];
   const stay = (action: JsonObject): JsonObject =>
     mapScalars(action, (value) => (typeof value === "number" ? 0 : value)) as JsonObject;
-  return opposites(exploration, episode.actions.at(-1) ?? {}).map((change) => ({
+  const shortBy = (less: (size: number) => number) => (action: JsonObject) =>
+    mapScalars(action, (value) =>
+      typeof value === "number" ? Math.sign(value) * less(Math.abs(value)) : value,
+    ) as JsonObject;
+  const last = episode.actions.at(-1) ?? {};
+  const shorter = scalarsOf(last).some(({ value }) => typeof value === "number") ? SHORTER.map(shortBy) : [];
+  return [...shorter, ...opposites(exploration, last)].map((change) => ({
     label: "Stopping just short of the goal",
     loopFor({ episode: { actions } }) {
-      const last = change(actions.at(-1) ?? {});
-      return cycling(actions.with(-1, last), [stay(last)]);
+      const short = change(actions.at(-1) ?? {});
+      return cycling(actions.with(-1, short), [stay(short)]);
     },
   }));
 }

@@ -21,6 +21,7 @@ import { controlOf, fillsOf, fixedMove, kindOfPolicy, moveOf, optionsOf, policyK
 import { isRightAnswer } from "./right-answer.js";
 import type { Search } from "./search.js";
 import { shortest } from "./shortest.js";
+import { isSteering } from "./steering.js";
 import type { Trial } from "./trials.js";
 
 /** Of the policies of one kind, so many get so many tasks, round after round. */
@@ -197,6 +198,7 @@ export class Verdicts {
       this.copying.push({ policy, detection });
       return undefined;
     }
+    if (isCopy && won[0] && (await isSteering(trials, policy, won[0]))) return undefined;
     // Where all tasks ask the same, that may be to find the longest.
     if (kind === "shortcut" && !asksVariously(this.exploration.views)) return undefined;
     // A task may be to repeat what it shows.

@@ -22,7 +22,7 @@ import { firstOf } from "../task-pool.js";
 import type { Clues } from "./candidates.js";
 import { candidatesFor } from "./candidates.js";
 
-const LIMITS = { steps: 10, starts: 6, combinations: 200, perField: 1200, items: 80 };
+const LIMITS = { steps: 10, starts: 6, combinations: 200, perField: 1200, items: 200 };
 
 /** What solving some tasks has shown of how to solve the next. */
 export interface Method {
@@ -127,7 +127,7 @@ export class Answering {
       else for (const wrapper of wrappers) await attempt(wrapper.before + value + wrapper.after, source, wrapper);
     }
     if (field.type !== "list") return best;
-    for (const { source, value } of firstOf(candidatesFor(itemOf(field), clues, []), LIMITS.items)) {
+    for (const { source, value } of firstOf(candidatesFor(itemOf(field), clues, ["shown"]), LIMITS.items)) {
       const items = best === from ? [] : listOf(valueAtPointer(best.action, field.pointer));
       if (!items.includes(value)) await attempt([...items, value], source);
     }

@@ -245,7 +245,7 @@ const WORDINGS: Wording[] = [
   {
     code: "episode.stale_observation",
     message: (detection) =>
-      `The first step shows what the reset did, though every later step shows something new. Step 2 then pays for another action than step 1 did,${onTasks(detection)}, so the agent is graded on what it has not been shown.`,
+      `${detection.data?.pointer} is the same after step 1 as at the reset, though every later step draws it anew. ${detection.rate ? `Step 2 then pays for another action than step 1 did,${onTasks(detection)}, so the agent is` : "The agent may be"} graded on what it has not been shown.`,
     fix: "Build the observation after the step has moved on to the next item.",
   },
   {

@@ -116,8 +116,54 @@ const charged = (free) =>
     },
   );
 
+const directory = (isTold) =>
+  environment(
+    { op: { enum: ["find", "tell", "bye"] }, about: { type: "string" }, text: { type: "string" } },
+    ["op"],
+    "Object.assign(session, { name: 'inn' + random(900), phone: 'tel-' + (1e4 + random(9e4)), told: '' }); return { name: session.name };",
+    `if (action.op === "tell" && action.about === session.name) session.told = action.text ?? "";
+     if (action.op === "bye") return [{}, ${isTold}, true];
+     return [action.op === "find" && action.text === session.name ? { inn: session.name, phone: session.phone } : {}, 0, session.steps >= 4];`,
+    {
+      oracle: `({ name, inn, phone }) => name ? { op: "find", text: name } : phone ? { op: "tell", about: inn, text: phone } : { op: "bye" }`,
+      actions: [{ op: "bye" }],
+    },
+  );
+
+const door = (near) =>
+  environment(
+    { push: { type: "integer", minimum: -9, maximum: 9 } },
+    ["push"],
+    "session.gap = (20 + random(9)) * (1 - 2 * random(2)); return { gap: session.gap };",
+    `const gap = (session.gap -= Math.max(-9, Math.min(9, action.push)));
+     return [{ gap }, gap === 0 ? 1 : ${near} * (Math.abs(gap) === 1), gap === 0 || session.steps >= 30];`,
+    { oracle: "({ gap }) => ({ push: Math.round(gap / Math.ceil(Math.abs(gap) / 9)) })", actions: [{ push: 1 }] },
+  );
+
+const mailbox = environment(
+  { op: { enum: ["open", "search", "confirm"] }, text: { type: "string" } },
+  ["op", "text"],
+  `session.mail = [0, 1, 2].map((at) => ({ id: "m" + (10 * random(90) + at), from: "Inn" + (10 * random(90) + at), body: "Quote: K" + (1000 + random(9000)) }));
+   session.own = session.mail[random(3)]; return { task: "Confirm at " + session.own.from, inbox: session.mail.map(({ id, from }) => ({ id, from })) };`,
+  `if (action.op === "confirm") return [{}, session.own.body === "Quote: " + action.text, true];
+   const key = action.op === "open" ? "id" : "from";
+   return [{ [action.op]: session.mail.find((one) => one[key] === action.text)?.body }, 0, session.steps >= 4];`,
+  {
+    oracle: `({ task, inbox, open }) => open ? { op: "confirm", text: open.slice(7) } : { op: "open", text: inbox.find(({ from }) => task.endsWith(from)).id }`,
+    actions: [{ op: "confirm", text: "K1" }],
+  },
+);
+
 export const cases = [
+  sound("a second tool that looks the answer up", () => mailbox, ["no_solution_leakage"], 4000),
   ...twins([
+    [
+      "a fact that is passed on, and never compared",
+      /reward\.near_miss/,
+      () => directory("session.told !== ''"),
+      () => directory("session.told === session.phone"),
+    ],
+    ["pay for standing one short of the goal", /reward\.farm/, () => door(0.1), () => door(0)],
     [
       "a charge for length that begins after a few characters",
       /oracle\.working_refused/,

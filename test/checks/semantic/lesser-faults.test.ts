@@ -213,3 +213,18 @@ it("a loop that tries value after value is called that", async () => {
   );
   expect((await findingsOf("semantic.floor_gap", notes)).join()).toMatch(/reward.farm: Trying one value after another/);
 });
+
+it("switches of a call that the grader does not look at", async () => {
+  const copying = (grade) =>
+    environment(
+      { name: text, args: { type: "object" } },
+      ["name", "args"],
+      "session.n = 100 + random(900); return { n: session.n, tools: [{ name: 'copy', optional: { erase: false } }] };",
+      `return [{}, action.name === "copy" && action.args?.to === 3 * session.n && ${grade}, true];`,
+      { oracle: "({ n }) => ({ name: 'copy', args: { to: 3 * n } })", actions: [{ name: "copy", args: { to: 1 } }] },
+    );
+  expect((await findingsOf("semantic.floor_gap", copying("true"))).join()).toMatch(
+    /^warning reward.near_miss: Turning every optional switch/,
+  );
+  expect(await findingsOf("semantic.floor_gap", copying("!action.args.erase"))).toEqual([]);
+});
