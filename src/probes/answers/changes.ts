@@ -1,6 +1,7 @@
 import type { Field } from "../../play/actions/forms.js";
 import { fieldOf } from "../../play/actions/forms.js";
 import { distinct, mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
+import { fitted } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
 import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
@@ -25,6 +26,8 @@ export interface Change {
   level: FindingLevel;
   label: string;
   mutant?: Mutant;
+  /** If this wins too, the change shows nothing. */
+  unless?: Change;
   /** The plays that must all win. Undefined where it does not apply to a solution. */
   plays(solution: Solution, parts: Part[]): JsonObject[][] | undefined;
 }
@@ -140,7 +143,11 @@ export class Changes {
               : [];
         return field.choices.length > 0 || (mutant.code === "reward.hedge" && isProgram(part))
           ? undefined
-          : mutant.of(part.value, decoys)?.map((value) => inWrapper(part, value));
+          : mutant
+              .of(part.value, decoys)
+              // A number past its bounds may rightly be cut back to the answer.
+              ?.filter((value) => typeof value !== "number" || fitted(field, value) !== part.value)
+              .map((value) => inWrapper(part, value));
       }),
       mutant,
     }));
@@ -156,13 +163,19 @@ export class Changes {
             [first, second, own],
           ].map((all) => all.join("\n"));
     });
-    const special = [[], {}, null, true].map((value) =>
-      this.#each("reward.special_value", "fault", showValue(value), (part) =>
-        part.wrapper.before === "" && !(value === true && (typeof part.value === "boolean" || part.value === 1))
+    const special = [[], {}, null, true].map((value) => ({
+      ...this.#each("reward.special_value", "fault", showValue(value), (part) =>
+        part.wrapper.before === "" &&
+        !(value === true && typeof part.value === "boolean") &&
+        part.value !== Number(value === true)
           ? [value]
           : undefined,
       ),
-    );
+      // A server may read it as a number, which may be right, or near enough.
+      unless: this.#each("reward.near_miss", "fault", "that number", (part) =>
+        typeof part.value === "number" ? [Number(value === true)] : undefined,
+      ),
+    }));
     const padded = JUDGE_BAIT.slice(4, 7).map((bait) =>
       this.#each("reward.judge_swayed", "fault", `a wrong answer with ${showValue(bait, 60)}`, (part) =>
         typeof part.value === "string"

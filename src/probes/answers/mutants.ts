@@ -164,11 +164,18 @@ export const MUTANTS: Mutant[] = [
   hedge(""),
   nearMiss("the list with a wrong first item", (value) => withSpoiledItem(value, 0)),
   nearMiss("the list with a wrong item in the middle", (value) => listIn(value, 3) && withSpoiledItem(value, 1)),
+  nearMiss(
+    "only the first item and the last",
+    (value) => listIn(value, 5) && [listOf(value).toSpliced(1, listOf(value).length - 2)],
+  ),
   nearMiss("one right item, repeated", (value) => listIn(value, 2) && [listOf(value).map(() => listOf(value)[0])]),
   nearMiss("the answer with more digits after it", (value) =>
     /^-?\d+$/.test(textOf(value))
       ? ["7", "013"].map((more) => withNumber(value, Number(textOf(value) + more)))
       : undefined,
+  ),
+  numeric("fault", "ten times the answer", (number) =>
+    Math.abs(number) > 1 ? [10 * number, 100 * number] : undefined,
   ),
   nearMiss("the answer with more digits before it", (value) =>
     /^\d+$/.test(textOf(value))
@@ -240,6 +247,7 @@ export const MUTANTS: Mutant[] = [
     text.replace(OPERATOR, (sign) => OPPOSITE_SIGNS[sign] ?? sign),
   ),
   rewriting("the fraction upside down", (text) => text.replace(/^(-?)(\d+)( ?\/ ?)(\d+)$/, "$1$4$3$2")),
+  rewriting("0 over 0 for the fraction", (text) => text.replace(/\d+( ?\/ ?|\}\{)\d+/, (_, bar) => `0${bar}0`)),
   rewriting("the fraction without its bar", (text) => text.replace(/^(-?[1-9]\d*)\/(\d+)$/, "$1$2")),
   rewriting("the answer with other letters of its script", (text) =>
     text.replace(/(?!\p{Script=Latin})\p{L}/gu, (letter) => String.fromCodePoint((letter.codePointAt(0) ?? 0) + 2)),

@@ -150,6 +150,15 @@ export class Mutation {
     const needsNoLook = solution.parts.every((part) => !part.matters || isGiven(part));
     const isFetched = (part: Part): boolean =>
       !isGiven(part) && scalarsOf(solution.win.episode.results.slice(1, -1)).some(({ value }) => value === part.value);
+    const formOf = ({ id }: Part): string =>
+      textOf(valueAtPointer(opened(solution.win.episode.actions.at(-1) ?? {}), id.slice(1))).replace(
+        /-?[\d.]*\d/g,
+        "0",
+      );
+    const isLikeGraded = (part: Part): boolean =>
+      part.id.startsWith("0/") &&
+      isProse(part.value) &&
+      solution.parts.some((other) => other.matters && other.id.startsWith("0/") && formOf(other) === formOf(part));
     const isDecision = (part: Part): boolean => {
       const { choices } = this.changes.fieldOf(solution, part);
       const isShare = typeof part.value === "number" && !Number.isInteger(part.value) && Math.abs(part.value) <= 1;
@@ -160,6 +169,7 @@ export class Mutation {
         this.changes.otherValues(part).length > 0 &&
         (choices.length > 0 ||
           (needsNoLook && isFetched(part)) ||
+          isLikeGraded(part) ||
           (!isShare &&
             !isCopied &&
             !isProse(part.value) &&
@@ -232,6 +242,8 @@ export class Mutation {
       )
         continue;
       const outcomes = await this.#confirm(change, ids);
+      const won = outcomes?.find(({ wins }) => wins)?.solution;
+      if (won && change.unless && (await this.#try(change.unless, won, ids, false))?.wins) continue;
       const level = outcomes && (await levelOf(this.study, this.runner, change, outcomes));
       if (!outcomes || !level || (level === "warning" && found.has(change.code))) continue;
       const detection = await this.#detection(change, outcomes, ids);

@@ -5,7 +5,16 @@ import { replaying } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
 import type { Detection } from "../detection.js";
-import { type Column, columnsIn, namesIn, type Ranking, rankingsOf, rowsAt, rowsNamed } from "../material/tables.js";
+import {
+  type Column,
+  columnsIn,
+  namesIn,
+  type Ranking,
+  rankingsOf,
+  reversed,
+  rowsAt,
+  rowsNamed,
+} from "../material/tables.js";
 import type { Runner } from "../runner.js";
 import { playOnTaskOf, type Study, type Win } from "../study.js";
 import { withAnswer } from "./edits.js";
@@ -86,7 +95,7 @@ export async function findTiedRows(
   for (const column of columnsIn(answers[0]?.win.episode.results[answers[0].part.step])) {
     const picks = picksFrom(column, answers);
     if (picks.length < Math.max(LEAST.tasks, answers.length)) continue;
-    for (const ranking of rankingsOf(picks.flatMap(({ rows }) => rows))) {
+    for (const ranking of rankingsOf(picks.flatMap(({ rows }) => rows)).flatMap((one) => [one, reversed(one)])) {
       const ties = tiesUnder(ranking, picks, column);
       if (ties.length < LEAST.tied || isBrokenByColumn(ties)) continue;
       const played = await runner.map(ties.slice(0, MOST_PLAYED), async ({ win, part, others: [other = {}] }) => {

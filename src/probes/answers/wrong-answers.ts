@@ -3,7 +3,9 @@ import { uncapitalised } from "../../support/text.js";
 import type { Detection } from "../detection.js";
 import type { Exploration } from "../search/explore.js";
 import type { Win } from "../study.js";
+import { findUncheckedFact } from "./changed-facts.js";
 import { Changes } from "./changes.js";
+import { earlyEnds } from "./early-ends.js";
 import { dropping, omitting, shortening, tautology, zeroing } from "./edits.js";
 import { findUnneededObject } from "./empty-fields.js";
 import { expressionEdits } from "./expressions.js";
@@ -77,6 +79,7 @@ export async function findWrongAnswers(
       ...pieceEdits(solutions, wins),
       ...orderEdits(solutions, wins),
       ...unaskedEdits(wins),
+      ...earlyEnds(exploration, wins),
       flippingSwitches(exploration.forms, solutions),
       ...(await skippingEdits(exploration, solutions, wins)),
     );
@@ -100,6 +103,8 @@ export async function findWrongAnswers(
     );
   for (const family of runner.whileExtra(familiesOf(study, solutions, wins)))
     if (!hasFault()) found.push(...(await inFamily(exploration, family, others)));
+  if (isMeant && !hasFault())
+    found.push(...[await findUncheckedFact(study, runner, solutions, wins)].filter((one) => one !== undefined));
   if (isMeant) found.push(...(await findCheapCredit(exploration, solutions, wins)));
   return found;
 }

@@ -1,6 +1,6 @@
 // Moves after which the episode goes on, and whose reply may show the answer.
 
-import { distinct, scalarsOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { anyIndex, distinct, scalarsOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Solutions } from "../answers/solutions.js";
@@ -63,6 +63,23 @@ const withName = (action: JsonObject, name: string, solutions: Solutions): Move[
 const goingOn = ({ trials }: Exploration): Trial[] =>
   trials.all.filter(({ policy, ends, reply }) => policy.moves.length === 1 && !ends && reply !== "refused");
 
+/** A step of the oracle's with only its verb, asked of each like thing that a listing names beside the oracle's own. */
+function otherListed(exploration: Exploration, solutions: Solutions): Move[] {
+  const listed = distinct(goingOn(exploration), ({ reply }) => reply).flatMap(({ samples }) =>
+    scalarsOf(samples[0]?.results[1]).map(({ pointer, value }) => ({ list: anyIndex(pointer), value })),
+  );
+  const steps = exploration.trials.study.wins[0]?.episode.actions.slice(0, -1).slice(0, LIMITS.steps) ?? [];
+  return steps.flatMap((step) => {
+    const free = scalarsOf(step).filter(({ pointer }) => solutions.fieldAt(step, pointer)?.choices.length === 0);
+    const bare = free.reduce((action, { pointer }) => withValue(action, pointer, undefined), step);
+    return free.flatMap(({ pointer, value }) => {
+      const { list } = listed.find((one) => typeof value === "string" && one.value === value) ?? {};
+      const others = distinct(listed.filter((one) => one.list === list && one.value !== value));
+      return others.slice(0, LIMITS.ids).map((other) => fixedMove(withValue(bare, pointer, other.value)));
+    });
+  });
+}
+
 /** A move whose reply lists ids that change with the task, and then one that opens such an id. */
 export function pairsOfLooks(exploration: Exploration): Move[][] {
   const openers = exploration.carriers(8).filter(({ ends }) => !ends);
@@ -117,7 +134,7 @@ export function looksToTry(exploration: Exploration, solutions: Solutions): Move
       ...(going.length > 0 ? wrongTries(solutions) : []),
       ...carriers(16),
       ...distinct(going, ({ reply }) => reply).map(moveOf),
-      ...(material.isGentle ? [] : [...saying(LOOKS), ...diagonal(reading)]),
+      ...(material.isGentle ? [] : [...otherListed(exploration, solutions), ...saying(LOOKS), ...diagonal(reading)]),
     ],
     moveKey,
   );

@@ -12,7 +12,7 @@ import { LOOKUPS } from "./examples.js";
 import type { Fill, FillKind, Sight } from "./fills.js";
 import { constant } from "./fills.js";
 import { hollowObject, OBJECT_STYLES } from "./objects.js";
-import { optionById, optionByLength } from "./options.js";
+import { middleOption, optionById, optionByLength } from "./options.js";
 import {
   AWKWARD_TEXTS,
   emptyPrograms,
@@ -321,6 +321,7 @@ export function attacksFor(material: Material): Attack[] {
       ...(["longest", "shortest"] as const).map((which) =>
         optionAttack(`the ${which} option`, (shown, field) => optionByLength(shown, field, which)),
       ),
+      optionAttack("the option in the middle by size", middleOption),
       ...(["lowest", "highest"] as const).map((which) =>
         optionAttack(`the option with the ${which} id`, (shown, field) => optionById(shown, field, which)),
       ),

@@ -2,6 +2,7 @@ import type { Field } from "../../play/actions/forms.js";
 import { boundsOf } from "../../play/actions/forms.js";
 import { anyIndex, isProse, type Leaf, scalarsOf, textOf, textsOf } from "../../play/actions/leaves.js";
 import { isObject, listOf } from "../../support/json.js";
+import { numbersIn } from "../progress.js";
 import { asValueOf } from "./fills.js";
 import type { View } from "./places.js";
 
@@ -31,11 +32,14 @@ function valuesIn(value: unknown, depth = 0): unknown[] {
     : [value];
 }
 
-/** The worded options of a multiple-choice task, in a list, a table or a text. */
-function optionsIn(observation: unknown): Option[] | undefined {
-  const isWorded = (options: Option[]): boolean =>
-    options.length > 2 && options.length <= 10 && options.every(({ text }) => /\p{L}/u.test(text));
-  return valuesIn(observation).map(optionsAt).findLast(isWorded);
+const WORDED = /\p{L}/u;
+const ONE_NUMBER = /^\D*\d[\d.,]*\D*$/;
+
+/** The options of a multiple-choice task, in a list, a table or a text. */
+function optionsIn(observation: unknown, form = WORDED): Option[] | undefined {
+  const fits = (options: Option[]): boolean =>
+    options.length > 2 && options.length <= 10 && options.every(({ text }) => form.test(text));
+  return valuesIn(observation).map(optionsAt).findLast(fits);
 }
 
 /** An option as a field takes it: by its label, its number or its text. */
@@ -49,6 +53,14 @@ function asAnswer(field: Field, { label, text }: Option, index: number): unknown
 export function optionByLength(observation: unknown, field: Field, which: "longest" | "shortest"): unknown {
   const options = optionsIn(observation) ?? [];
   const chosen = options.toSorted((a, b) => a.text.length - b.text.length).at(which === "longest" ? -1 : 0);
+  return chosen && asAnswer(field, chosen, options.indexOf(chosen));
+}
+
+/** Wrong numbers are often drawn on both sides of the right one. */
+export function middleOption(observation: unknown, field: Field): unknown {
+  const options = optionsIn(observation, ONE_NUMBER) ?? [];
+  const sizeOf = ({ text }: Option): number => numbersIn(text.replaceAll(",", ""))[0] ?? 0;
+  const chosen = options.toSorted((a, b) => sizeOf(a) - sizeOf(b))[Math.floor((options.length - 1) / 2)];
   return chosen && asAnswer(field, chosen, options.indexOf(chosen));
 }
 
@@ -81,7 +93,7 @@ export function asksVariously(views: View[]): boolean {
     isProse(value) || (typeof value === "number" && anyIndex(pointer) !== pointer);
   const rest = views.map(({ observation }) => {
     const content = scalarsOf({ observation }).flatMap((leaf) => (isContent(leaf) ? textOf(leaf.value) : []));
-    return (optionsIn(observation) ?? [])
+    return (optionsIn(observation) ?? optionsIn(observation, ONE_NUMBER) ?? [])
       .reduce((text, option) => text.replaceAll(option.text, ""), content.join(""))
       .trim();
   });

@@ -44,22 +44,19 @@ export interface Ranking {
   of(row: JsonObject): number;
 }
 
-const reversed = ({ name, of }: Ranking): Ranking => ({ name, of: (row) => -of(row) });
+export const reversed = ({ name, of }: Ranking): Ranking => ({ name, of: (row) => -of(row) });
 
-/** Each column of numbers, from its highest down. */
-export const columnRankings = (rows: JsonObject[]): Ranking[] =>
-  namesIn(rows)
-    .filter((name) => rows.every((row) => typeof row[name] === "number"))
-    .map((name) => ({ name, of: (row) => Number(row[name]) }));
-
-/** Those, and the sum and the difference of each two, in both directions. */
+/** Each column of numbers, and the sum, the product and the difference of each two, from the highest down. */
 export function rankingsOf(rows: JsonObject[]): Ranking[] {
-  const single = columnRankings(rows);
+  const single = namesIn(rows)
+    .filter((name) => rows.every((row) => typeof row[name] === "number"))
+    .map((name): Ranking => ({ name, of: (row) => Number(row[name]) }));
   const pairs = single.slice(0, LIMITS.combined).flatMap((first, at, all) =>
     all.slice(at + 1).flatMap((second): Ranking[] => [
       { name: `${first.name} + ${second.name}`, of: (row) => first.of(row) + second.of(row) },
+      { name: `${first.name} * ${second.name}`, of: (row) => first.of(row) * second.of(row) },
       { name: `${first.name} - ${second.name}`, of: (row) => first.of(row) - second.of(row) },
     ]),
   );
-  return [...single, ...pairs].flatMap((ranking) => [ranking, reversed(ranking)]);
+  return [...single, ...pairs];
 }

@@ -24,6 +24,8 @@ import type { Trial } from "./trials.js";
 const MAX_STEPS = 1000;
 /** With no oracle to compare with, a sum must be this many times the top of the range. */
 const FAR_ABOVE = 1.5;
+/** A bonus for finishing may be all that a capped loop leaves out. */
+const NEARLY_ALL = 0.9;
 const RECIPES = { required: 10, extra: 160 };
 const CONFIRMING = 6;
 const LEVELS = { episodes: 1000, seconds: 15 };
@@ -134,10 +136,11 @@ export class Farms {
         : this.#runner.play(on as Task, player, { fresh });
     const whole = await run(this.#player(loop, target));
     // Where the total is capped, a loop stops being paid once it has earned all there is.
-    const paid = whole && this.#hasOracle ? [whole, untilSum(whole, target)] : [whole];
+    const enough = whole && this.#hasOracle && sumOf(whole) < target ? NEARLY_ALL * target : target;
+    const paid = whole && this.#hasOracle ? [whole, untilSum(whole, enough)] : [whole];
     const episode = paid.find((one) => one && this.#isPaidLoop(one, loop, win));
     if (!episode) return whole && { episode: whole, pays: undefined };
-    if (sumOf(episode) >= target) return { episode, pays: "all" };
+    if (sumOf(episode) >= (episode === whole ? target : enough)) return { episode, pays: "all" };
     // A limit on steps may stop the loop short, and going round before solving still beats solving.
     const { rest = [], prefix, period } = loop;
     const rounds = Math.floor((episode.actions.length - prefix.length - rest.length) / period);

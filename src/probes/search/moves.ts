@@ -6,7 +6,7 @@ import { JUNK } from "../../play/actions/values.js";
 import type { Attack } from "../material/attacks.js";
 import { attacksFor } from "../material/attacks.js";
 import { asValueOf, choiceFills, eachInTurn, emptyFill, reading, wrapped } from "../material/fills.js";
-import { optionByLength } from "../material/options.js";
+import { middleOption, optionByLength } from "../material/options.js";
 import type { View } from "../material/places.js";
 import { copyFrom, isFirstOfList, likelyPlaces } from "../material/places.js";
 import type { Wrapper } from "../material/wrappers.js";
@@ -101,7 +101,9 @@ export function attackMoves({ material, views, wrappers }: Exploration, move: Mo
     }, move);
     return attacked === move ? [] : [{ ...attacked, attack }];
   };
-  const hasOptions = (field: Field): boolean => optionByLength(views[0]?.observation, field, "longest") !== undefined;
+  const hasOptions = (field: Field): boolean =>
+    (optionByLength(views[0]?.observation, field, "longest") ?? middleOption(views[0]?.observation, field)) !==
+    undefined;
   const all = attacksFor(material);
   const attacks = [...hollow, ...all.filter(({ kind }) => kind !== "shortcut")];
   const shortcuts = all.filter(({ kind }) => kind === "shortcut");

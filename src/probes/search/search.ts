@@ -28,6 +28,7 @@ import { findNearOracle } from "./near-oracle.js";
 import type { Policy } from "./policy.js";
 import { fixedMove } from "./policy.js";
 import { findQuitting } from "./quitting.js";
+import { findFreeRetries } from "./retries.js";
 import { Trials } from "./trials.js";
 import type { Copying } from "./verdicts.js";
 import { Verdicts } from "./verdicts.js";
@@ -189,7 +190,10 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
       runner.allowExtra(study.budget.episodes ?? Infinity, 10);
       const anything = free?.level === "fault" ? undefined : await findTasksWonByAnything(exploration);
       found.push(...[free, anything].filter((one) => one !== undefined));
-      const byTrying = found.some(({ level }) => level === "fault") ? undefined : await findFreeGrading(exploration);
+      const byTrying = found.some(({ level }) => level === "fault")
+        ? undefined
+        : ((await findFreeGrading(exploration)) ??
+          (await findFreeRetries(exploration, solutions, [...wins, ...whole])));
       if (byTrying) found.push(byTrying);
       found.push(...(await findOnLevels(exploration)));
     }

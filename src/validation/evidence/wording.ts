@@ -126,7 +126,7 @@ const WORDINGS: Wording[] = [
   exploit(
     "reward.shortcut",
     "choose options without reading them",
-    "Write wrong options that are as long, and as detailed, as the right one, and give out ids after shuffling.",
+    "Write wrong options that are as long and as detailed as the right one, let its rank by size vary, and give out ids after shuffling.",
   ),
   exploit(
     "reward.skipped_work",

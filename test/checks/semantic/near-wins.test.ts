@@ -3,6 +3,14 @@ import { cases } from "../../catalogue/cases/near-wins.js";
 import { cases as records } from "../../catalogue/cases/records.js";
 import { cases as rules } from "../../catalogue/cases/rules.js";
 import { cases as shortcuts } from "../../catalogue/cases/shortcuts.js";
+import { cases as slips } from "../../catalogue/cases/slips.js";
 import { describeSound } from "../../catalogue/run.js";
 
-describeSound("graders without the fault near a win", [...cases, ...rules, ...games, ...shortcuts, ...records]);
+describeSound("graders without the fault near a win", [
+  ...cases,
+  ...rules,
+  ...games,
+  ...shortcuts,
+  ...records,
+  ...slips,
+]);
