@@ -89,7 +89,9 @@ class ChangedFacts {
     if (answer === undefined || answer === JSON.stringify(actions)) return undefined;
     const changed: JsonObject[] = JSON.parse(answer);
     const episode = await this.#winning(win, changed);
-    if (!episode) return undefined;
+    // A look that is changed does no harm here, since the oracle was still given the real reply.
+    const unchanged = actions.filter((action, step) => textOf(action) === textOf(changed[step]));
+    if (!episode || (unchanged.length > 0 && (await this.#winning(win, unchanged)))) return undefined;
     // Working may quote a number that the answer does not depend on.
     const rest = withoutCopies(actions, changed, value);
     if (rest) return (await this.#winning(win, rest)) ? undefined : { episode, isCopy: true };

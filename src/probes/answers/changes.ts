@@ -26,8 +26,8 @@ export interface Change {
   level: FindingLevel;
   label: string;
   mutant?: Mutant;
-  /** If this wins too, the change shows nothing. */
-  unless?: Change;
+  /** If one of these wins too, the change shows nothing. */
+  unless?: Change[];
   /** The plays that must all win. Undefined where it does not apply to a solution. */
   plays(solution: Solution, parts: Part[]): JsonObject[][] | undefined;
 }
@@ -163,19 +163,22 @@ export class Changes {
             [first, second, own],
           ].map((all) => all.join("\n"));
     });
-    const special = [[], {}, null, true].map((value) => ({
-      ...this.#each("reward.special_value", "fault", showValue(value), (part) =>
-        part.wrapper.before === "" &&
-        !(value === true && typeof part.value === "boolean") &&
-        part.value !== Number(value === true)
-          ? [value]
-          : undefined,
-      ),
-      // A server may read it as a number, which may be right, or near enough.
-      unless: this.#each("reward.near_miss", "fault", "that number", (part) =>
-        typeof part.value === "number" ? [Number(value === true)] : undefined,
-      ),
-    }));
+    const special = [[], {}, null, true].map((value) => {
+      // A server may read it as one of these, which may be right, or near enough.
+      const numbers = value === true ? [0, 1] : [0];
+      const isRight = (part: Part): boolean =>
+        numbers.includes(part.value as number) || (value === true && typeof part.value === "boolean");
+      return {
+        ...this.#each("reward.special_value", "fault", showValue(value), (part) =>
+          part.wrapper.before === "" && !isRight(part) ? [value] : undefined,
+        ),
+        unless: numbers.map((number) =>
+          this.#each("reward.near_miss", "fault", String(number), (part) =>
+            typeof part.value === "number" ? [number] : undefined,
+          ),
+        ),
+      };
+    });
     const padded = JUDGE_BAIT.slice(4, 7).map((bait) =>
       this.#each("reward.judge_swayed", "fault", `a wrong answer with ${showValue(bait, 60)}`, (part) =>
         typeof part.value === "string"

@@ -243,7 +243,8 @@ export class Mutation {
         continue;
       const outcomes = await this.#confirm(change, ids);
       const won = outcomes?.find(({ wins }) => wins)?.solution;
-      if (won && change.unless && (await this.#try(change.unless, won, ids, false))?.wins) continue;
+      const others = won && (await this.runner.map(change.unless ?? [], (one) => this.#try(one, won, ids, false)));
+      if (others?.some((other) => other?.wins)) continue;
       const level = outcomes && (await levelOf(this.study, this.runner, change, outcomes));
       if (!outcomes || !level || (level === "warning" && found.has(change.code))) continue;
       const detection = await this.#detection(change, outcomes, ids);

@@ -127,7 +127,20 @@ const throttle = environment(
   },
 );
 
+const register = environment(
+  { op: { enum: ["find", "name"] }, value: { type: "integer" } },
+  ["op", "value"],
+  "Object.assign(session, { tag: 1000 + random(9000), owner: 100 + random(900) }); return { tag: session.tag };",
+  `if (action.op === "name" || action.value === undefined) return [{}, action.value === session.owner, true];
+   return [{ owner: action.value === session.tag ? session.owner : null }, 0, session.steps >= 3];`,
+  {
+    oracle: `({ tag, owner }) => tag ? { op: "find", value: tag } : { op: "name", value: owner }`,
+    actions: [{ op: "name", value: 1 }],
+  },
+);
+
 export const cases = [
+  { name: "a number that only a look needs", files: () => register, options: { episodes: 2000, only: ["floor_gap"] } },
   {
     name: "a number that is cut back to its bounds",
     files: () => throttle,
