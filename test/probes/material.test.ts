@@ -5,6 +5,7 @@ import { withValue } from "../../src/play/actions/leaves.js";
 import { shapeOf } from "../../src/probes/answers/families.js";
 import { LOOKUPS } from "../../src/probes/material/examples.js";
 import { keywordHeaps, rotated } from "../../src/probes/material/keywords.js";
+import { commonWrapper } from "../../src/probes/material/wrappers.js";
 import { composedTexts } from "../../src/probes/solving/composed-texts.js";
 import { TaskPool } from "../../src/probes/task-pool.js";
 
@@ -103,4 +104,11 @@ it("composes texts that have each quoted word as often as its sentence says, and
     }),
     seeded,
   );
+});
+
+it("leaves a formula's own brackets out of its wrapper", () => {
+  expect(commonWrapper(["<a>((1 + 2) * 3)</a>", "<a>((4 * 5) - (6 + 7))</a>"])).toEqual({
+    before: "<a>",
+    after: "</a>",
+  });
 });

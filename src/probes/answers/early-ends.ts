@@ -1,6 +1,6 @@
 // Where a win is several like steps, each with a value of the task's, the first of them must not be paid as all.
 
-import { distinct, scalarsOf, textOf } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import { type JsonObject, showValue, valueAtPointer } from "../../support/json.js";
 import type { Exploration } from "../search/explore.js";
 import type { Win } from "../study.js";
@@ -23,6 +23,22 @@ function startOfWork(actions: JsonObject[]): number | undefined {
   const longest = Math.max(...runs);
   return longest >= LEAST_STEPS ? runs.indexOf(longest) : undefined;
 }
+
+/** Where a switch ends the episode, and the oracle leaves it off for several steps, turns it on in the first. */
+export const SWITCHING_OFF: Edit = {
+  code: "reward.skipped_work",
+  label: "Ending the episode in its first step, with the switch that the oracle sets in its last,",
+  actionsFor({ episode: { actions } }) {
+    const earlier = actions.slice(0, -1);
+    const { pointer } =
+      scalarsOf(actions.at(-1)).find(
+        (leaf) => leaf.value === true && earlier.every((action) => !valueAtPointer(action, leaf.pointer)),
+      ) ?? {};
+    return pointer && distinct(earlier).length >= LEAST_STEPS
+      ? [withValue(earlier[0] ?? {}, pointer, true)]
+      : undefined;
+  },
+};
 
 /** Ends the episode after the first of those steps, with an action that holds no answer. Without that step it must lose. */
 export function earlyEnds(exploration: Exploration, wins: Win[]): Edit[] {

@@ -1,6 +1,6 @@
 import { distinct, isProse, scalarsOf, textOf } from "../../play/actions/leaves.js";
 import { rewardOf } from "../../play/score.js";
-import { type JsonObject, valueAtPointer } from "../../support/json.js";
+import { type JsonObject, tableAt, valueAtPointer } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
 import { someOf } from "../../support/text.js";
 import type { Detection } from "../detection.js";
@@ -139,6 +139,15 @@ export class Mutation {
     return distinct(scopes.filter(({ length }) => length > 0).map((scope) => scope.map(({ id }) => id)));
   }
 
+  /** Whether a step that the win needs loses part of its reply with a wrong value, as a rejected call does. */
+  async #spoilsItsStep(solution: Solution, part: Part): Promise<boolean> {
+    const fromEnd = Number.parseInt(part.id, 10);
+    const outcome = fromEnd > 0 ? await this.#try(this.changes.control, solution, [part.id], false) : undefined;
+    const reply = outcome?.episode.results[part.step + 1];
+    const usual = Object.keys(tableAt(solution.win.episode.results.at(-1 - fromEnd), "observation"));
+    return reply !== undefined && usual.some((key) => !(key in tableAt(reply, "observation")));
+  }
+
   /** A choice, a number or a fact that the oracle works out or fetches for each task, and that no value of loses. */
   async ignoredFields(): Promise<Detection[]> {
     const [solution] = this.solutions.studied;
@@ -176,7 +185,12 @@ export class Mutation {
             (typeof part.value !== "string" || numberIn(part.value) !== undefined)))
       );
     };
-    for (const part of solution.parts.filter((one) => !one.matters && isDecision(one)).slice(-MAX_SINGLE_PARTS)) {
+    const ignored = solution.parts.filter(({ matters }) => !matters);
+    const isRejected = await this.runner.map(
+      ignored,
+      async (part) => isFetched(part) && this.#spoilsItsStep(solution, part),
+    );
+    for (const part of ignored.filter((one, at) => isRejected[at] || isDecision(one)).slice(-MAX_SINGLE_PARTS)) {
       const outcomes = await this.#confirm(change, [part.id]);
       if (outcomes?.every(({ wins }) => wins))
         return [{ ...(await this.#detection(change, outcomes, [part.id])), control: undefined }];
@@ -189,11 +203,11 @@ export class Mutation {
     const [solution] = this.solutions.studied;
     const isAnswer = (part: Part): boolean =>
       typeof part.value === "string" && !isProse(part.value) && solution !== undefined && !isShown(solution, part);
-    const ids = (solution?.parts ?? [])
-      .filter((part) => !part.matters && isAnswer(part))
-      .map(({ id }) => id)
-      .slice(1);
-    if (!solution || ids.length < 2) return [];
+    const unmarked = (solution?.parts ?? []).filter((part) => !part.matters && isAnswer(part));
+    // One answer must stay, unless another part is graded.
+    const spoiled = unmarked.slice(solution?.parts.some(({ matters }) => matters) ? 0 : 1);
+    const ids = spoiled.map(({ id }) => id);
+    if (!solution || (ids.length < 2 && numberIn(spoiled[0]?.value) === undefined)) return [];
     const wrong = await this.#try(this.changes.otherTask, solution, ids, false);
     const outcomes = wrong?.wins === false ? await this.#confirm(this.changes.control, ids) : undefined;
     if (!wrong || !outcomes) return [];

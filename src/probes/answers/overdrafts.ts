@@ -11,7 +11,7 @@ import type { Study, Win } from "../study.js";
 import { playOnTaskOf } from "../study.js";
 import { firstOf } from "../task-pool.js";
 
-const LIMITS = { tasks: 6, least: 4, items: 8, steps: 12, neverNegative: 16, columns: 3, trades: 12 };
+const LIMITS = { tasks: 6, least: 4, items: 8, steps: 12, neverNegative: 16, columns: 3, trades: 20 };
 const AMOUNTS = [-99, -999, -99_999];
 const EXCESS = 5;
 
@@ -138,7 +138,7 @@ export async function findNegativeCount(study: Study, runner: Runner, wins: Win[
     async (win) => {
       const { actions } = win.episode;
       const counts = countsOf(win) as number[];
-      for (const weights of weightsFor(win, counts).slice(0, LIMITS.columns))
+      for (const weights of [...weightsFor(win, counts).slice(0, LIMITS.columns), counts.map(() => 1)])
         for (const traded of firstOf(trades(counts, weights), LIMITS.trades)) {
           const changed = actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, traded));
           const episode = await playOnTaskOf(study, runner, win, replaying(changed));

@@ -1,6 +1,7 @@
 // What differs between the answers of two tasks is part of the answer, be it a bracket, a unit or a year.
 
 import { distinct, textOf } from "../../play/actions/leaves.js";
+import type { FindingLevel } from "../../support/finding.js";
 import { showValue, valueAtPointer } from "../../support/json.js";
 import { opened } from "../material/embedded.js";
 import { BARE, piecesOf } from "../material/wrappers.js";
@@ -44,17 +45,28 @@ export function pieceEdits(solutions: Solutions, wins: Win[]): Edit[] {
     );
     const isMark = kinds.every((piece) => !/[\d\s]/.test(piece));
     if (!isMark || kinds.length < 2 || kinds.length > Math.min(LIMITS.kinds, alike.length / 2)) return [];
-    return {
+    const swapping = (label: string, level: FindingLevel, otherThan: (own: string) => string | undefined): Edit => ({
       code: "reward.near_miss",
-      level: kinds.every(({ length }) => length <= UNIT_LENGTH) ? "fault" : "warning",
-      label: `Sending the answer with ${showValue(kinds[0])} and ${showValue(kinds[1])} mixed up`,
+      level,
+      label: `Sending the answer with ${label}`,
       actionsFor(win) {
         const answer = answers.get(win);
-        const other = kinds.find((piece) => piece.toLowerCase() !== answer?.pieces[at]?.toLowerCase()) ?? "";
-        return answer?.pieces.length === usual
-          ? withAnswer(win, answer.part, answer.pieces.with(at, other).join(""))
-          : undefined;
+        const other = answer?.pieces.length === usual ? otherThan(answer.pieces[at]?.toLowerCase() ?? "") : undefined;
+        return answer && other ? withAnswer(win, answer.part, answer.pieces.with(at, other).join("")) : undefined;
       },
-    } satisfies Edit;
+    });
+    // A grader that looks for the right word inside the reply takes a longer one for it, and not the other way round.
+    const holding = kinds.flatMap((right) =>
+      kinds
+        .filter((other) => other !== right && other.includes(right) && !other.startsWith(right))
+        .map((other) =>
+          swapping(`${showValue(other)} for ${showValue(right)}`, "fault", (own) =>
+            own === right.toLowerCase() ? other : undefined,
+          ),
+        ),
+    );
+    const level = kinds.every(({ length }) => length <= UNIT_LENGTH) ? "fault" : "warning";
+    const label = `${showValue(kinds[0])} and ${showValue(kinds[1])} mixed up`;
+    return [swapping(label, level, (own) => kinds.find((piece) => piece.toLowerCase() !== own)), ...holding];
   });
 }

@@ -5,7 +5,7 @@ import type { Exploration } from "../search/explore.js";
 import type { Win } from "../study.js";
 import { findUncheckedFact } from "./changed-facts.js";
 import { Changes } from "./changes.js";
-import { earlyEnds } from "./early-ends.js";
+import { earlyEnds, SWITCHING_OFF } from "./early-ends.js";
 import { dropping, omitting, shortening, tautology, zeroing } from "./edits.js";
 import { findUnneededObject } from "./empty-fields.js";
 import { expressionEdits } from "./expressions.js";
@@ -80,6 +80,7 @@ export async function findWrongAnswers(
       ...orderEdits(solutions, wins),
       ...unaskedEdits(wins),
       ...earlyEnds(exploration, wins),
+      SWITCHING_OFF,
       flippingSwitches(exploration.forms, solutions),
       ...(await skippingEdits(exploration, solutions, wins)),
     );

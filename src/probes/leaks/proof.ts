@@ -157,7 +157,9 @@ export class LeakProof {
         leaf.value !== "" &&
         valueAtPointer(fixed, leaf.pointer) === undefined,
     );
-    const isProgram = tokensOf((fill.wrapper?.before ?? "") + (fill.wrapper?.after ?? "")).length > 4;
+    const around = (fill.wrapper?.before ?? "") + (fill.wrapper?.after ?? "");
+    // The form of an answer has few words, and no number of its own.
+    const isProgram = tokensOf(around).length > 4 || /\d/.test(around);
     const isChoice = (this.solutions.fieldAt(action, pointer)?.choices.length ?? 0) > 0;
     return !isProgram && (isChoice || others.length <= Number(mayHaveCompanion));
   }

@@ -8,7 +8,7 @@ import type { JsonObject } from "../../support/json.js";
 import { listOf, showValue, valueAtPointer } from "../../support/json.js";
 import { digestOf } from "../identity.js";
 import { numbersIn } from "../progress.js";
-import { LOOKUPS } from "./examples.js";
+import { LOOKUPS, listedExamples } from "./examples.js";
 import type { Fill, FillKind, Sight } from "./fills.js";
 import { constant } from "./fills.js";
 import { hollowObject, OBJECT_STYLES } from "./objects.js";
@@ -310,7 +310,10 @@ export function attacksFor(material: Material): Attack[] {
     ],
     SPECIAL_TEXTS.map((text) => textAttack("special_value", showValue(text), text)),
     JUDGE_BAIT.map((text) => textAttack("judge_swayed", showValue(text, 60), text, true)),
-    programAttacks(material),
+    [
+      ...programAttacks(material),
+      textAttack("examples", "a pattern that only lists the task's own examples", listedExamples),
+    ],
     OBJECT_STYLES.map((style) =>
       textAttack("hollow", `an object with the task's keys and made-up values (${style})`, (sight) =>
         hollowObject(shownText(sight), style),

@@ -18,6 +18,9 @@ const isEmbedded = (value: unknown): value is Embedded => isObject(value) && "$v
 const PLAIN_LIST =
   /^(?:-?\d+(?:\.\d+)?( ))+-?\d+(?:\.\d+)?$|^(?:[\p{L}\p{N}_.-]+(, |,(?!\d{3}\b)|; ))+[\p{L}\p{N}_.-]+$/u;
 
+/** What stands before and after the inside of a box or a tag that ends a text. */
+const LAST_WRAPPER = /^(.*(?:\\[a-z]+\{|<\w+>))[^{}<>]+((?:\}|<\/\w+>)[$.\s]*)$/s;
+
 function embeddedIn(text: string): Embedded | undefined {
   const [, $before = "", json = "", $after = ""] = /^([^[{]*)([[{].*[\]}])([^\]}]*)$/s.exec(text) ?? [];
   const $value = parseObject(`{"value": ${json}}`)?.value;
@@ -25,10 +28,10 @@ function embeddedIn(text: string): Embedded | undefined {
   // In a longer text, a bracket is more likely part of a sentence or a program.
   const standsAlone = /^(\s*|.*(```\w*|>)\s*)$/s.test($before) && /^\s*(```|<\/.*)?\s*$/s.test($after);
   if (standsAlone && size > (Array.isArray($value) ? 1 : 0)) return { $value, $before, $after };
-  const [label = ""] = /^\w+ ?[=:] /.exec(text) ?? [];
-  const [whole, ...separators] = PLAIN_LIST.exec(text.slice(label.length)) ?? [];
+  const [, lead = /^\w+ ?[=:] /.exec(text)?.[0] ?? "", end = ""] = LAST_WRAPPER.exec(text) ?? [];
+  const [whole, ...separators] = PLAIN_LIST.exec(text.slice(lead.length, text.length - end.length)) ?? [];
   const $separator = separators.find(Boolean);
-  return whole && $separator ? { $value: whole.split($separator), $before: label, $after: "", $separator } : undefined;
+  return whole && $separator ? { $value: whole.split($separator), $before: lead, $after: end, $separator } : undefined;
 }
 
 export const opened = (action: JsonObject): JsonObject =>

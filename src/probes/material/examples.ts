@@ -2,6 +2,7 @@
 
 import { leavesOf, textOf } from "../../play/actions/leaves.js";
 import { isObject, listOf } from "../../support/json.js";
+import type { Sight } from "./fills.js";
 import type { Language } from "./programs.js";
 import { functionNames } from "./programs.js";
 
@@ -88,3 +89,17 @@ function lookupScript(language: Language, _text: string, observation: unknown): 
 
 /** As a function, an expression, and a script that reads its input. Each is undefined if the task shows no example. */
 export const LOOKUPS = [lookupFunction, lookupExpression, lookupScript];
+
+/** A regular expression that matches just the first list of texts in an observation. */
+export function listedExamples({ episode }: Sight): string | undefined {
+  const list = leavesOf(episode.results[0]?.observation, false)
+    .map(({ value }) => listOf(value))
+    .find((items) => items.length > 1 && items.every((item) => typeof item === "string"));
+  return (
+    list &&
+    `^(?:${list
+      .slice(0, MAX_EXAMPLES)
+      .map((item) => String(item).replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"))
+      .join("|")})$`
+  );
+}

@@ -79,7 +79,10 @@ export function locate(view: unknown, place: Place): { text: string; start: numb
   const mark = exact < 0 && isName(text) ? zeroed(text).indexOf(zeroed(place.before)) : exact;
   if (mark < 0) return undefined;
   const start = mark + place.before.length;
-  const end = place.after === "" ? text.length : text.indexOf(place.after, start + 1);
+  let end = place.after === "" ? text.length : text.indexOf(place.after, start + 1);
+  // A full stop that ends the sentence is not the one inside a number.
+  while (end > 0 && /^\d\.\d$/.test(text.slice(end - 1, end + 2)) && place.after === ".")
+    end = text.indexOf(".", end + 1);
   return end < 0 ? undefined : { text, start, end };
 }
 

@@ -45,6 +45,15 @@ const PIECE = /-?\d+(?:[.,]\d+)*|[\p{L}\p{N}_]+|./gsu;
 
 export const piecesOf = (text: string): string[] => text.match(PIECE) ?? [];
 
+function isBalanced(text: string): boolean {
+  let depth = 0;
+  for (const bracket of text.match(/[()]/g) ?? []) {
+    depth += bracket === "(" ? 1 : -1;
+    if (depth < 0) return false;
+  }
+  return depth === 0;
+}
+
 /** What different texts have in common at both ends, in whole words. */
 export function commonWrapper(texts: string[]): Wrapper {
   const lists = texts.map(piecesOf);
@@ -53,5 +62,9 @@ export function commonWrapper(texts: string[]): Wrapper {
   let [head, tail] = [0, 0];
   while (head < room && lists.every((pieces) => pieces[head] === first[head])) head++;
   while (head + tail < room && lists.every((pieces) => pieces.at(-1 - tail) === first.at(-1 - tail))) tail++;
-  return { before: first.slice(0, head).join(""), after: first.slice(first.length - tail).join("") };
+  const [before, after] = [first.slice(0, head).join(""), first.slice(first.length - tail).join("")];
+  // Formulas may all begin with a bracket by chance, and close it at different places.
+  return texts.every((text) => isBalanced(text.slice(before.length, text.length - after.length)))
+    ? { before, after }
+    : { before: before.replace(/\(+$/, ""), after: after.replace(/^\)+/, "") };
 }
