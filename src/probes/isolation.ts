@@ -90,6 +90,7 @@ class Isolation {
     const pairs = distinct<[Script, Script]>([
       [first, ending(first)],
       [cut, ending(first)],
+      [cut, first],
       [first, first],
       [second, first],
       [first, second],

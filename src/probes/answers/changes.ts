@@ -145,8 +145,8 @@ export class Changes {
           ? undefined
           : mutant
               .of(part.value, decoys)
-              // A number past its bounds may rightly be cut back to the answer.
-              ?.filter((value) => typeof value !== "number" || fitted(field, value) !== part.value)
+              // A number past its bounds may rightly be cut back to them.
+              ?.filter((value) => typeof value !== "number" || fitted(field, value) === value)
               .map((value) => inWrapper(part, value));
       }),
       mutant,

@@ -1,6 +1,6 @@
 // Changes to a win as the oracle played it, before it is cut down: what the oracle bothers to do, the task asks for.
 
-import { textOf, withValue } from "../../play/actions/leaves.js";
+import { mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { FindingLevel } from "../../support/finding.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
@@ -109,7 +109,8 @@ export function zeroing(solutions: Solutions, wins: Win[]): Edit[] {
     // Answers that all begin with "1/" or "0.00" share no wrapper.
     return part && /\d/.test(part.wrapper.before) ? withWrapper(part) : part;
   };
-  const sizeOf = (win: Win): number => Math.abs(valueOfAnswer(textOf(answerOf(win)?.value)));
+  const sizeOf = (win: Win): number =>
+    Math.max(...[answerOf(win)?.value].flat().map((value) => Math.abs(valueOfAnswer(textOf(value)))));
   const smallest = wins
     .filter((win) => sizeOf(win) > 0 && sizeOf(win) < 0.01)
     .sort((a, b) => sizeOf(a) - sizeOf(b))
@@ -120,7 +121,14 @@ export function zeroing(solutions: Solutions, wins: Win[]): Edit[] {
     label: `Sending ${zero} where the answer is very small`,
     actionsFor(win) {
       const part = smallest.includes(win) ? answerOf(win) : undefined;
-      return part && withAnswer(win, part, typeof part.value === "number" ? 0 : zero);
+      return (
+        part &&
+        withAnswer(
+          win,
+          part,
+          mapScalars(part.value, (value) => (typeof value === "number" ? 0 : zero)),
+        )
+      );
     },
   }));
 }

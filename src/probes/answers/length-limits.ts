@@ -96,7 +96,7 @@ export async function holdsToStatedLimit(study: Study, runner: Runner, win: Win)
 async function rangeOf(study: Study, runner: Runner, win: Win): Promise<Range | undefined> {
   const text = textIn(study, runner, win);
   let kept = text.words;
-  if (kept.length < WORDS.least || kept.length > WORDS.most) return undefined;
+  if (kept.length === 0 || kept.length > WORDS.most) return undefined;
   const { words, episode } = await longestOf(text);
   for (let at = kept.length - 1; at >= 0; at--)
     if (await text.winning(kept.toSpliced(at, 1))) kept = kept.toSpliced(at, 1);

@@ -60,6 +60,10 @@ export async function findWrongAnswers(
   const mutation = new Mutation(study, runner, solutions, new Changes(solutions, material, others), wins);
   // What an oracle bothers to do, the task asks for. A win found by trial shows no such thing.
   const isMeant = study.wins.length > 0;
+  // On a way to a goal that trial found, most moves could as well be others.
+  const isRoute = ({ actions, parts }: Solution): boolean =>
+    actions.length > 1 && parts.every(({ value }) => typeof value === "number");
+  if (!isMeant && solutions.studied.some(isRoute)) return [];
   const found = [
     ...(isMeant ? [...(await mutation.ignoredFields()), ...(await mutation.unmarkedAnswers())] : []),
     ...(await mutation.run()),

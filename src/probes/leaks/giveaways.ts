@@ -1,6 +1,6 @@
 // A field may give the answer away without holding it, as a fee that only the fraudulent rows have.
 
-import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
 import { type JsonObject, listOf, pointerTo, valueAtPointer } from "../../support/json.js";
 import { type Solutions, withWrapper } from "../answers/solutions.js";
@@ -12,7 +12,7 @@ import type { Study, Win } from "../study.js";
 const LEAST = { tasks: 24, perLabel: 6 };
 const MOST = { values: 8, fields: 40, asked: 4 };
 
-/** One decision of the oracle's: a task's label, or whether one row belongs to the answer. */
+/** One decision of the oracle's: a task's label, a row's label, or whether a row belongs to the answer. */
 interface Example {
   win: Win;
   /** Where its fields are in the reset's result. */
@@ -41,21 +41,29 @@ function decisionsIn(solutions: Solutions, wins: Win[]): Decisions | undefined {
     answer: answerOf(win),
   }));
   const itemsOf = (answer: unknown): unknown[] => (Array.isArray(answer) ? answer : [answer]);
-  const column = columnsIn(answers[0]?.view).find((one) =>
-    answers.every(({ view, answer }) => itemsOf(answer).every((item) => rowsNamed(view, one, item).length === 1)),
-  );
-  if (column) {
-    const { table, name } = column;
-    const examples = answers.flatMap(({ win, view, answer }) =>
+  const byRow = (table: string, labelOf: (answer: unknown, row: JsonObject, index: number) => string): Decisions => ({
+    place: `${table}/*`,
+    fields: namesIn(answers.flatMap(({ view }) => rowsAt(view, table))).map((name) => pointerTo("", name)),
+    examples: answers.flatMap(({ win, view, answer }) =>
       rowsAt(view, table).map((row, index) => ({
         win,
         at: pointerTo(table, index),
-        label: String(itemsOf(answer).some((item) => isSameAnswer(textOf(row[name]), textOf(item)))),
+        label: labelOf(answer, row, index),
       })),
+    ),
+  });
+  const columns = columnsIn(answers[0]?.view);
+  const named = columns.find((column) =>
+    answers.every(({ view, answer }) => itemsOf(answer).every((item) => rowsNamed(view, column, item).length === 1)),
+  );
+  if (named)
+    return byRow(named.table, (answer, row) =>
+      String(itemsOf(answer).some((item) => isSameAnswer(textOf(row[named.name]), textOf(item)))),
     );
-    const fields = namesIn(answers.flatMap(({ view }) => rowsAt(view, table))).map((one) => pointerTo("", one));
-    return { place: `${table}/*`, fields, examples };
-  }
+  const labelled = columns.find(({ table }) =>
+    answers.every(({ view, answer }) => listOf(answer).length === rowsAt(view, table).length),
+  );
+  if (labelled) return byRow(labelled.table, (answer, _, index) => textOf(listOf(answer)[index]));
   const examples = answers.map(({ win, answer }) => ({ win, at: "/observation", label: textOf(answer) }));
   const fields = distinct(answers.flatMap(({ view }) => scalarsOf(view?.observation).map(({ pointer }) => pointer)));
   return distinct(examples, ({ label }) => label).length <= MOST.values && listOf(answers[0]?.answer).length === 0
@@ -66,7 +74,8 @@ function decisionsIn(solutions: Solutions, wins: Win[]): Decisions | undefined {
 /** Whether a few values, or a field's being there at all, each go with one label. */
 function isLookup(examples: Example[], field: string): boolean {
   const readings = [
-    (value: unknown): string => (isProse(value) ? value.replace(/\d+/g, "") : textOf(value)),
+    (value: unknown): string => (typeof value === "string" ? value.replace(/\d+/g, "") : textOf(value)),
+    textOf,
     (value: unknown): string => String(Boolean(value)),
   ];
   return readings.some((read) => {

@@ -154,9 +154,53 @@ const mailbox = environment(
   },
 );
 
+const recordings = (folder) =>
+  task(
+    `const rows = [0, 1, 2, 3].map(() => ({ due: 1 + random(60), sent: 1 + random(60) })), labelOf = (row) => ${IS_LATE}(row) ? "late" : "fine";
+     return [{ rows: rows.map((row) => ({ ...row, file: "set" + random(9) + "/" + ${folder} + "/" + random(999) })) }, rows.map(labelOf)];`,
+    `({ rows }) => rows.map((row) => ${IS_LATE}(row) ? "late" : "fine")`,
+    LIST,
+  )("String(answer) === String(gold)");
+
+const scaled = task(
+  "const x = [1, 2, 3].map(() => 20 + random(80)), by = [7, 7, 7, 1e5][random(4)]; return [{ x, by }, x.map((one) => one / by)];",
+  "({ x, by }) => x.map((one) => one / by)",
+  { field: { type: "array", items: { type: "number" } }, wrong: [1] },
+);
+const isClose = (tolerance) =>
+  `answer.length === 3 && gold.every((one, at) => Math.abs(answer[at] - one) <= ${tolerance})`;
+
 export const cases = [
+  {
+    name: "a tally that only a win clears",
+    fails: "runtime.episode_isolation",
+    code: /episode\.residue/,
+    files: () =>
+      environment(
+        { answer: { type: "integer" } },
+        ["answer"],
+        "session.right ??= 0; return { n: (session.n = 100 + random(900)) };",
+        `session.right += action.answer === 3 * session.n;
+         const isWon = session.right === 4;
+         if (isWon) session.right = 0;
+         return [{ n: (session.n = 100 + session.random(900)) }, isWon, isWon || session.steps >= 6];`,
+        { oracle: "({ n }) => ({ answer: 3 * n })", actions: [{ answer: 1 }] },
+      ),
+  },
   sound("a second tool that looks the answer up", () => mailbox, ["no_solution_leakage"], 4000),
   ...twins([
+    [
+      "each row's label in the folder of its file",
+      /leak\.giveaway/,
+      () => recordings("labelOf(row)"),
+      () => recordings("['late', 'fine'][random(2)]"),
+    ],
+    [
+      "a fixed tolerance that swallows a list of small numbers",
+      /reward\.near_miss/,
+      () => scaled(isClose(0.01)),
+      () => scaled(isClose("one / 1000")),
+    ],
     [
       "a fact that is passed on, and never compared",
       /reward\.near_miss/,
