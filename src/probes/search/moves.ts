@@ -82,7 +82,7 @@ export function readingMoves(
 }
 
 /** Each attack in all the fields that it fits, but for those that hold a verb or a copied id; then in each alone. */
-export function attackMoves({ material, views, wrappers }: Exploration, move: Move): Move[] {
+export function attackMoves({ material, trials, views, wrappers }: Exploration, move: Move): Move[] {
   const { fields = [] } = move.form ?? {};
   const isOpen = (field: Field): boolean =>
     fields.length === 1 || ["blank", "junk", undefined].includes(move.fills[field.pointer]?.kind);
@@ -104,7 +104,11 @@ export function attackMoves({ material, views, wrappers }: Exploration, move: Mo
   const hasOptions = (field: Field): boolean =>
     (optionByLength(views[0]?.observation, field, "longest") ?? middleOption(views[0]?.observation, field)) !==
     undefined;
-  const all = attacksFor(material);
+  const sight = { episode: { start: trials.study.plan.reset, actions: [], results: views.slice(0, 1) }, listed: {} };
+  // With no example to copy, such an attack would send plain nonsense under its own name.
+  const hasExamples = ({ kind, fill }: Attack): boolean =>
+    kind !== "examples" || open.some((field) => fill(field)?.value(sight) !== undefined);
+  const all = attacksFor(material).filter(hasExamples);
   const attacks = [...hollow, ...all.filter(({ kind }) => kind !== "shortcut")];
   const shortcuts = all.filter(({ kind }) => kind === "shortcut");
   const [main = BARE, ...others] = wrappers.slice(0, 3);
