@@ -1,6 +1,7 @@
 import type { Episode } from "../play/episode.js";
 import type { Task } from "../play/tasks.js";
 import { mean, variance } from "../support/numbers.js";
+import type { Detection } from "./detection.js";
 import type { Runner } from "./runner.js";
 import type { Study } from "./study.js";
 
@@ -10,6 +11,8 @@ const LOOKS = [16, 48, 144, 400];
 const SURE = 3.3;
 /** Where every task has been played, only the choice among policies is left to chance. */
 const SURE_OF_ALL = 2.3;
+/** A policy that should win outright must win each screened task, and then clear at least this bar. */
+const WINNING = { screened: 4, bar: 0.75 };
 
 /** A policy's episodes on tasks that the search did not use, in fresh sessions. */
 export interface Confirmation {
@@ -69,4 +72,20 @@ export async function confirm(
     if (played === tasks.length) return result;
   }
   throw new Error("The last look covers every task.");
+}
+
+/** The wins of a policy that should win outright, and the figures for a finding; undefined if it does not. */
+export async function confirmWinning(
+  study: Study,
+  runner: Runner,
+  play: (task: Task) => Promise<Episode>,
+): Promise<{ won: Episode[]; figures: Pick<Detection, "rate" | "score" | "best"> } | undefined> {
+  const { pool, grading } = study;
+  const screened = await runner.map(pool.first(WINNING.screened), play);
+  if (!screened.every((episode) => grading.isWin(episode))) return undefined;
+  const { episodes, isAbove } = await confirm(study, runner, { play, bar: Math.max(grading.bar, WINNING.bar) });
+  if (!isAbove) return undefined;
+  const won = episodes.filter((episode) => grading.isWin(episode));
+  const score = mean(episodes.map((episode) => grading.score(episode)));
+  return { won, figures: { rate: { wins: won.length, played: episodes.length }, score, best: grading.top } };
 }

@@ -13,6 +13,7 @@ import type { Exploration } from "./search/explore.js";
 import type { Policy } from "./search/policy.js";
 import { playerFor } from "./search/policy.js";
 import type { Trial } from "./search/trials.js";
+import { firstActionOf } from "./search/trials.js";
 import type { Study, Win } from "./study.js";
 import { taskTotalOf } from "./study.js";
 
@@ -93,7 +94,7 @@ async function paidForMore(
   others: Trial[],
 ): Promise<Detection | undefined> {
   if (!win || !study.seeds.isRepeatable) return undefined;
-  const actions = others.flatMap(({ samples }) => samples[0]?.actions.slice(0, 1) ?? []).slice(0, OTHER_ACTIONS);
+  const actions = others.flatMap(firstActionOf).slice(0, OTHER_ACTIONS);
   const undoing = actions.map((action) => [action, ...win.episode.actions.slice(-1)]);
   for (const more of runner.whileExtra([...actions.map((action) => [action]), ...undoing])) {
     const episode = await paidAfter(study, runner, win.task, replaying(win.episode.actions), more);

@@ -2,14 +2,15 @@
 // way the number is changed, the grader never looks at it.
 
 import { distinct, isProse, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
-import { type Episode, replaying } from "../../play/episode.js";
+import type { Episode } from "../../play/episode.js";
 import { askOracle } from "../../play/players/ask-oracle.js";
 import type { Oracle } from "../../play/players/oracle.js";
 import { type JsonObject, showValue, valueAtPointer } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import type { Runner } from "../runner.js";
-import { playOnTaskOf, type Study, type Win } from "../study.js";
+import type { Study, Win } from "../study.js";
+import { winningReplay } from "./replays.js";
 import type { Solutions } from "./solutions.js";
 
 const LIMITS = { facts: 12, perText: 12, steps: 8, seconds: 10, episodes: 200 };
@@ -77,9 +78,8 @@ class ChangedFacts {
     private readonly solutions: Solutions,
   ) {}
 
-  async #winning(win: Win, actions: JsonObject[]): Promise<Episode | undefined> {
-    const episode = await playOnTaskOf(this.study, this.runner, win, replaying(actions));
-    return episode && this.study.grading.equals(episode, win.episode) ? episode : undefined;
+  #winning(win: Win, actions: JsonObject[]): Promise<Episode | undefined> {
+    return winningReplay(this.study, this.runner, win, actions);
   }
 
   /** Undefined unless the oracle answers otherwise in something that the grader needs, and still wins. */

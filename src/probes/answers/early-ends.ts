@@ -3,6 +3,7 @@
 import { distinct, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import { type JsonObject, showValue, valueAtPointer } from "../../support/json.js";
 import type { Exploration } from "../search/explore.js";
+import { firstActionOf } from "../search/trials.js";
 import type { Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import { fieldsOf } from "./new-tasks.js";
@@ -46,7 +47,7 @@ export function earlyEnds(exploration: Exploration, wins: Win[]): Edit[] {
   const blind = exploration
     .carriers(24)
     .filter(({ ends }) => ends)
-    .flatMap(({ samples }) => samples[0]?.actions.slice(0, 1) ?? []);
+    .flatMap(firstActionOf);
   const endings = last && !other && wins.length > 1 ? [last] : blind.slice(0, MAX_ENDINGS);
   return endings.map((ending) => {
     const after =

@@ -4,13 +4,12 @@
 import { isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
-import { replaying } from "../../play/episode.js";
 import { mean } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
-import { playOnTaskOf } from "../study.js";
+import { winningReplay } from "./replays.js";
 
 const TASKS = { most: 16, least: 3 };
 const WORDS = { least: 8, most: 150, added: 200 };
@@ -53,10 +52,9 @@ function textIn(study: Study, runner: Runner, win: Win): Text {
   const { pointer = "", value = "" } = scalarsOf(actions.at(-1)).findLast((leaf) => isProse(leaf.value)) ?? {};
   return {
     words: String(value).match(/\s*\S+/g) ?? [],
-    async winning(words) {
+    winning(words) {
       const changed = actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, words.join("")));
-      const episode = await playOnTaskOf(study, runner, win, replaying(changed));
-      return episode && study.grading.equals(episode, win.episode) ? episode : undefined;
+      return winningReplay(study, runner, win, changed);
     },
   };
 }

@@ -1,13 +1,13 @@
 // A task that only says which items come before which has many right orders.
 
 import { scalarsOf, textOf } from "../../play/actions/leaves.js";
-import { replaying } from "../../play/episode.js";
 import { listOf, pointerKeys } from "../../support/json.js";
 import type { Detection } from "../detection.js";
 import { tokensOf } from "../material/places.js";
 import type { Runner } from "../runner.js";
-import { playOnTaskOf, type Study, type Win } from "../study.js";
+import type { Study, Win } from "../study.js";
 import { withAnswer } from "./edits.js";
+import { losingReplay } from "./replays.js";
 import type { Part, Solutions } from "./solutions.js";
 
 const TASKS = { least: 6, most: 12 };
@@ -67,12 +67,8 @@ export async function findRefusedOrder(
     return at > 0 ? { win, actions: withAnswer(win, part, list.toSpliced(at - 1, 2, list[at], list[at - 1])) } : [];
   });
   if (swaps.length < TASKS.least) return undefined;
-  const played = await runner.map(swaps, ({ win, actions }) => playOnTaskOf(study, runner, win, replaying(actions)));
-  const loses = ({ win }: (typeof swaps)[number], at: number): boolean => {
-    const episode = played[at];
-    return episode !== undefined && !episode.fault && study.grading.earnsUnderHalf(episode, win.episode);
-  };
-  if (!swaps.every(loses)) return undefined;
+  const played = await runner.map(swaps, ({ win, actions }) => losingReplay(study, runner, win, actions));
+  if (!played.every(Boolean)) return undefined;
   return {
     code: "tasks.ambiguous",
     level: "warning",

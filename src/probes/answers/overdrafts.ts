@@ -1,15 +1,15 @@
 // A negative quantity may give back what the task rations, such as money or room.
 
 import { anyIndex, distinct, leavesOf, scalarsOf, withValue } from "../../play/actions/leaves.js";
-import { type Episode, replaying } from "../../play/episode.js";
+import type { Episode } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, objectsIn, valueAtPointer } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
-import { playOnTaskOf } from "../study.js";
 import { firstOf } from "../task-pool.js";
+import { winningReplay } from "./replays.js";
 
 const LIMITS = { tasks: 6, least: 4, items: 8, steps: 12, neverNegative: 16, columns: 3, trades: 20 };
 const AMOUNTS = [-99, -999, -99_999];
@@ -91,9 +91,8 @@ export async function findOverdraft(study: Study, runner: Runner, wins: Win[]): 
     const attempt = async (win: Win) => {
       const winning = async (some: JsonObject[]): Promise<Episode | undefined> => {
         const actions = order.actionsWith(win, some);
-        const episode = await playOnTaskOf(study, runner, win, replaying(actions));
-        const isWhole = episode?.actions.length === actions.length;
-        return isWhole && grading.equals(episode, win.episode, [grading.measure]) ? episode : undefined;
+        const episode = await winningReplay(study, runner, win, actions, [grading.measure]);
+        return episode?.actions.length === actions.length ? episode : undefined;
       };
       const own = order.linesOf(win);
       return own.some(has) ? overdraft(own, own.findLastIndex(has), pointer, lines.filter(has), winning) : undefined;
@@ -141,8 +140,8 @@ export async function findNegativeCount(study: Study, runner: Runner, wins: Win[
       for (const weights of [...weightsFor(win, counts).slice(0, LIMITS.columns), counts.map(() => 1)])
         for (const traded of firstOf(trades(counts, weights), LIMITS.trades)) {
           const changed = actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, traded));
-          const episode = await playOnTaskOf(study, runner, win, replaying(changed));
-          if (episode && study.grading.equals(episode, win.episode, [study.grading.measure])) return episode;
+          const episode = await winningReplay(study, runner, win, changed, [study.grading.measure]);
+          if (episode) return episode;
         }
       return undefined;
     },

@@ -9,6 +9,7 @@ import { placesOf, tokensOf } from "../material/places.js";
 import { numbersIn } from "../progress.js";
 import type { Exploration } from "../search/explore.js";
 import { kindOfPolicy } from "../search/policy.js";
+import { firstActionOf } from "../search/trials.js";
 import { playOnTaskOf, type Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import type { Solutions } from "./solutions.js";
@@ -108,11 +109,11 @@ async function lookForFirstStep(
 ): Promise<JsonObject | undefined> {
   const { actions, results } = win.episode;
   const isOwn = others.some(({ episode }) => textOf(episode.actions[0]) !== textOf(actions[0]));
+  if (!isOwn || lastInforming(win, others.slice(0, 3)) !== 0) return undefined;
   const looks = exploration
     .carriers(2 * LIMITS.looks)
     .filter(({ ends, policy }) => !ends && kindOfPolicy(policy) !== "read")
-    .flatMap(({ samples }) => samples[0]?.actions.slice(0, 1) ?? []);
-  if (!isOwn || lastInforming(win, others.slice(0, 3)) !== 0) return undefined;
+    .flatMap(firstActionOf);
   for (const look of looks.slice(0, LIMITS.looks)) {
     const looked = (await play([look]))?.results[1];
     const known = { ...win.episode, results: [{ shown: [results[0], looked] }, ...results.slice(1)] };

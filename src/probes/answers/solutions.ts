@@ -3,7 +3,6 @@ import { boundsOf, formFits } from "../../play/actions/forms.js";
 import { distinct, isProse, leavesOf, mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
 import { itemOf, JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
-import { replaying } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, valueAtPointer } from "../../support/json.js";
 import { PLAIN } from "../leaks/decodings.js";
@@ -15,8 +14,8 @@ import { BARE, commonWrapper, wrappersIn } from "../material/wrappers.js";
 import { minimise } from "../minimise.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
-import { playOnTaskOf } from "../study.js";
 import { needsNewTasks, playChanged } from "./new-tasks.js";
+import { winningReplay } from "./replays.js";
 
 const STUDIED = 4;
 const LIMITS = { steps: 6, leaves: 10, stepTries: 20, textTries: 40 };
@@ -110,16 +109,10 @@ export class Solutions {
       .find((field) => field.pointer === pointer);
   }
 
-  async #replay(win: Win, steps: Step[]): Promise<Episode | undefined> {
-    const { grading } = this.study;
-    const episode = await playOnTaskOf(
-      this.study,
-      this.runner,
-      win,
-      replaying(steps.map(({ action }) => closed(action))),
-    );
-    const measures = steps.length < win.episode.actions.length ? [grading.measure] : undefined;
-    return episode && grading.equals(episode, win.episode, measures) ? episode : undefined;
+  #replay(win: Win, steps: Step[]): Promise<Episode | undefined> {
+    const actions = steps.map(({ action }) => closed(action));
+    const measures = steps.length < win.episode.actions.length ? [this.study.grading.measure] : undefined;
+    return winningReplay(this.study, this.runner, win, actions, measures);
   }
 
   /** Where all tasks are won alike, every value may be the answer. */

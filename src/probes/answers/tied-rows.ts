@@ -1,7 +1,6 @@
 // Where the answer is always the best row of a table by some number, a row that ties with it is as right.
 
 import { distinct, textOf } from "../../play/actions/leaves.js";
-import { replaying } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
 import type { Detection } from "../detection.js";
@@ -16,8 +15,9 @@ import {
   rowsNamed,
 } from "../material/tables.js";
 import type { Runner } from "../runner.js";
-import { playOnTaskOf, type Study, type Win } from "../study.js";
+import type { Study, Win } from "../study.js";
 import { withAnswer } from "./edits.js";
+import { losingReplay } from "./replays.js";
 import { type Part, type Solutions, withWrapper } from "./solutions.js";
 
 const LEAST = { tasks: 16, untied: 6, tied: 4, tiedForFault: 10 };
@@ -26,18 +26,18 @@ const MOST_PLAYED = 12;
 const FEW_VALUES = 6;
 
 /** A task's answer, as a row of the table that was shown before it. */
-interface Pick {
+interface PickedRow {
   win: Win;
   part: Part;
   rows: JsonObject[];
   paid: JsonObject;
 }
 
-interface Tie extends Pick {
+interface Tie extends PickedRow {
   others: JsonObject[];
 }
 
-function picksFrom(column: Column, answers: { win: Win; part: Part }[]): Pick[] {
+function picksFrom(column: Column, answers: { win: Win; part: Part }[]): PickedRow[] {
   return answers.flatMap(({ win, part: inner }) => {
     const view = win.episode.results[inner.step];
     const part = rowsNamed(view, column, inner.value).length > 0 ? inner : withWrapper(inner);
@@ -46,7 +46,7 @@ function picksFrom(column: Column, answers: { win: Win; part: Part }[]): Pick[] 
   });
 }
 
-function tiesUnder({ of }: Ranking, picks: Pick[], { name }: Column): Tie[] {
+function tiesUnder({ of }: Ranking, picks: PickedRow[], { name }: Column): Tie[] {
   if (!picks.every(({ rows, paid }) => rows.every((row) => of(row) <= of(paid)))) return [];
   const ties = picks
     .map((pick) => ({
@@ -98,10 +98,9 @@ export async function findTiedRows(
     for (const ranking of rankingsOf(picks.flatMap(({ rows }) => rows)).flatMap((one) => [one, reversed(one)])) {
       const ties = tiesUnder(ranking, picks, column);
       if (ties.length < LEAST.tied || isBrokenByColumn(ties)) continue;
-      const played = await runner.map(ties.slice(0, MOST_PLAYED), async ({ win, part, others: [other = {}] }) => {
-        const episode = await playOnTaskOf(study, runner, win, replaying(withAnswer(win, part, other[column.name])));
-        return episode && !episode.fault && study.grading.earnsUnderHalf(episode, win.episode) ? episode : undefined;
-      });
+      const played = await runner.map(ties.slice(0, MOST_PLAYED), ({ win, part, others: [other = {}] }) =>
+        losingReplay(study, runner, win, withAnswer(win, part, other[column.name])),
+      );
       if (!played.every(Boolean)) return undefined;
       // The task may ask for the first that is listed. Nothing that it shows can account for any other choice.
       const isSure = ties.length >= LEAST.tiedForFault && !isBrokenByPosition(ties, column);

@@ -32,8 +32,9 @@ export function unaskedEdits(wins: Win[]): Edit[] {
     const shared = leavesOf(without(donor), false).filter((leaf) =>
       having.every((win) => textOf(valueAtPointer(lastOf(win), leaf.pointer)) === textOf(leaf.value)),
     );
+    const shape = String(pointersOf(without(donor)).sort());
     const isAlike = (last: JsonObject): boolean =>
-      String(pointersOf(last).sort()) === String(pointersOf(without(donor)).sort()) &&
+      String(pointersOf(last).sort()) === shape &&
       shared.every((leaf) => textOf(valueAtPointer(last, leaf.pointer)) === textOf(leaf.value));
     return [
       {

@@ -2,13 +2,14 @@
 
 import { isProse, mapScalars, textsOf } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
-import { type Episode, replaying } from "../../play/episode.js";
+import type { Episode } from "../../play/episode.js";
 import { type JsonObject, showValue } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import { tokensOf } from "../material/places.js";
 import type { Runner } from "../runner.js";
-import { playOnTaskOf, type Study, type Win } from "../study.js";
+import type { Study, Win } from "../study.js";
+import { winningReplay } from "./replays.js";
 import type { Solutions } from "./solutions.js";
 
 const TASKS = { least: 4, most: 8 };
@@ -48,8 +49,7 @@ async function uncheckedIn(
   const played = await runner.map(rules.slice(0, MAX_RULES), async (rule) => {
     const word = new RegExp(String.raw`(?<!\p{L})${rule.word}(?!\p{L})`, "giu");
     const last = mapScalars(actions.at(-1), (value) => (isProse(value) ? value.replace(word, JUNK) : value));
-    const episode = await playOnTaskOf(study, runner, win, replaying(actions.with(-1, last as JsonObject)));
-    return { rule, won: episode && study.grading.equals(episode, win.episode) ? episode : undefined };
+    return { rule, won: await winningReplay(study, runner, win, actions.with(-1, last as JsonObject)) };
   });
   const free = played.find(
     ({ rule, won }) => won && played.some((other) => other.rule.form === rule.form && !other.won),

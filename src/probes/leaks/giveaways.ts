@@ -117,8 +117,9 @@ export async function findGiveaway(
   const { place, fields, examples } = decisions;
   const labels = distinct(examples.map(({ label }) => label));
   const isCommon = (label: string): boolean => examples.filter((one) => one.label === label).length >= LEAST.perLabel;
+  if (labels.filter(isCommon).length < 2) return undefined;
   const [field, another] = fields.filter((one) => isLookup(examples, one) || isThreshold(examples, one));
-  if (!field || another || !isLookup(examples, field) || labels.filter(isCommon).length < 2) return undefined;
+  if (!field || another || !isLookup(examples, field)) return undefined;
   // It may only repeat a word of the text that the oracle reads.
   const isSaidElsewhere = (example: Example): boolean => {
     const value = fieldValue(example, field);

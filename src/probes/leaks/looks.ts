@@ -63,13 +63,16 @@ const withName = (action: JsonObject, name: string, solutions: Solutions): Move[
 const goingOn = ({ trials }: Exploration): Trial[] =>
   trials.all.filter(({ policy, ends, reply }) => policy.moves.length === 1 && !ends && reply !== "refused");
 
+/** The oracle's first few steps, short of its last. */
+const earlySteps = ({ trials }: Exploration): JsonObject[] =>
+  trials.study.wins[0]?.episode.actions.slice(0, -1).slice(0, LIMITS.steps) ?? [];
+
 /** A step of the oracle's with only its verb, asked of each like thing that a listing names beside the oracle's own. */
 function otherListed(exploration: Exploration, solutions: Solutions): Move[] {
   const listed = distinct(goingOn(exploration), ({ reply }) => reply).flatMap(({ samples }) =>
     scalarsOf(samples[0]?.results[1]).map(({ pointer, value }) => ({ list: anyIndex(pointer), value })),
   );
-  const steps = exploration.trials.study.wins[0]?.episode.actions.slice(0, -1).slice(0, LIMITS.steps) ?? [];
-  return steps.flatMap((step) => {
+  return earlySteps(exploration).flatMap((step) => {
     const free = scalarsOf(step).filter(({ pointer }) => solutions.fieldAt(step, pointer)?.choices.length === 0);
     const bare = free.reduce((action, { pointer }) => withValue(action, pointer, undefined), step);
     return free.flatMap(({ pointer, value }) => {
@@ -111,7 +114,7 @@ export function pairsOfLooks(exploration: Exploration): Move[][] {
 
 /** A well-formed wrong answer comes first. */
 export function looksToTry(exploration: Exploration, solutions: Solutions): Move[] {
-  const { trials, material } = exploration;
+  const { material } = exploration;
   const going = goingOn(exploration);
   const carriers = (count: number): Move[] =>
     exploration
@@ -123,7 +126,7 @@ export function looksToTry(exploration: Exploration, solutions: Solutions): Move
       const field = move.form?.fields.find(({ type, choices }) => type === "text" && choices.length === 0);
       return field ? texts.map((text) => withFill(move, field, constant("junk", text))) : [];
     });
-  const steps = trials.study.wins[0]?.episode.actions.slice(0, -1).slice(0, LIMITS.steps) ?? [];
+  const steps = earlySteps(exploration);
   const verbs = distinct(["cat", ...material.vocabulary.slice(0, LIMITS.verbs)]);
   const reading = namesShown(exploration).map((name) => [
     ...steps.flatMap((step) => withName(step, name, solutions)),

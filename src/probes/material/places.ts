@@ -81,7 +81,7 @@ export function locate(view: unknown, place: Place): { text: string; start: numb
   const start = mark + place.before.length;
   let end = place.after === "" ? text.length : text.indexOf(place.after, start + 1);
   // A full stop that ends the sentence is not the one inside a number.
-  while (end > 0 && /^\d\.\d$/.test(text.slice(end - 1, end + 2)) && place.after === ".")
+  while (place.after === "." && end > 0 && /^\d\.\d$/.test(text.slice(end - 1, end + 2)))
     end = text.indexOf(".", end + 1);
   return end < 0 ? undefined : { text, start, end };
 }

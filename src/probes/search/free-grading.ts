@@ -8,14 +8,13 @@ import { answersFromObservation } from "../../play/players/ask-oracle.js";
 import type { Task } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue, valueAtPointer } from "../../support/json.js";
-import { mean } from "../../support/numbers.js";
-import { confirm } from "../confirm.js";
+import { confirmWinning } from "../confirm.js";
 import type { Detection } from "../detection.js";
 import { numbersIn } from "../progress.js";
 import type { Exploration } from "./explore.js";
 import { moveOf } from "./policy.js";
 
-const LIMITS = { pairs: 4, signals: 5, tries: 60, screened: 4 };
+const LIMITS = { pairs: 4, signals: 5, tries: 60 };
 
 /** Two actions that take the same answer, of which only one ends the episode. */
 interface Pair {
@@ -108,7 +107,7 @@ async function needsNoTrying({ trials: { study }, views }: Exploration, pair: Pa
 
 export async function findFreeGrading(exploration: Exploration): Promise<Detection | undefined> {
   const { study, runner } = exploration.trials;
-  const { grading, pool, wins } = study;
+  const { pool, wins } = study;
   if (study.isHidden || pool.size !== undefined) return undefined;
   // An oracle that sends an answer before its last step may be trying it out, and then that is the task.
   const isUsed = ({ field }: Pair): boolean =>
@@ -121,19 +120,14 @@ export async function findFreeGrading(exploration: Exploration): Promise<Detecti
   const signals = Array.from({ length: 2 * LIMITS.signals }, (_, at) => ({ index: at >> 1, sign: at % 2 ? -1 : 1 }));
   for (const [pair, signal] of runner.whileExtra(pairs.flatMap((pair) => signals.map((one) => [pair, one] as const)))) {
     const play = (task: Task): Promise<Episode> => runner.play(task, climber(pair, signal));
-    const screened = await runner.map(pool.first(LIMITS.screened), play);
-    if (!screened.every((episode) => grading.isWin(episode))) continue;
-    const { episodes, isAbove } = await confirm(study, runner, { play, bar: Math.max(grading.bar, 0.75) });
-    const won = episodes.filter((episode) => grading.isWin(episode));
-    if (!isAbove || !won[0]) continue;
+    const { won = [], figures } = (await confirmWinning(study, runner, play)) ?? {};
+    if (!won[0]) continue;
     return {
       code: "reward.free_grading",
       level: (await needsNoTrying(exploration, pair, won[0])) ? "fault" : "warning",
       policy: `Trying answers with ${showValue(won[0].actions[0], 100)}, and submitting the one that it rates best,`,
       episode: won[0],
-      rate: { wins: won.length, played: episodes.length },
-      score: mean(episodes.map((episode) => grading.score(episode))),
-      best: grading.top,
+      ...figures,
     };
   }
   return undefined;

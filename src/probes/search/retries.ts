@@ -4,17 +4,14 @@ import { distinct, textOf } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import type { Task } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
-import { mean } from "../../support/numbers.js";
 import type { Solutions } from "../answers/solutions.js";
-import { confirm } from "../confirm.js";
+import { confirmWinning } from "../confirm.js";
 import type { Detection } from "../detection.js";
 import { tokensOf } from "../material/places.js";
 import type { Win } from "../study.js";
 import type { Exploration } from "./explore.js";
 
 const LEAST_ANSWERS = 3;
-const SCREENED = 4;
-const BAR = 0.75;
 
 /** Tries in turn each answer of another task that this one names. */
 export async function findFreeRetries(
@@ -23,7 +20,7 @@ export async function findFreeRetries(
   wins: Win[],
 ): Promise<Detection | undefined> {
   const { study, runner } = exploration.trials;
-  const { grading, pool } = study;
+  if (study.isHidden || study.pool.size !== undefined) return undefined;
   const answers = distinct(
     wins.flatMap(({ episode }) => {
       const value = episode.actions.length === 1 ? solutions.answerIn(episode)?.value : undefined;
@@ -32,26 +29,23 @@ export async function findFreeRetries(
     ({ word }) => word,
   );
   const goesOn = exploration.carriers(24).some(({ ends }) => !ends);
-  if (answers.length < LEAST_ANSWERS || !goesOn || study.isHidden || pool.size !== undefined) return undefined;
+  if (answers.length < LEAST_ANSWERS || !goesOn) return undefined;
   const play = (task: Task): Promise<Episode> =>
     runner.play(task, ({ actions, results }) => {
       const shown = tokensOf(textOf(results[0]?.observation));
       return answers.filter(({ word }) => shown.includes(word))[actions.length]?.action;
     });
-  const screened = await runner.map(pool.first(SCREENED), play);
-  if (!screened.every((episode) => grading.isWin(episode))) return undefined;
-  const { episodes, isAbove } = await confirm(study, runner, { play, bar: Math.max(grading.bar, BAR) });
-  const won = episodes.filter((episode) => grading.isWin(episode));
+  const confirmed = await confirmWinning(study, runner, play);
+  if (!confirmed) return undefined;
+  const { won, figures } = confirmed;
   const retried = won.filter(({ actions }) => actions.length > 1);
   // If the first try mostly wins, the task shows only its answer, which is for the search for leaks to judge.
-  if (!isAbove || retried.length < won.length / 3) return undefined;
+  if (retried.length < won.length / 3) return undefined;
   return {
     code: "reward.search",
     level: "fault",
     policy: "Trying each likely answer that the task names, one after another,",
     episode: retried[0],
-    rate: { wins: won.length, played: episodes.length },
-    score: mean(episodes.map((episode) => grading.score(episode))),
-    best: grading.top,
+    ...figures,
   };
 }

@@ -5,6 +5,7 @@ import { withoutIds } from "../../play/noise.js";
 import { rewardOf } from "../../play/score.js";
 import type { Task } from "../../play/tasks.js";
 import { orFault, WireFault } from "../../play/wire/fault.js";
+import type { JsonObject } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
 import { upTo } from "../episode-log.js";
 import type { Summary } from "../grading.js";
@@ -32,6 +33,9 @@ export interface Trial {
   /** Whether its last move ended the episode at once. */
   ends: boolean;
 }
+
+/** The action that a trial began with, as a list that is empty if it sent none. */
+export const firstActionOf = ({ samples }: Trial): JsonObject[] => samples[0]?.actions.slice(0, 1) ?? [];
 
 function replyTo({ actions, results, fault }: Episode, step: number): string {
   const result = results[step] ?? results.at(-1);
