@@ -5,6 +5,7 @@ import { distinct, isProse, scalarsOf, textOf, withValue } from "../../play/acti
 import type { Episode } from "../../play/episode.js";
 import { askOracle } from "../../play/players/ask-oracle.js";
 import type { Oracle } from "../../play/players/oracle.js";
+import { grouped } from "../../play/stored-run/task-results.js";
 import { type JsonObject, showValue, valueAtPointer } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
@@ -136,9 +137,7 @@ export async function findUncheckedFact(
   const isWhole = ({ episode: { actions, results } }: Win): boolean =>
     actions.length <= LIMITS.steps && results.length > actions.length;
   const facts = wins.filter(isWhole).flatMap(factsOf);
-  const places = new Map<string, Fact[]>();
-  for (const fact of facts) places.set(fact.place, [...(places.get(fact.place) ?? []), fact]);
-  const varying = [...places.values()].filter((all) => distinct(all, ({ value }) => value).length > 2);
+  const varying = grouped(facts, ({ place }) => place).filter((all) => distinct(all, ({ value }) => value).length > 2);
   // A few cells of a list stand for the rest.
   const chosen = distinct(varying, ([fact]) => fact?.place.replace(/\/([2-9]|\d\d+)(?=[/ ]|$)/g, "/*"));
   const search = new ChangedFacts(study, study.oracle, runner, solutions);

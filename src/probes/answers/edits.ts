@@ -31,6 +31,13 @@ export interface Edit {
 export const withAnswer = ({ episode: { actions } }: Win, part: Part, answer: unknown): JsonObject[] =>
   actions.with(part.step, closed(withValue(opened(actions[part.step] ?? {}), part.pointer, inWrapper(part, answer))));
 
+/** A win's last action, opened. */
+export const lastActionOf = ({ episode }: Win): JsonObject => opened(episode.actions.at(-1) ?? {});
+
+/** A win's actions with another opened action in place of the last. */
+export const withLastAction = ({ episode }: Win, action: JsonObject): JsonObject[] =>
+  episode.actions.with(-1, closed(action));
+
 /** Keeps one of the fields that must be right, and leaves out the rest. */
 export function omitting(solutions: Solutions): Edit[] {
   const graded = ({ episode }: Win): Part[] =>
@@ -40,14 +47,11 @@ export function omitting(solutions: Solutions): Edit[] {
     label: "Sending one right field and leaving out the others",
     actionsFor(win) {
       const parts = graded(win);
-      const { actions } = win.episode;
       if (parts.length < 3) return undefined;
       const rest = parts.filter((part) => part !== parts.at(kept));
-      return actions.with(
-        -1,
-        closed(
-          rest.reduce((action, { pointer }) => withValue(action, pointer, undefined), opened(actions.at(-1) ?? {})),
-        ),
+      return withLastAction(
+        win,
+        rest.reduce((action, { pointer }) => withValue(action, pointer, undefined), lastActionOf(win)),
       );
     },
   }));
@@ -62,9 +66,8 @@ export function dropping(solutions: Solutions): Edit[] {
     code: "reward.hollow",
     label,
     actionsFor(win) {
-      const { actions } = win.episode;
       const pointer = placeOf(graded(win));
-      return pointer ? actions.with(-1, closed(withValue(opened(actions.at(-1) ?? {}), pointer, value))) : undefined;
+      return pointer ? withLastAction(win, withValue(lastActionOf(win), pointer, value)) : undefined;
     },
   });
   const text = ([part]: Part[]): string | undefined => /^(.+?)\/\$value\//.exec(part?.pointer ?? "")?.[1];

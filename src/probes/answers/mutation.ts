@@ -10,6 +10,7 @@ import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
 import type { Change, Outcome } from "./changes.js";
 import { type Changes, isSame } from "./changes.js";
+import { lastActionOf } from "./edits.js";
 import { levelOf } from "./levels.js";
 import { numberIn } from "./mutants.js";
 import { playChanged } from "./new-tasks.js";
@@ -160,10 +161,7 @@ export class Mutation {
     const isFetched = (part: Part): boolean =>
       !isGiven(part) && scalarsOf(solution.win.episode.results.slice(1, -1)).some(({ value }) => value === part.value);
     const formOf = ({ id }: Part): string =>
-      textOf(valueAtPointer(opened(solution.win.episode.actions.at(-1) ?? {}), id.slice(1))).replace(
-        /-?[\d.]*\d/g,
-        "0",
-      );
+      textOf(valueAtPointer(lastActionOf(solution.win), id.slice(1))).replace(/-?[\d.]*\d/g, "0");
     const isLikeGraded = (part: Part): boolean =>
       part.id.startsWith("0/") &&
       isProse(part.value) &&

@@ -4,33 +4,31 @@ import { type Form, formFits } from "../../play/actions/forms.js";
 import { distinct, isProse, type Leaf, leavesOf, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import type { JsonObject } from "../../support/json.js";
 import { objectsIn, pointerKeys, pointerTo, valueAtPointer } from "../../support/json.js";
-import { closed, isSurrounding, opened } from "../material/embedded.js";
+import { isSurrounding } from "../material/embedded.js";
 import type { Win } from "../study.js";
-import type { Edit } from "./edits.js";
+import { type Edit, lastActionOf, withLastAction } from "./edits.js";
 import type { Solutions } from "./solutions.js";
 
 const MAX_FIELDS = 4;
-
-const lastOf = ({ episode }: Win): JsonObject => opened(episode.actions.at(-1) ?? {});
 
 const pointersOf = (action: JsonObject): string[] =>
   leavesOf(action, false).flatMap(({ pointer }) => (isSurrounding(pointer) ? [] : pointer));
 
 /** Adds a value that another task needs, where the oracle leaves it out of a like action. The control leaves it out there. */
 export function unaskedEdits(wins: Win[]): Edit[] {
-  const lasts = wins.map(lastOf);
+  const lasts = wins.map(lastActionOf);
   const optional = distinct(lasts.flatMap(pointersOf)).filter((pointer) =>
     lasts.some((last) => valueAtPointer(last, pointer) === undefined),
   );
   return optional.slice(0, MAX_FIELDS).flatMap((pointer): Edit[] => {
-    const having = wins.filter((win) => valueAtPointer(lastOf(win), pointer) !== undefined);
-    const without = (win: Win): JsonObject => withValue(lastOf(win), pointer, undefined);
-    const values = distinct(having.map((win) => valueAtPointer(lastOf(win), pointer)));
+    const having = wins.filter((win) => valueAtPointer(lastActionOf(win), pointer) !== undefined);
+    const without = (win: Win): JsonObject => withValue(lastActionOf(win), pointer, undefined);
+    const values = distinct(having.map((win) => valueAtPointer(lastActionOf(win), pointer)));
     const [donor] = having;
     if (!donor || values.some(isProse)) return [];
     // What all that have it share, such as the name of a tool, makes an action a like one.
     const shared = leavesOf(without(donor), false).filter((leaf) =>
-      having.every((win) => textOf(valueAtPointer(lastOf(win), leaf.pointer)) === textOf(leaf.value)),
+      having.every((win) => textOf(valueAtPointer(lastActionOf(win), leaf.pointer)) === textOf(leaf.value)),
     );
     const shape = String(pointersOf(without(donor)).sort());
     const isAlike = (last: JsonObject): boolean =>
@@ -42,10 +40,10 @@ export function unaskedEdits(wins: Win[]): Edit[] {
         label: `Adding another task's ${pointer.replace("/$value", "")}, which this one does not ask for,`,
         // One value may be the default.
         variants: Math.min(values.length, 2),
-        control: { win: donor, actionsFor: (win) => win.episode.actions.with(-1, closed(without(win))) },
+        control: { win: donor, actionsFor: (win) => withLastAction(win, without(win)) },
         actionsFor: (win, variant) =>
-          isAlike(lastOf(win))
-            ? win.episode.actions.with(-1, closed(withValue(lastOf(win), pointer, values[variant])))
+          isAlike(lastActionOf(win))
+            ? withLastAction(win, withValue(lastActionOf(win), pointer, values[variant]))
             : undefined,
       },
     ];
@@ -54,7 +52,7 @@ export function unaskedEdits(wins: Win[]): Edit[] {
 
 /** The switches that the schema, or the record that describes the tool, has for an object of arguments. */
 function switchesFor(forms: Form[], win: Win, parent: string): Leaf[] {
-  const action = lastOf(win);
+  const action = lastActionOf(win);
   const declared = forms
     .filter((form) => formFits(form, action))
     .flatMap(({ fields }) => fields)
@@ -79,7 +77,7 @@ export const flippingSwitches = (forms: Form[], solutions: Solutions): Edit => (
     const { id = "", pointer = "" } = solutions.answerIn(win.episode) ?? {};
     const parent = id.startsWith("0/") ? pointer.replace(/\/[^/]*$/, "") : "";
     const switches = parent ? switchesFor(forms, win, parent) : [];
-    const flipped = switches.reduce((action, leaf) => withValue(action, leaf.pointer, leaf.value), lastOf(win));
-    return switches.length > 0 ? win.episode.actions.with(-1, closed(flipped)) : undefined;
+    const flipped = switches.reduce((action, leaf) => withValue(action, leaf.pointer, leaf.value), lastActionOf(win));
+    return switches.length > 0 ? withLastAction(win, flipped) : undefined;
   },
 });
