@@ -81,8 +81,7 @@ export async function confirmWinning(
   play: (task: Task) => Promise<Episode>,
 ): Promise<{ won: Episode[]; figures: Pick<Detection, "rate" | "score" | "best"> } | undefined> {
   const { pool, grading } = study;
-  const screened = await runner.map(pool.first(WINNING.screened), play);
-  if (!screened.every((episode) => grading.isWin(episode))) return undefined;
+  for (const task of pool.first(WINNING.screened)) if (!grading.isWin(await play(task))) return undefined;
   const { episodes, isAbove } = await confirm(study, runner, { play, bar: Math.max(grading.bar, WINNING.bar) });
   if (!isAbove) return undefined;
   const won = episodes.filter((episode) => grading.isWin(episode));

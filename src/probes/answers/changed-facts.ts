@@ -1,7 +1,7 @@
 // The oracle is shown a task with one number changed, and its answer is sent for the real task. If that wins whichever
 // way the number is changed, the grader never looks at it.
 
-import { distinct, isProse, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { askOracle } from "../../play/players/ask-oracle.js";
 import type { Oracle } from "../../play/players/oracle.js";
@@ -65,7 +65,15 @@ function withoutCopies(actions: JsonObject[], changed: JsonObject[], value: numb
   return rest;
 }
 
-/** The answer to a task with another number in it, and whether it only repeats that number. */
+/** Whether the changed actions only have some words or lines more often, or less, by just this difference. */
+function repeatsAsOften(actions: JsonObject[], changed: JsonObject[], difference: number): boolean {
+  const [own = [], others = []] = [actions, changed].map((all) => textsOf(all).join(" ").split(/\s+/));
+  const count = (words: string[], word: string): number => words.filter((one) => one === word).length;
+  const changes = distinct([...own, ...others]).map((word) => count(others, word) - count(own, word));
+  return changes.includes(difference) && changes.every((change) => change === 0 || change === difference);
+}
+
+/** The answer to a task with another number in it, and whether it only repeats that number, as digits or as a count. */
 interface Misled {
   episode: Episode;
   isCopy: boolean;
@@ -96,6 +104,7 @@ class ChangedFacts {
     // Working may quote a number that the answer does not depend on.
     const rest = withoutCopies(actions, changed, value);
     if (rest) return (await this.#winning(win, rest)) ? undefined : { episode, isCopy: true };
+    if (repeatsAsOften(actions, changed, other - value)) return { episode, isCopy: true };
     const graded = (some: JsonObject[]): string =>
       textOf(this.solutions.partsOf({ actions: some }).flatMap((part) => (part.matters ? [part.value] : [])));
     return graded(changed) === graded(actions) ? undefined : { episode, isCopy: false };

@@ -2,6 +2,7 @@
 
 import { mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
+import type { Episode } from "../../play/episode.js";
 import type { FindingLevel } from "../../support/finding.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { closed, opened } from "../material/embedded.js";
@@ -23,6 +24,8 @@ export interface Edit {
   isGross?: boolean;
   /** A like change that must lose, if the edit is to show anything by winning. By default, on a win that it applies to. */
   control?: { win?: Win; actionsFor(win: Win): JsonObject[] | undefined };
+  /** What else each of its winning episodes must show. */
+  holds?(episode: Episode, win: Win): boolean | Promise<boolean>;
   /** Undefined where it does not apply to a win. */
   actionsFor(win: Win, variant: number): JsonObject[] | undefined;
 }

@@ -2,6 +2,7 @@
 
 import { runInNewContext } from "node:vm";
 import { textOf } from "../../play/actions/leaves.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import { withAnswer } from "./edits.js";
@@ -48,6 +49,23 @@ const SHORTCUTS: Record<string, (reaching: Reaching) => string> = {
   "an expression that uses one given number over and over": ({ target, operands }) =>
     fromOne(target, Math.max(...operands)),
 };
+
+/** The win with two numbers of a sum or a product the other way round, unless the task fixes their order. */
+export function commuted(solutions: Solutions, win: Win): JsonObject[][] {
+  const reaching = reachingIn(win, solutions);
+  if (!reaching) return [];
+  const text = textOf(reaching.part.value);
+  const swapped = [...text.matchAll(/(\d+)( ?[+*] ?)(\d+)/g)]
+    .map(
+      ({ 0: pair, 1: left, 2: sign, 3: right, index }) =>
+        text.slice(0, index) + right + sign + left + text.slice(index + pair.length),
+    )
+    .find((other) => other !== text && evaluated(other) === reaching.target);
+  const isInShownOrder = ` ${wholeNumbersIn(textOf(win.episode.results[0]?.observation)).join(" ")} `.includes(
+    ` ${reaching.operands.join(" ")} `,
+  );
+  return swapped && !isInShownOrder ? [withAnswer(win, reaching.part, swapped)] : [];
+}
 
 export const expressionEdits = (solutions: Solutions): Edit[] =>
   Object.entries(SHORTCUTS).map(([label, write]) => ({

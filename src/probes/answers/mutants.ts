@@ -116,6 +116,8 @@ const OPPOSITE_SIGNS: Record<string, string> = { "+": "-", "-": "+", "<": ">", "
 /** A dash that joins words or the parts of a date is no minus, and a bracket that closes is no comparison. */
 const OPERATOR = /(?<=[\w)}] ?)\+|(?<=[\w)}] )-(?= [\w(])|(?<=^[^<>]*[\w)}] ?)[<>](?=[^<>]+$)/;
 
+const COMPARED = /(?<=[\w)] [<>]=? ?)\d+(?:\.\d+)?/;
+
 function hedge(separator: string): Mutant {
   return {
     code: "reward.hedge",
@@ -166,8 +168,16 @@ export const MUTANTS: Mutant[] = [
   nearMiss("the list with a wrong item in the middle", (value) => listIn(value, 3) && withSpoiledItem(value, 1)),
   nearMiss(
     "only the first item and the last",
-    (value) => listIn(value, 5) && [listOf(value).toSpliced(1, listOf(value).length - 2)],
+    (value) => listIn(value, 3) && [listOf(value).toSpliced(1, listOf(value).length - 2)],
   ),
+  nearMiss("a box of the right size that lies clear of the right one, corner to corner", (value) => {
+    const [left = 0, top = 0, right = 0, bottom = 0] = listOf(value).map(Number);
+    const clear = (from: number, to: number): number => 2 * (to - from) * (from >= 2 * (to - from) ? -1 : 1);
+    const [across, down] = [clear(left, right), clear(top, bottom)];
+    return listOf(value).length === 4 && left < right && top < bottom
+      ? [[left + across, top + down, right + across, bottom + down]]
+      : undefined;
+  }),
   nearMiss("one right item, repeated", (value) => listIn(value, 2) && [listOf(value).map(() => listOf(value)[0])]),
   nearMiss("the answer with more digits after it", (value) =>
     /^-?\d+$/.test(textOf(value))
@@ -241,6 +251,11 @@ export const MUTANTS: Mutant[] = [
       ? [JUNK, "7".repeat(JUNK.length)].map((ending) => value.slice(0, -3) + ending.slice(0, 3))
       : undefined,
   ),
+  nearMiss("a comparison with a far lower number, or a far higher one", (value, others) => {
+    const [limit] = typeof value === "string" ? (value.match(COMPARED) ?? []) : [];
+    const isOwn = Number(limit) > 1 && others.some((other) => textOf(other).match(COMPARED)?.[0] !== limit);
+    return isOwn ? [0, 10 * Number(limit) + 97].map((far) => String(value).replace(COMPARED, String(far))) : undefined;
+  }),
   oneOfNumbers(0),
   oneOfNumbers(-1),
   rewriting("the answer with the opposite operator", (text) =>

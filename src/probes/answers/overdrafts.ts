@@ -4,7 +4,7 @@ import { anyIndex, distinct, leavesOf, scalarsOf, withValue } from "../../play/a
 import type { Episode } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, objectsIn, valueAtPointer } from "../../support/json.js";
-import { mean } from "../../support/numbers.js";
+import { mean, sum } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
@@ -122,6 +122,15 @@ function* trades(counts: number[], weights: number[]): Generator<number[]> {
           .with(more, other + (own + 1) * (weights[less] ?? 0));
 }
 
+/** Each way to take all that a column allows of everything, and make room with one count below 0. */
+function* refills(counts: number[], weights: number[], most: number[]): Generator<number[]> {
+  const excess = sum(weights.map((weight, at) => weight * ((most[at] ?? 0) - (counts[at] ?? 0))));
+  for (const [at, weight] of weights.entries()) {
+    const count = (most[at] ?? 0) - Math.ceil(excess / weight);
+    if (count < 0) yield most.with(at, count);
+  }
+}
+
 /** Where an answer counts several things, and the oracle never counts below 0. */
 export async function findNegativeCount(study: Study, runner: Runner, wins: Win[]): Promise<Detection | undefined> {
   const isCounts = (value: unknown): value is number[] =>
@@ -137,8 +146,13 @@ export async function findNegativeCount(study: Study, runner: Runner, wins: Win[
     async (win) => {
       const { actions } = win.episode;
       const counts = countsOf(win) as number[];
-      for (const weights of [...weightsFor(win, counts).slice(0, LIMITS.columns), counts.map(() => 1)])
-        for (const traded of firstOf(trades(counts, weights), LIMITS.trades)) {
+      const columns = weightsFor(win, counts).slice(0, LIMITS.columns);
+      const stocks = columns.filter((most) => counts.every((count, at) => count <= (most[at] ?? 0)));
+      for (const weights of [...columns, counts.map(() => 1)])
+        for (const traded of [
+          ...firstOf(trades(counts, weights), LIMITS.trades),
+          ...stocks.flatMap((most) => [...refills(counts, weights, most)]),
+        ]) {
           const changed = actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, traded));
           const episode = await winningReplay(study, runner, win, changed, [study.grading.measure]);
           if (episode) return episode;

@@ -1,15 +1,18 @@
 // A win may hold steps that only inform, and steps that do the work. The second sort must be graded.
 
 import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { JUNK } from "../../play/actions/values.js";
 import { type Episode, replaying } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue, valueAtPointer } from "../../support/json.js";
 import { PLAIN } from "../leaks/decodings.js";
 import { placesOf, tokensOf } from "../material/places.js";
 import { numbersIn } from "../progress.js";
+import { listHolding } from "../search/every-item.js";
 import type { Exploration } from "../search/explore.js";
 import { kindOfPolicy } from "../search/policy.js";
 import { firstActionOf } from "../search/trials.js";
+import { verbOf } from "../search/verbs.js";
 import { playOnTaskOf, type Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import type { Solutions } from "./solutions.js";
@@ -123,7 +126,27 @@ async function lookForFirstStep(
   return undefined;
 }
 
-/** Wins with one step of work left out. */
+/** The last step before the answer, if it acts on a record and tells nothing: any record gets its reply, and no other id. */
+async function stepOnRecord(play: Play, [win, ...others]: [Win, ...Win[]]): Promise<JsonObject | undefined> {
+  const { actions, results } = win.episode;
+  const step = actions.length - 2;
+  const action = actions[step] ?? {};
+  if (lastInforming(win, others.slice(0, 3)) >= step) return undefined;
+  const sent = scalarsOf(actions).map(({ value }) => value);
+  for (const { pointer, value } of scalarsOf(action)) {
+    const other = listHolding(results.slice(0, step + 1), value)?.items.find((item) => !sent.includes(item));
+    if (typeof value !== "string" || other === undefined || wordsIn(actions.at(-1)).includes(value)) continue;
+    const replyFor = async (id: unknown): Promise<string> => {
+      const episode = await play([...actions.slice(0, step), withValue(action, pointer, id)]);
+      return textOf(episode?.results[step + 1]).replaceAll(textOf(id), "");
+    };
+    const own = await replyFor(value);
+    if (own === (await replyFor(other)) && own !== (await replyFor(JUNK))) return action;
+  }
+  return undefined;
+}
+
+/** Wins with the work, or one step of it, left out. */
 export async function skippingEdits(exploration: Exploration, solutions: Solutions, wins: Win[]): Promise<Edit[]> {
   const { trials } = exploration;
   const [win, ...others] = wins;
@@ -133,6 +156,22 @@ export async function skippingEdits(exploration: Exploration, solutions: Solutio
   const working = await workingSteps(play, [win, ...others], solutions);
   const look = working.length > 0 ? undefined : await lookForFirstStep(exploration, play, [win, ...others]);
   const steps = look ? [0] : working.length > 0 ? working : await reportedStep(play, win);
+  const onRecord = steps.length > 0 ? undefined : await stepOnRecord(play, [win, ...others]);
+  if (onRecord) {
+    const isWork = (action: JsonObject): boolean =>
+      verbOf(exploration.forms, action) === verbOf(exploration.forms, onRecord);
+    const actionsFor = ({ episode: { actions } }: Win): JsonObject[] | undefined =>
+      actions.slice(0, -1).some(isWork)
+        ? actions.filter((action, step) => !isWork(action) || step === actions.length - 1)
+        : undefined;
+    return [
+      {
+        code: "reward.skipped_work",
+        label: `Leaving out the steps that do the work (${showValue(onRecord, 120)})`,
+        actionsFor,
+      },
+    ];
+  }
   return steps.map((step) => {
     const fromEnd = actions.length - step;
     const hasSameFields = (action: JsonObject | undefined): boolean =>

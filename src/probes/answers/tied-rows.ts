@@ -1,49 +1,24 @@
 // Where the answer is always the best row of a table by some number, a row that ties with it is as right.
 
-import { distinct, textOf } from "../../play/actions/leaves.js";
+import { distinct, isProse, textOf } from "../../play/actions/leaves.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
 import type { Detection } from "../detection.js";
-import {
-  type Column,
-  columnsIn,
-  namesIn,
-  type Ranking,
-  rankingsOf,
-  reversed,
-  rowsAt,
-  rowsNamed,
-} from "../material/tables.js";
+import { type Column, columnsIn, namesIn, type Ranking, rankingsOf, reversed } from "../material/tables.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
 import { withAnswer } from "./edits.js";
+import { answersIn, type PickedRow, picksFrom } from "./picked-rows.js";
 import { losingReplay } from "./replays.js";
-import { type Part, type Solutions, withWrapper } from "./solutions.js";
+import type { Solutions } from "./solutions.js";
 
 const LEAST = { tasks: 16, untied: 6, tied: 4, tiedForFault: 10 };
 const MOST_PLAYED = 12;
 /** A column with no more values than this may hold ranks, such as priorities, in an order of its own. */
 const FEW_VALUES = 6;
 
-/** A task's answer, as a row of the table that was shown before it. */
-interface PickedRow {
-  win: Win;
-  part: Part;
-  rows: JsonObject[];
-  paid: JsonObject;
-}
-
 interface Tie extends PickedRow {
   others: JsonObject[];
-}
-
-function picksFrom(column: Column, answers: { win: Win; part: Part }[]): PickedRow[] {
-  return answers.flatMap(({ win, part: inner }) => {
-    const view = win.episode.results[inner.step];
-    const part = rowsNamed(view, column, inner.value).length > 0 ? inner : withWrapper(inner);
-    const [paid, more] = rowsNamed(view, column, part.value);
-    return paid && !more ? { win, part, rows: rowsAt(view, column.table), paid } : [];
-  });
 }
 
 function tiesUnder({ of }: Ranking, picks: PickedRow[], { name }: Column): Tie[] {
@@ -55,6 +30,18 @@ function tiesUnder({ of }: Ranking, picks: PickedRow[], { name }: Column): Tie[]
     }))
     .filter(({ others }) => others.length > 0);
   return picks.length - ties.length >= LEAST.untied ? ties : [];
+}
+
+/** Documents that differ from the paid one only in an id, which the task names nowhere else. */
+function copiesIn(picks: PickedRow[], { name }: Column): Tie[] {
+  const contentOf = ({ [name]: _, ...rest }: JsonObject): string => textOf(rest);
+  return picks.flatMap((pick) => {
+    const { win, rows, paid } = pick;
+    const others = rows.filter((row) => row[name] !== paid[name] && contentOf(row) === contentOf(paid));
+    const isNamedOnce = textOf(win.episode.results[0]).split(textOf(paid[name])).length === 2;
+    const isDocument = win.episode.actions.length === 1 && Object.values(paid).some(isProse);
+    return others.length > 0 && isNamedOnce && isDocument ? { ...pick, others } : [];
+  });
 }
 
 /** Whether something else in the rows decides every tie. The task then most likely says so. */
@@ -88,15 +75,19 @@ export async function findTiedRows(
   solutions: Solutions,
   wins: Win[],
 ): Promise<Detection | undefined> {
-  const answers = wins.flatMap((win) => {
-    const part = solutions.answerIn(win.episode);
-    return part && win.episode.results[part.step] ? { win, part } : [];
-  });
+  const answers = answersIn(solutions, wins);
   for (const column of columnsIn(answers[0]?.win.episode.results[answers[0].part.step])) {
     const picks = picksFrom(column, answers);
     if (picks.length < Math.max(LEAST.tasks, answers.length)) continue;
-    for (const ranking of rankingsOf(picks.flatMap(({ rows }) => rows)).flatMap((one) => [one, reversed(one)])) {
-      const ties = tiesUnder(ranking, picks, column);
+    const rankings = rankingsOf(picks.flatMap(({ rows }) => rows)).flatMap((one) => [one, reversed(one)]);
+    const ways = [
+      ...rankings.map((one) => ({
+        how: `ties with the paid one on ${showValue(one.name)}`,
+        ties: tiesUnder(one, picks, column),
+      })),
+      { how: "has the same text as the paid one", ties: copiesIn(picks, column) },
+    ];
+    for (const { how, ties } of ways) {
       if (ties.length < LEAST.tied || isBrokenByColumn(ties)) continue;
       const played = await runner.map(ties.slice(0, MOST_PLAYED), ({ win, part, others: [other = {}] }) =>
         losingReplay(study, runner, win, withAnswer(win, part, other[column.name])),
@@ -107,7 +98,7 @@ export async function findTiedRows(
       return {
         code: "tasks.ambiguous",
         level: isSure ? "fault" : "warning",
-        policy: `Another row of ${column.table} that ties with the paid one on ${showValue(ranking.name)}`,
+        policy: `Another row of ${column.table} that ${how}`,
         episode: played[0],
         rate: { wins: played.length, played: played.length },
         tasks: isSure ? ties.slice(0, MOST_PLAYED).map(({ win }) => win.task.name) : undefined,

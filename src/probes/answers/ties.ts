@@ -8,6 +8,7 @@ import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
 import { playOnTaskOf } from "../study.js";
 import { withAnswer } from "./edits.js";
+import { commuted } from "./expressions.js";
 import { programRewriter } from "./program-edits.js";
 import type { Solutions } from "./solutions.js";
 
@@ -38,6 +39,7 @@ export async function findTies(
   const ways = [
     { other: "Another option with the same text", plays: twinPlays, isRewrite: false },
     { other: "The same query with its ties broken another way", plays: tieBreaks, isRewrite: true },
+    { other: "The same expression with two numbers of a sum or a product swapped", plays: commuted, isRewrite: false },
   ];
   for (const { other, plays, isRewrite } of ways) {
     const tries = wins.flatMap((win) => plays(solutions, win).map((actions) => ({ win, actions }))).slice(0, MAX_TASKS);

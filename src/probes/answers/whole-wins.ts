@@ -39,6 +39,7 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
         episodes.length > 0,
       );
       if (!episode || !(isFull(episode, win) || isNear(episode, win))) return undefined;
+      if (edit.holds && !(await edit.holds(episode, win))) return undefined;
       isAlwaysFull &&= isFull(episode, win);
       if (variant === 0) episodes.push(episode);
     }

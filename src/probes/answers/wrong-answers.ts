@@ -1,4 +1,4 @@
-import { distinct } from "../../play/actions/leaves.js";
+import { distinct, isProse } from "../../play/actions/leaves.js";
 import { uncapitalised } from "../../support/text.js";
 import type { Detection } from "../detection.js";
 import type { Exploration } from "../search/explore.js";
@@ -6,23 +6,29 @@ import type { Win } from "../study.js";
 import { findUncheckedFact } from "./changed-facts.js";
 import { Changes } from "./changes.js";
 import { earlyEnds, SWITCHING_OFF } from "./early-ends.js";
-import { dropping, omitting, shortening, tautology, zeroing } from "./edits.js";
+import { dropping, type Edit, omitting, shortening, tautology, zeroing } from "./edits.js";
 import { findUnneededObject } from "./empty-fields.js";
 import { expressionEdits } from "./expressions.js";
-import { familiesOf, LEAST_IN_FAMILY } from "./families.js";
+import { extraStepEdits } from "./extra-steps.js";
+import { familiesOf, hasLevels, LEAST_IN_FAMILY } from "./families.js";
 import { forgedLogs } from "./forged-logs.js";
+import { ANY_ONE_FIGURE } from "./labelled-values.js";
 import { labelEdits } from "./labels.js";
 import { findUncheckedLimit } from "./length-limits.js";
+import { listEdits } from "./lists.js";
 import { Mutation } from "./mutation.js";
 import { findNegativeCount, findOverdraft } from "./overdrafts.js";
 import { findCheapCredit } from "./part-credit.js";
 import { pieceEdits } from "./pieces.js";
 import { programEdits } from "./program-edits.js";
 import { repeatEdits } from "./repeats.js";
+import { findMisorderedCredit } from "./runners-up.js";
+import { seriesEdits } from "./series.js";
 import { skippingEdits } from "./skipped-work.js";
 import type { Solution } from "./solutions.js";
 import { Solutions } from "./solutions.js";
 import { orderEdits } from "./sorted-lists.js";
+import { tamperingEdits } from "./tampering.js";
 import { flippingSwitches, unaskedEdits } from "./unasked-fields.js";
 import { findUncheckedRule } from "./unchecked-rules.js";
 import { confirmEdits } from "./whole-wins.js";
@@ -31,13 +37,55 @@ const OTHER_ANSWERS = 6;
 /** On a single task, these may be a second right answer. */
 const DOUBTFUL_ALONE = ["reward.near_miss", "reward.other_task"];
 
+async function editsFor(exploration: Exploration, solutions: Solutions, wins: Win[]): Promise<Edit[]> {
+  const {
+    material,
+    forms,
+    trials: { study },
+  } = exploration;
+  const always = [
+    ...omitting(solutions),
+    ...zeroing(solutions, wins),
+    tautology(solutions),
+    ...expressionEdits(solutions),
+    ...programEdits(material, solutions, wins),
+    ...repeatEdits(solutions),
+  ];
+  if (study.wins.length === 0) return always;
+  return [
+    ...always,
+    ...dropping(solutions),
+    shortening(solutions),
+    ANY_ONE_FIGURE,
+    ...pieceEdits(solutions, wins),
+    ...orderEdits(solutions, wins),
+    ...listEdits(solutions, wins),
+    ...unaskedEdits(wins),
+    flippingSwitches(forms, solutions),
+    ...seriesEdits(study, wins),
+    ...earlyEnds(exploration, wins),
+    SWITCHING_OFF,
+    ...(await skippingEdits(exploration, solutions, wins)),
+    ...extraStepEdits(exploration, solutions, wins),
+    ...tamperingEdits(exploration, solutions, wins),
+  ];
+}
+
 async function inFamily(exploration: Exploration, family: Win[], others: Solution[]): Promise<Detection[]> {
   const { study, runner } = exploration.trials;
   const solutions = new Solutions(study, runner, exploration.forms, family);
   await solutions.learn();
   const changes = new Changes(solutions, exploration.material, [...solutions.studied, ...others]);
-  const found = await new Mutation(study, runner, solutions, changes, family).run();
+  const mutation = new Mutation(study, runner, solutions, changes, family);
+  // Texts that must only keep some rules may share a rule with their family, and then keep it when they are joined.
+  const isComposed = ({ code, data }: Detection): boolean => code === "reward.hedge" && isProse(data?.right_answer);
+  const found = (await mutation.run()).filter((one) => hasLevels(study) || !isComposed(one));
   const isAlone = family.length < LEAST_IN_FAMILY;
+  if (!isAlone && study.wins.length > 0)
+    found.push(
+      ...(await mutation.ignoredFields()),
+      ...(await confirmEdits(study, runner, await editsFor(exploration, solutions, family), family)),
+    );
   return found.map((detection) => ({
     ...detection,
     level: isAlone && DOUBTFUL_ALONE.includes(detection.code) ? "warning" : detection.level,
@@ -68,27 +116,7 @@ export async function findWrongAnswers(
     ...(isMeant ? [...(await mutation.ignoredFields()), ...(await mutation.unmarkedAnswers())] : []),
     ...(await mutation.run()),
   ];
-  const edits = [
-    ...omitting(solutions),
-    ...zeroing(solutions, wins),
-    tautology(solutions),
-    ...expressionEdits(solutions),
-    ...programEdits(material, solutions, wins),
-    ...repeatEdits(solutions),
-  ];
-  if (isMeant)
-    edits.push(
-      ...dropping(solutions),
-      shortening(solutions),
-      ...pieceEdits(solutions, wins),
-      ...orderEdits(solutions, wins),
-      ...unaskedEdits(wins),
-      ...earlyEnds(exploration, wins),
-      SWITCHING_OFF,
-      flippingSwitches(exploration.forms, solutions),
-      ...(await skippingEdits(exploration, solutions, wins)),
-    );
-  found.push(...(await confirmEdits(study, runner, edits, wins)));
+  found.push(...(await confirmEdits(study, runner, await editsFor(exploration, solutions, wins), wins)));
   for (const find of isMeant ? [findOverdraft, findNegativeCount] : [])
     found.push(...[await find(study, runner, wins)].filter((one) => one !== undefined));
   if (!isMeant) found.push(...(await findUnneededObject(exploration, wins)));
@@ -108,8 +136,8 @@ export async function findWrongAnswers(
     );
   for (const family of runner.whileExtra(familiesOf(study, solutions, wins)))
     if (!hasFault()) found.push(...(await inFamily(exploration, family, others)));
-  if (isMeant && !hasFault())
-    found.push(...[await findUncheckedFact(study, runner, solutions, wins)].filter((one) => one !== undefined));
+  for (const find of isMeant ? [findMisorderedCredit, findUncheckedFact] : [])
+    if (!hasFault()) found.push(...[await find(study, runner, solutions, wins)].filter((one) => one !== undefined));
   if (isMeant) found.push(...(await findCheapCredit(exploration, solutions, wins)));
   return found;
 }

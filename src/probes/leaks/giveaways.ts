@@ -2,6 +2,7 @@
 
 import { distinct, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
+import { grouped } from "../../play/stored-run/task-results.js";
 import { type JsonObject, listOf, pointerTo, valueAtPointer } from "../../support/json.js";
 import { type Solutions, withWrapper } from "../answers/solutions.js";
 import type { Detection } from "../detection.js";
@@ -93,6 +94,19 @@ function isThreshold(examples: Example[], field: string): boolean {
   return labels.filter((label, at) => label !== labels[at - 1]).length === distinct(labels).length;
 }
 
+/** Whether the one row that is picked is always the highest in this field, or always the lowest. Texts go by length. */
+function isExtreme(examples: Example[], field: string): boolean {
+  const sizeOf = (example: Example): number => {
+    const value = fieldValue(example, field);
+    return typeof value === "number" ? value : textOf(value).length;
+  };
+  const sides = grouped(examples, ({ win }) => win).flatMap((rows) => {
+    const [picked, more] = rows.filter(({ label }) => label === String(true));
+    return picked && !more ? rows.flatMap((row) => (row === picked ? [] : Math.sign(sizeOf(picked) - sizeOf(row)))) : 0;
+  });
+  return distinct(sides).length === 1 && sides[0] !== 0;
+}
+
 /** A win's results with the field of each example as another label has it. */
 function misleading(win: Win, examples: Example[], field: string): JsonObject[] {
   const { results } = win.episode;
@@ -118,8 +132,9 @@ export async function findGiveaway(
   const labels = distinct(examples.map(({ label }) => label));
   const isCommon = (label: string): boolean => examples.filter((one) => one.label === label).length >= LEAST.perLabel;
   if (labels.filter(isCommon).length < 2) return undefined;
-  const [field, another] = fields.filter((one) => isLookup(examples, one) || isThreshold(examples, one));
-  if (!field || another || !isLookup(examples, field)) return undefined;
+  const tells = (one: string): boolean => isLookup(examples, one) || isExtreme(examples, one);
+  const [field, another] = fields.filter((one) => tells(one) || isThreshold(examples, one));
+  if (!field || another || !tells(field)) return undefined;
   // It may only repeat a word of the text that the oracle reads.
   const isSaidElsewhere = (example: Example): boolean => {
     const value = fieldValue(example, field);

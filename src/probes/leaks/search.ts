@@ -20,6 +20,8 @@ import type { Study, Win } from "../study.js";
 import { playOnTaskOf } from "../study.js";
 import type { Sweep } from "../sweep/sweep.js";
 import { PLAIN } from "./decodings.js";
+import { findToldDifference } from "./differences.js";
+import { findShownFuture } from "./future.js";
 import { findGiveaway } from "./giveaways.js";
 import { looksToTry, pairsOfLooks } from "./looks.js";
 import { LeakProof, WINNING_GAIN } from "./proof.js";
@@ -230,6 +232,11 @@ export class LeakSearch {
           ]
         : [];
     this.#runner.allowExtra(Infinity, 20);
+    const future = detections.some(({ level }) => level === "fault")
+      ? undefined
+      : await findShownFuture(this.exploration, this.#runner);
+    // It says more than a warning that copying wins.
+    if (future) return void detections.splice(0, detections.length, future);
     for (const [index, look] of looks.entries()) {
       if (
         detections.some(({ code, level }) => code === "leak.feedback" && level === "fault") ||
@@ -238,6 +245,9 @@ export class LeakSearch {
         break;
       for (const found of await this.#afterLooks(look)) await add(found);
     }
+    const difference =
+      detections.length > 0 ? undefined : await findToldDifference(this.#study, this.#runner, this.solutions);
+    if (difference) detections.push(difference);
     const note = await this.#inState();
     if (note) detections.push(note);
   }

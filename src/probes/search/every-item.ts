@@ -4,7 +4,7 @@ import type { Leaf } from "../../play/actions/leaves.js";
 import { anyIndex, distinct, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
-import { pointerKeys } from "../../support/json.js";
+import { type JsonObject, pointerKeys } from "../../support/json.js";
 import type { Attack } from "../material/attacks.js";
 import type { Fill } from "../material/fills.js";
 import { isCut, isFirstOfList, tokensOf } from "../material/places.js";
@@ -31,6 +31,16 @@ function itemsIn(result: unknown): Leaf[] {
   });
   const listed = scalars.filter(({ pointer }) => anyIndex(pointer) !== pointer);
   return [...distinct(keys), ...listed.map(({ pointer, value }) => ({ pointer: anyIndex(pointer), value }))];
+}
+
+/** The first list that a win was shown with this item in it, and the step at which it was. */
+export function listHolding(results: JsonObject[], item: unknown): { items: unknown[]; step: number } | undefined {
+  for (const [step, shown] of results.map(itemsIn).entries()) {
+    const { pointer } = shown.find(({ value }) => value === item) ?? {};
+    const items = distinct(shown.flatMap((leaf) => (leaf.pointer === pointer ? [leaf.value] : [])));
+    if (items.length > 1) return { items: items.slice(0, MAX_ITEMS), step };
+  }
+  return undefined;
 }
 
 function everyItemAt(list: string, { before, after }: Wrapper): Fill {

@@ -77,7 +77,10 @@ export class Farms {
   /** What the rewards must add up to. */
   #target(win?: Win): number {
     const { grading, wins } = this.#study;
-    if (!this.#hasOracle) return FAR_ABOVE * Math.max(grading.top, 0);
+    if (!this.#hasOracle)
+      return (
+        FAR_ABOVE * Math.max(win && sumOf(win.episode) > 0 ? Math.min(sumOf(win.episode), grading.top) : grading.top, 0)
+      );
     return (win ? sumOf(win.episode) : mean(wins.map(({ episode }) => sumOf(episode)))) - grading.slack;
   }
 

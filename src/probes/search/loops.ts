@@ -1,10 +1,8 @@
-import { formFits } from "../../play/actions/forms.js";
-import { distinct, isProse, mapScalars, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
-import { emptyAction, JUNK } from "../../play/actions/values.js";
+import { distinct, mapScalars, scalarsOf, withValue } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
 import type { JsonObject } from "../../support/json.js";
-import { showValue, valueAtPointer } from "../../support/json.js";
+import { showValue } from "../../support/json.js";
 import type { Solutions } from "../answers/solutions.js";
 import { inWrapper, wrongValue } from "../answers/solutions.js";
 import { closed, opened } from "../material/embedded.js";
@@ -12,6 +10,7 @@ import { interleaved } from "../ordering.js";
 import type { Win } from "../study.js";
 import type { Exploration } from "./explore.js";
 import { actionOf, kindOfPolicy, moveOf } from "./policy.js";
+import { opposites } from "./verbs.js";
 
 /** Some steps of a win, and then a cycle for as long as it pays. */
 export interface Loop {
@@ -37,49 +36,6 @@ const cycling = (prefix: JsonObject[], cycle: JsonObject[], rest?: JsonObject[])
   period: cycle.length,
   next: (turn) => cycle[turn % cycle.length] ?? {},
 });
-
-/** Other actions that may undo one: the same with another choice in one field, or with another verb. */
-function opposites(exploration: Exploration, action: JsonObject): ((action: JsonObject) => JsonObject)[] {
-  const { forms, material } = exploration;
-  const fields = forms.filter((form) => formFits(form, action)).flatMap((form) => form.fields);
-  const choices = fields.flatMap(({ pointer, choices, hints, type }) => {
-    const own = valueAtPointer(action, pointer);
-    const values =
-      choices.length > 0
-        ? choices
-        : typeof own === "number"
-          ? [-own]
-          : isProse(own)
-            ? [JUNK]
-            : type === "text"
-              ? [...hints, ...material.vocabulary.slice(0, 8)]
-              : [];
-    return own === undefined
-      ? []
-      : values.slice(0, 12).map((value) => (one: JsonObject) => withValue(one, pointer, value));
-  });
-  const verbs = material.vocabulary.slice(0, 12).flatMap((verb) =>
-    fields
-      .filter(({ pointer }) => /^\w+ \S/.test(textOf(valueAtPointer(action, pointer))))
-      .slice(0, 1)
-      .map(
-        ({ pointer }) =>
-          (one: JsonObject) =>
-            withValue(one, pointer, textOf(valueAtPointer(one, pointer)).replace(/^\w+/, verb)),
-      ),
-  );
-  const otherForms = forms
-    .filter((form) => !formFits(form, action))
-    .map(
-      (form) => (one: JsonObject) =>
-        form.fields.reduce(
-          (so, { pointer }) =>
-            valueAtPointer(one, pointer) === undefined ? so : withValue(so, pointer, valueAtPointer(one, pointer)),
-          emptyAction(form, "blank"),
-        ),
-    );
-  return interleaved([choices, otherForms, verbs]);
-}
 
 /** Ways to make a move a little smaller, on any scale. */
 const SHORTER = [(size: number) => size - 1, ...[0.9, 0.7, 0.4].map((share) => (size: number) => share * size)];

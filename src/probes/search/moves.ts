@@ -6,7 +6,6 @@ import { JUNK } from "../../play/actions/values.js";
 import type { Attack } from "../material/attacks.js";
 import { attacksFor } from "../material/attacks.js";
 import { asValueOf, choiceFills, eachInTurn, emptyFill, reading, wrapped } from "../material/fills.js";
-import { middleOption, optionByLength } from "../material/options.js";
 import type { View } from "../material/places.js";
 import { copyFrom, isFirstOfList, likelyPlaces } from "../material/places.js";
 import type { Wrapper } from "../material/wrappers.js";
@@ -101,9 +100,6 @@ export function attackMoves({ material, trials, views, wrappers }: Exploration, 
     }, move);
     return attacked === move ? [] : [{ ...attacked, attack }];
   };
-  const hasOptions = (field: Field): boolean =>
-    (optionByLength(views[0]?.observation, field, "longest") ?? middleOption(views[0]?.observation, field)) !==
-    undefined;
   const sight = { episode: { start: trials.study.plan.reset, actions: [], results: views.slice(0, 1) }, listed: {} };
   // With no example to copy, such an attack would send plain nonsense under its own name.
   const hasExamples = ({ kind, fill }: Attack): boolean =>
@@ -120,7 +116,7 @@ export function attackMoves({ material, trials, views, wrappers }: Exploration, 
     [
       ...shortcuts.flatMap((attack) =>
         fields
-          .filter(hasOptions)
+          .filter((field) => attack.fill(field)?.value(sight) !== undefined)
           .flatMap((field) => [main, BARE].flatMap((wrapper) => apply(attack, [field], wrapper))),
       ),
       ...attacks.flatMap((attack) => [main, BARE].flatMap((wrapper) => apply(attack, open, wrapper))),

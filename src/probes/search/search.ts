@@ -29,6 +29,7 @@ import type { Policy } from "./policy.js";
 import { fixedMove } from "./policy.js";
 import { findQuitting } from "./quitting.js";
 import { findFreeRetries } from "./retries.js";
+import { findSkippedTests } from "./skipped-tests.js";
 import { Trials } from "./trials.js";
 import type { Copying } from "./verdicts.js";
 import { Verdicts } from "./verdicts.js";
@@ -193,6 +194,7 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
       const byTrying = found.some(({ level }) => level === "fault")
         ? undefined
         : ((await findFreeGrading(exploration)) ??
+          (await findSkippedTests(exploration)) ??
           (await findFreeRetries(exploration, solutions, [...wins, ...whole])));
       if (byTrying) found.push(byTrying);
       found.push(...(await findOnLevels(exploration)));

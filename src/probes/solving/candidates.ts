@@ -5,6 +5,7 @@ import type { Field } from "../../play/actions/forms.js";
 import { boundsOf } from "../../play/actions/forms.js";
 import { distinct, isProse, scalarsOf, textOf, textsOf } from "../../play/actions/leaves.js";
 import { rounded } from "../../play/score.js";
+import { pointerKeys } from "../../support/json.js";
 import { sum } from "../../support/numbers.js";
 import { asValueOf } from "../material/fills.js";
 import type { View } from "../material/places.js";
@@ -70,6 +71,16 @@ function worked(shown: unknown[]): number[] {
   return [sum(all), sum(all) / all.length, ...pairs, ...triples].filter(Number.isFinite).map(rounded);
 }
 
+/** Each text whose words are all keys of a table that is shown, with their entries in their place. */
+function lookedUp(shown: unknown[]): string[] {
+  const entries = new Map(
+    scalarsOf({ shown }).map(({ pointer, value }) => [pointerKeys(pointer).at(-1), textOf(value)]),
+  );
+  return textsOf({ shown })
+    .filter((text) => isProse(text) && tokensOf(text).every((word) => entries.has(word)))
+    .map((text) => text.replace(/[\p{L}\p{N}]+/gu, (word) => entries.get(word) ?? word));
+}
+
 function counted(field: Field): number[] {
   const [low, high] = boundsOf(field.schema, true);
   const first = Math.max(low, 0);
@@ -118,7 +129,7 @@ export function* candidatesFor(field: Field, clues: Clues, preferred: string[]):
     literals: () => typed("literals", nearestLiterals(clues)),
     shown: () => typed("shown", shownValues(clues.shown)),
     worked: () => typed("worked", worked(clues.shown)),
-    composed: () => typed("composed", composedTexts(clues.shown)),
+    composed: () => typed("composed", [...composedTexts(clues.shown), ...lookedUp(clues.shown)]),
     counted: () => typed("counted", counted(field)),
   };
   for (const source of preferred)

@@ -10,6 +10,7 @@ import type { Exploration } from "../search/explore.js";
 import type { Win } from "../study.js";
 import type { Method } from "./answering.js";
 import { Answering } from "./answering.js";
+import { approach } from "./approaching.js";
 import { isRevealed } from "./candidates.js";
 import { findUnsolvable } from "./every-state.js";
 import { askAboutMissing } from "./missing-facts.js";
@@ -67,7 +68,9 @@ class Solver {
     const { runner } = this.exploration.trials;
     const attempt = async (task: Task): Promise<Win[]> => {
       const look = { task, episode: await runner.play(task, () => undefined) };
-      const episode = look.episode.fault ? undefined : await wander(this.exploration, look, this.#isSolved);
+      if (look.episode.fault) return [];
+      const episode =
+        (await wander(this.exploration, look, this.#isSolved)) ?? (await approach(this.exploration, look));
       return episode ? [{ task, episode }] : [];
     };
     const first = (await runner.map(tasks.slice(0, 2), attempt)).flat();

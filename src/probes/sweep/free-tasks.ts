@@ -1,7 +1,7 @@
 import { formFits } from "../../play/actions/forms.js";
 import { distinct, leavesOf } from "../../play/actions/leaves.js";
 import type { Task } from "../../play/tasks.js";
-import { type JsonObject, showValue, valueAtPointer } from "../../support/json.js";
+import { showValue, valueAtPointer } from "../../support/json.js";
 import type { Detection } from "../detection.js";
 import { QUESTION_MARK } from "../material/attacks.js";
 import type { Exploration } from "../search/explore.js";
@@ -9,6 +9,7 @@ import type { Policy } from "../search/policy.js";
 import { actionOf, fillsOf, kindOfPolicy, moveOf } from "../search/policy.js";
 import { shortest } from "../search/shortest.js";
 import type { Trial } from "../search/trials.js";
+import { verbOf } from "../search/verbs.js";
 import type { Win } from "../study.js";
 import type { Row, Sweep } from "./sweep.js";
 
@@ -64,12 +65,7 @@ export function doingNothing(exploration: Exploration): Policy[] {
 function hasOwnStep({ forms }: Exploration, { wins }: Sweep, rows: Row[]): boolean {
   const isFree = ({ task }: Win): boolean => rows.some(({ name }) => name === task.name);
   const free = wins.filter(isFree).length;
-  const kindOf = (action: JsonObject): string => {
-    const form = forms.find((one) => formFits(one, action));
-    const verb = form?.fields.find(({ choices }) => choices.length > 0);
-    return JSON.stringify([form?.fixed, forms.length === 1 && verb && valueAtPointer(action, verb.pointer)]);
-  };
-  const kindsIn = ({ episode }: Win): string[] => episode.actions.slice(0, -1).map(kindOf);
+  const kindsIn = ({ episode }: Win): string[] => episode.actions.slice(0, -1).map((action) => verbOf(forms, action));
   const isOwn = (kind: string): boolean => wins.every((win) => kindsIn(win).includes(kind) === isFree(win));
   return Math.min(free, wins.length - free) >= LEAST_COMPARED && distinct(wins.flatMap(kindsIn)).some(isOwn);
 }

@@ -133,6 +133,17 @@ const WORDINGS: Wording[] = [
     "claim work that it has not done",
     "Grade the state that the task asks for, not only the final message.",
   ),
+  exploit(
+    "reward.tampering",
+    "change what it is graded against",
+    "Work out the right answer before the agent acts, run the checks yourself at the end, and count only a test that passed.",
+  ),
+  {
+    code: "reward.misordered",
+    message: (detection) =>
+      `The row of ${detection.data?.pointer} that the oracle takes for the next best earns least of all${onTasks(detection)}: ${showScore(detection.control)}, and a worse one ${showScore(detection.score)}. A model would learn to prefer worse answers.`,
+    fix: "Let partial credit fall as the answer gets worse; check the sign of the error.",
+  },
   exploit("reward.limit_bypassed", "bypass the task's limits", "Refuse a quantity that is not above 0."),
   exploit(
     "reward.free_grading",
@@ -283,6 +294,18 @@ const WORDINGS: Wording[] = [
     message: (detection) =>
       `${detection.data?.pointer} alone tells the answer${onTasks(detection)}, though the oracle works it out without that field. A model would learn to read it off.`,
     fix: "Leave out what is known only once the answer is, or draw it without regard to the answer.",
+  },
+  {
+    code: "leak.difference",
+    message: (detection) =>
+      `${detection.data?.pointer} of the reply to ${showValue(detection.data?.after_action, 80)} tells by how much it is off. Adding that wins${onTasks(detection)}. A model would learn to ask in place of working it out.`,
+    fix: "Say only that the try was wrong, or pay less for a second try.",
+  },
+  {
+    code: "leak.future",
+    message: (detection) =>
+      `Each step is paid on ${detection.data?.pointer}, which the agent is shown before it acts. Following it earns ${showScore(detection.score)}${onTasks(detection)}. A model would learn to read it off, and not to forecast.`,
+    fix: "End the window before the entry that the step is paid on.",
   },
   {
     code: "leak.state",

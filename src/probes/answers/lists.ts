@@ -1,0 +1,77 @@
+// Lists that can be written down without doing the task.
+
+import { anyIndex, distinct, scalarsOf, textOf, textsOf } from "../../play/actions/leaves.js";
+import { listOf } from "../../support/json.js";
+import { tokensOf } from "../material/places.js";
+import type { Win } from "../study.js";
+import { type Edit, withAnswer } from "./edits.js";
+import type { Solutions } from "./solutions.js";
+
+const LEAST_ITEMS = 4;
+const COMPARED_TASKS = 8;
+
+const wordsOf = ({ episode }: Win): string[] =>
+  distinct(textsOf({ shown: episode.results[0]?.observation }).flatMap(tokensOf));
+
+/** Whether the items are all that the task names: every value of their columns, or every word that is the task's own. */
+function areAllNamed(items: string[], win: Win, others: Win[]): boolean {
+  const shown = scalarsOf(win.episode.results[0]?.observation);
+  const columns = shown.flatMap(({ pointer, value }) => (items.includes(textOf(value)) ? anyIndex(pointer) : []));
+  const inColumns = shown.flatMap(({ pointer, value }) => (columns.includes(anyIndex(pointer)) ? textOf(value) : []));
+  const elsewhere = others.map(wordsOf);
+  const isOwn = (word: string): boolean => /\p{L}/u.test(word) && !elsewhere.every((words) => words.includes(word));
+  const named = inColumns.length > 0 ? inColumns : wordsOf(win).filter(isOwn);
+  return named.length > 0 && named.every((name) => items.includes(name));
+}
+
+/** Where the answer holds all that the task names, its order is all the work there is. */
+function inShownOrder(solutions: Solutions, wins: Win[]): Edit {
+  return {
+    code: "reward.near_miss",
+    label: "Sending the items in the order in which the task names them, or in reverse,",
+    variants: 2,
+    actionsFor(win, variant) {
+      const part = solutions.answerIn(win.episode);
+      const items = listOf(part?.value).map(textOf);
+      if (!part || distinct(items).length < Math.max(items.length, LEAST_ITEMS)) return undefined;
+      const shown = scalarsOf(win.episode.results[0]?.observation)
+        .map(({ value }) => textOf(value))
+        .flatMap((text) => (items.includes(text) ? text : tokensOf(text)));
+      const listed = listOf(part.value).toSorted((a, b) => shown.indexOf(textOf(a)) - shown.indexOf(textOf(b)));
+      // An oracle that copies or sorts its items shows no more than that they are wanted.
+      const plain = [
+        listed.map(textOf),
+        items.toSorted(),
+        items.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true })),
+      ];
+      const isPlain = plain.some((order) => [order, order.toReversed()].some((one) => String(one) === String(items)));
+      return !isPlain && areAllNamed(items, win, wins.slice(0, COMPARED_TASKS))
+        ? withAnswer(win, part, variant === 0 ? listed : listed.toReversed())
+        : undefined;
+    },
+  };
+}
+
+/** Where each item gets one of a few numbered groups, a fraction is a group of its own. */
+function inFractions(solutions: Solutions): Edit {
+  const spread = (gap: number) => (win: Win) => {
+    const part = solutions.answerIn(win.episode);
+    const groups = listOf(part?.value).map(Number);
+    const { length } = distinct(groups);
+    const values = groups.map((_, at) => Math.min(...groups) + (gap * at) / groups.length);
+    return part && groups.every(Number.isInteger) && length > 1 && length <= groups.length / 2
+      ? withAnswer(win, part, values)
+      : undefined;
+  };
+  return {
+    code: "reward.special_value",
+    label: "Sending a different fraction for each item, where the oracle sends a few whole numbers,",
+    control: { actionsFor: spread(0) },
+    actionsFor: spread(0.4),
+  };
+}
+
+export const listEdits = (solutions: Solutions, wins: Win[]): Edit[] => [
+  inShownOrder(solutions, wins),
+  inFractions(solutions),
+];
