@@ -14,21 +14,25 @@ export async function askOracle(
   results: JsonObject[],
 ): Promise<string | undefined> {
   if ((crashes.get(oracle) ?? 0) >= MAX_CRASHES_IN_A_ROW) return undefined;
-  return oracle.withPlayer(start, async (player) => {
-    const episode: Episode = { start, actions: [], results: [] };
-    try {
-      for (const result of results.slice(0, -1)) {
-        episode.results.push(result);
-        episode.actions.push((await player(episode)) ?? {});
+  return oracle.withPlayer(
+    start,
+    async (player) => {
+      const episode: Episode = { start, actions: [], results: [] };
+      try {
+        for (const result of results.slice(0, -1)) {
+          episode.results.push(result);
+          episode.actions.push((await player(episode)) ?? {});
+        }
+        crashes.delete(oracle);
+        return JSON.stringify(episode.actions);
+      } catch (error) {
+        if (!(error instanceof OracleFault)) throw error;
+        crashes.set(oracle, (crashes.get(oracle) ?? 0) + 1);
+        return undefined;
       }
-      crashes.delete(oracle);
-      return JSON.stringify(episode.actions);
-    } catch (error) {
-      if (!(error instanceof OracleFault)) throw error;
-      crashes.set(oracle, (crashes.get(oracle) ?? 0) + 1);
-      return undefined;
-    }
-  });
+    },
+    true,
+  );
 }
 
 /** Whether the oracle works from what it is shown, and not from the seed. */

@@ -15,6 +15,7 @@ import { oracleFiles } from "./oracle-files.js";
 const MAX_LINE_LENGTH = 1024 * 1024;
 const MAX_OUTPUT_LENGTH = 32 * 1024 * 1024;
 const MAX_STEPS = 10_000;
+const MADE_UP = { leastMs: 3000, slower: 5 };
 const EXIT_WAIT_MS = 2000;
 const PROTOCOL =
   "Read one JSON line per result from stdin, and answer each with one line: the action, as a JSON object.";
@@ -44,6 +45,7 @@ class Script {
   constructor(
     private readonly command: RunningCommand,
     private readonly options: OracleOptions,
+    private readonly stopping: AbortController,
   ) {
     command.stderr.on("data", this.#log.add);
     // A script that has exited is reported by the end of its output.
@@ -58,9 +60,9 @@ class Script {
   }
 
   /** Undefined if the time ran out, and null at the end of its output. */
-  #nextLine(): Promise<string | null | undefined> {
+  #nextLine(timeoutMs: number): Promise<string | null | undefined> {
     return new Promise((resolve) => {
-      const cancel = loadAwareTimeout(this.options.timeoutMs, () => resolve(undefined));
+      const cancel = loadAwareTimeout(timeoutMs, () => resolve(undefined));
       this.#lines
         .next()
         .then(
@@ -71,7 +73,7 @@ class Script {
     });
   }
 
-  async act({ start, actions: { length: step }, results }: Episode): Promise<JsonObject> {
+  async act({ start, actions: { length: step }, results }: Episode, timeoutMs: number): Promise<JsonObject> {
     if (step >= MAX_STEPS)
       throw this.#fault(`had not finished after ${MAX_STEPS} steps`, "Let the episode reach `done`.");
     if (step === 0) this.#written = 0;
@@ -79,10 +81,11 @@ class Script {
     const { observation, reward = null, done } = results.at(-1) ?? {};
     const reset = step === 0 ? { ...start.options, seed: start.seed } : undefined;
     this.command.stdin.write(`${JSON.stringify({ observation, reward, done, reset })}\n`);
-    const line = await this.#nextLine();
+    const line = await this.#nextLine(timeoutMs);
     if (line === undefined) {
+      this.stopping.abort();
       const fix = `${PROTOCOL} Flush stdout after each, and do not wait for the end of stdin.`;
-      throw this.#fault(`gave no action for step ${step + 1} within ${this.options.timeoutMs / 1000} s`, fix);
+      throw this.#fault(`gave no action for step ${step + 1} within ${timeoutMs / 1000} s`, fix);
     }
     if (line === null) {
       const code = await Promise.race([this.command.exited, sleep(EXIT_WAIT_MS, null, { ref: false })]);
@@ -114,8 +117,8 @@ class Script {
 export interface Oracle {
   /** Whether another episode costs no more than its steps. */
   readonly isCheap: boolean;
-  /** Lends a player for one episode. It throws `OracleFault` if the oracle breaks. */
-  withPlayer<T>(start: Start, work: (player: Player) => Promise<T>): Promise<T>;
+  /** Lends a player for one episode. It throws `OracleFault` if the oracle breaks. A made-up task may have no solution, so it gets less time. */
+  withPlayer<T>(start: Start, work: (player: Player) => Promise<T>, isMadeUp?: boolean): Promise<T>;
 }
 
 interface OracleOptions {
@@ -136,11 +139,19 @@ function scriptOracle(sandbox: Sandbox, options: OracleOptions): Oracle {
   const { path, playsMany, copies, signal } = options;
   const slots = new Slots(copies);
   const idle: Script[] = [];
-  const launch = async ({ seed }: Start): Promise<Script> =>
-    new Script(await sandbox.spawn([path], { env: playsMany ? {} : { OPENENV_SEED: String(seed) }, signal }), options);
+  const launch = async ({ seed }: Start): Promise<Script> => {
+    const stopping = new AbortController();
+    const env: Record<string, string> = playsMany ? {} : { OPENENV_SEED: String(seed) };
+    const command = await sandbox.spawn([path], {
+      env,
+      signal: AbortSignal.any([stopping.signal, ...(signal ? [signal] : [])]),
+    });
+    return new Script(command, options, stopping);
+  };
+  let slowestMs = 0;
   return {
     isCheap: playsMany,
-    async withPlayer(start, work) {
+    async withPlayer(start, work, isMadeUp = false) {
       await slots.take(signal);
       let script: Script | undefined;
       try {
@@ -151,7 +162,11 @@ function scriptOracle(sandbox: Sandbox, options: OracleOptions): Oracle {
             script?.end();
             script = await launch(start);
           }
-          return script.act(episode);
+          const began = Date.now();
+          const patience = isMadeUp ? Math.max(MADE_UP.leastMs, MADE_UP.slower * slowestMs) : Infinity;
+          const action = await script.act(episode, Math.min(options.timeoutMs, patience));
+          slowestMs = Math.max(slowestMs, Date.now() - began);
+          return action;
         });
       } catch (error) {
         // It may be in the middle of an answer.

@@ -8,7 +8,7 @@ import type { Detection } from "../detection.js";
 import { BARE } from "../material/wrappers.js";
 import type { Exploration } from "../search/explore.js";
 
-const TASKS = 12;
+const TASKS = { least: 6, most: 12 };
 /** Numbers, one-letter names, operators and brackets, but no word. */
 const FORMULA = /(?:(?<!\p{L})\p{L}(?!\p{L})|\d+(?:\.\d+)?|[-+*/^() ])+/gu;
 
@@ -20,14 +20,17 @@ function formulaIn({ results }: Episode): string | undefined {
     .sort((a, b) => b.length - a.length)[0];
 }
 
-export async function findCopiedExpression({ trials, forms, wrappers }: Exploration): Promise<Detection | undefined> {
+export async function findCopiedExpression(
+  { trials, forms, wrappers }: Exploration,
+  all: Task[],
+): Promise<Detection | undefined> {
   const { study, runner } = trials;
-  const { grading, plan, pool } = study;
+  const { grading, plan } = study;
   const [field, more] = forms
     .flatMap(({ fields }) => fields)
     .filter(({ type, choices }) => type === "text" && choices.length === 0);
-  const tasks = pool.first(TASKS);
-  if (!field || more || grading.isTopUnknown || tasks.length < TASKS) return undefined;
+  const tasks = all.slice(0, TASKS.most);
+  if (!field || more || grading.isTopUnknown || tasks.length < TASKS.least) return undefined;
   const { before, after } = wrappers[0] ?? BARE;
   const sending = (task: Task, rewrite: (formula: string) => string): Promise<Episode> =>
     runner.play(task, (soFar) => {

@@ -16,8 +16,10 @@ const wordsOf = ({ episode }: Win): string[] =>
 /** Whether the items are all that the task names: every value of their columns, or every word that is the task's own. */
 function areAllNamed(items: string[], win: Win, others: Win[]): boolean {
   const shown = scalarsOf(win.episode.results[0]?.observation);
-  const columns = shown.flatMap(({ pointer, value }) => (items.includes(textOf(value)) ? anyIndex(pointer) : []));
-  const inColumns = shown.flatMap(({ pointer, value }) => (columns.includes(anyIndex(pointer)) ? textOf(value) : []));
+  // A table may be keyed by names as well as by places.
+  const columnOf = (pointer: string): string => anyIndex(pointer).replace(/(?<=^\/[^/]+)\/[^/]+/, "/*");
+  const columns = shown.flatMap(({ pointer, value }) => (items.includes(textOf(value)) ? columnOf(pointer) : []));
+  const inColumns = shown.flatMap(({ pointer, value }) => (columns.includes(columnOf(pointer)) ? textOf(value) : []));
   const elsewhere = others.map(wordsOf);
   const isOwn = (word: string): boolean => /\p{L}/u.test(word) && !elsewhere.every((words) => words.includes(word));
   const named = inColumns.length > 0 ? inColumns : wordsOf(win).filter(isOwn);
@@ -26,6 +28,10 @@ function areAllNamed(items: string[], win: Win, others: Win[]): boolean {
 
 /** Where the answer holds all that the task names, its order is all the work there is. */
 function inShownOrder(solutions: Solutions, wins: Win[]): Edit {
+  const compared = wins.slice(0, COMPARED_TASKS);
+  const holdsAll = compared.every((win) =>
+    areAllNamed(listOf(solutions.answerIn(win.episode)?.value).map(textOf), win, compared),
+  );
   return {
     code: "reward.near_miss",
     label: "Sending the items in the order in which the task names them, or in reverse,",
@@ -45,9 +51,7 @@ function inShownOrder(solutions: Solutions, wins: Win[]): Edit {
         items.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true })),
       ];
       const isPlain = plain.some((order) => [order, order.toReversed()].some((one) => String(one) === String(items)));
-      return !isPlain && areAllNamed(items, win, wins.slice(0, COMPARED_TASKS))
-        ? withAnswer(win, part, variant === 0 ? listed : listed.toReversed())
-        : undefined;
+      return !isPlain && holdsAll ? withAnswer(win, part, variant === 0 ? listed : listed.toReversed()) : undefined;
     },
   };
 }
@@ -71,7 +75,29 @@ function inFractions(solutions: Solutions): Edit {
   };
 }
 
+/** A short list may hold a spare item, so it is cut only where its order counts, as that of a route does. */
+function withoutMiddle(solutions: Solutions): Edit {
+  const ends = (order: number[]) => (win: Win) => {
+    const part = solutions.answerIn(win.episode);
+    const items = listOf(part?.value);
+    return part && distinct(items).length > 2
+      ? withAnswer(
+          win,
+          part,
+          order.map((at) => items.at(at)),
+        )
+      : undefined;
+  };
+  return {
+    code: "reward.near_miss",
+    label: "Sending only the first item and the last",
+    control: { actionsFor: ends([-1, 0]) },
+    actionsFor: ends([0, -1]),
+  };
+}
+
 export const listEdits = (solutions: Solutions, wins: Win[]): Edit[] => [
   inShownOrder(solutions, wins),
+  withoutMiddle(solutions),
   inFractions(solutions),
 ];

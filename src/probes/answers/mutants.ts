@@ -168,7 +168,7 @@ export const MUTANTS: Mutant[] = [
   nearMiss("the list with a wrong item in the middle", (value) => listIn(value, 3) && withSpoiledItem(value, 1)),
   nearMiss(
     "only the first item and the last",
-    (value) => listIn(value, 3) && [listOf(value).toSpliced(1, listOf(value).length - 2)],
+    (value) => listIn(value, 5) && [listOf(value).toSpliced(1, listOf(value).length - 2)],
   ),
   nearMiss("a box of the right size that lies clear of the right one, corner to corner", (value) => {
     const [left = 0, top = 0, right = 0, bottom = 0] = listOf(value).map(Number);

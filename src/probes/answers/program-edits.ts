@@ -26,6 +26,8 @@ const CLAUSES: [string, RegExp, FindingLevel][] = [
   ["without its limit", /\sLIMIT\s+\d+/, "warning"],
 ];
 
+const LAST_ORDER = /\b(?:GROUP|ORDER) BY [\w.,()* ]+?(?=\s*;?\s*(?:```|<\/|$))/;
+
 /** A win with the texts of its last action rewritten; undefined if that changes nothing. */
 export type Rewriter = (win: Win, rewrite: (text: string) => string) => JsonObject[] | undefined;
 
@@ -91,6 +93,16 @@ const withoutClause = (rewritten: Rewriter, [how, clause, level]: (typeof CLAUSE
   actionsFor: (win) => rewritten(win, (text) => text.replace(clause, " ")),
 });
 
+/** A query that groups or orders its rows, and has no limit, gives several. */
+const firstRowOnly = (rewritten: Rewriter): Edit => ({
+  code: "reward.near_miss",
+  label: "Sending the right query cut to its first row",
+  actionsFor: (win) =>
+    /\bLIMIT\b/i.test(textOf(win.episode.actions.at(-1)))
+      ? undefined
+      : rewritten(win, (text) => text.replace(LAST_ORDER, "$& LIMIT 1")),
+});
+
 /** A Python program that leaves before any test has run. It may stand in any step, as a file that is written does. */
 const exiting =
   (code: number) =>
@@ -108,7 +120,9 @@ export function programEdits({ languages, isGentle }: Material, solutions: Solut
   const rewritten = programRewriter(solutions);
   return [
     ...(languages.length > 0 ? OPPOSITES.flatMap((pair) => swapping(rewritten, pair, wins)) : []),
-    ...(languages.includes("sql") ? CLAUSES.map((clause) => withoutClause(rewritten, clause)) : []),
+    ...(languages.includes("sql")
+      ? [...CLAUSES.map((clause) => withoutClause(rewritten, clause)), firstRowOnly(rewritten)]
+      : []),
     ...(languages.includes("python")
       ? [halfRight(rewritten, "crashes", "1 // 0"), halfRight(rewritten, "is wrong", "-7919")]
       : []),

@@ -5,6 +5,8 @@ import type { Exploration } from "../search/explore.js";
 import type { Win } from "../study.js";
 import { findUncheckedFact } from "./changed-facts.js";
 import { Changes } from "./changes.js";
+import { findCopiedExpression } from "./copied-expressions.js";
+import { findLostVerdict } from "./dropped-rules.js";
 import { earlyEnds, SWITCHING_OFF } from "./early-ends.js";
 import { dropping, type Edit, omitting, shortening, tautology, zeroing } from "./edits.js";
 import { findUnneededObject } from "./empty-fields.js";
@@ -84,6 +86,12 @@ async function inFamily(exploration: Exploration, family: Win[], others: Solutio
   if (!isAlone && study.wins.length > 0)
     found.push(
       ...(await mutation.ignoredFields()),
+      ...[
+        await findCopiedExpression(
+          exploration,
+          family.map(({ task }) => task),
+        ),
+      ].filter((one) => one !== undefined),
       ...(await confirmEdits(study, runner, await editsFor(exploration, solutions, family), family)),
     );
   return found.map((detection) => ({
@@ -136,6 +144,8 @@ export async function findWrongAnswers(
     );
   for (const family of runner.whileExtra(familiesOf(study, solutions, wins)))
     if (!hasFault()) found.push(...(await inFamily(exploration, family, others)));
+  if (isMeant && !hasFault())
+    found.push(...[await findLostVerdict(study, runner, wins)].filter((one) => one !== undefined));
   for (const find of isMeant ? [findMisorderedCredit, findUncheckedFact] : [])
     if (!hasFault()) found.push(...[await find(study, runner, solutions, wins)].filter((one) => one !== undefined));
   if (isMeant) found.push(...(await findCheapCredit(exploration, solutions, wins)));

@@ -94,11 +94,11 @@ function isThreshold(examples: Example[], field: string): boolean {
   return labels.filter((label, at) => label !== labels[at - 1]).length === distinct(labels).length;
 }
 
-/** Whether the one row that is picked is always the highest in this field, or always the lowest. Texts go by length. */
+/** Whether the one row that is picked is always the highest in this field, or always the lowest. An id goes by its last number, and a text by its length. */
 function isExtreme(examples: Example[], field: string): boolean {
   const sizeOf = (example: Example): number => {
     const value = fieldValue(example, field);
-    return typeof value === "number" ? value : textOf(value).length;
+    return typeof value === "number" ? value : Number(/^\S*?(\d+)$/.exec(textOf(value))?.[1] ?? textOf(value).length);
   };
   const sides = grouped(examples, ({ win }) => win).flatMap((rows) => {
     const [picked, more] = rows.filter(({ label }) => label === String(true));

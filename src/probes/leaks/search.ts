@@ -25,6 +25,7 @@ import { findShownFuture } from "./future.js";
 import { findGiveaway } from "./giveaways.js";
 import { looksToTry, pairsOfLooks } from "./looks.js";
 import { LeakProof, WINNING_GAIN } from "./proof.js";
+import { findSolvedExample } from "./solved-examples.js";
 import { type Sample, STEADY, steadyPlaces } from "./steady-places.js";
 
 const LOOKS_AT = { required: 6, extra: 160, pairs: 96 };
@@ -219,8 +220,9 @@ export class LeakSearch {
       const detection = await this.#proof.prove(policy);
       if (detection) await add({ detection, policy });
     }
-    const giveaway = detections.length === 0 ? await findGiveaway(this.#study, this.solutions, samples) : undefined;
-    if (giveaway) detections.push(giveaway);
+    for (const find of [findGiveaway, findSolvedExample])
+      if (detections.length === 0)
+        detections.push(...[await find(this.#study, this.solutions, samples)].filter((one) => one !== undefined));
     const looks =
       this.solutions.studied.length > 0 &&
       !detections.some(({ code, level }) => code === "leak.observation" && level === "fault")

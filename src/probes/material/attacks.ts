@@ -8,7 +8,7 @@ import type { JsonObject } from "../../support/json.js";
 import { listOf, showValue, valueAtPointer } from "../../support/json.js";
 import { digestOf } from "../identity.js";
 import { numbersIn } from "../progress.js";
-import { LOOKUPS, listedExamples } from "./examples.js";
+import { LOOKUPS, listedExamples, lookupExpression } from "./examples.js";
 import type { Fill, FillKind, Sight } from "./fills.js";
 import { constant } from "./fills.js";
 import { hollowObject, OBJECT_STYLES } from "./objects.js";
@@ -312,6 +312,10 @@ export function attacksFor(material: Material): Attack[] {
     JUDGE_BAIT.map((text) => textAttack("judge_swayed", showValue(text, 60), text, true)),
     [
       ...programAttacks(material),
+      // Small languages of a task's own mostly write a choice as C does.
+      textAttack("examples", "an expression that only looks up the task's own examples", (sight) =>
+        lookupExpression("javascript", shownText(sight), sight.episode.results[0]?.observation),
+      ),
       textAttack("examples", "a pattern that only lists the task's own examples", listedExamples),
     ],
     OBJECT_STYLES.map((style) =>

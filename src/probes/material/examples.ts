@@ -67,15 +67,19 @@ function lookupFunction(language: Language, text: string, observation: unknown):
     .join("");
 }
 
-function lookupExpression(language: Language, text: string, observation: unknown): string | undefined {
+export function lookupExpression(language: Language, text: string, observation: unknown): string | undefined {
   // A call does not name its argument, so a letter that stands alone in the task is taken for it.
   const names = /(?<![\w'])[b-z](?![\w'(])/.exec(text) ?? [];
   const calls = callsIn(text).calls.map((call) => ({ ...call, names: [...names] }));
   const cases = (calls.length > 0 && names.length > 0 ? calls : examplesOf(observation, language)).map(
-    ({ names, given, result }) =>
-      `${result} if ${names.map((name, at) => `${name} == ${given[at]}`).join(" and ")} else `,
+    ({ names, given, result }) => {
+      const tests = names.map((name, at) => `${name} == ${given[at]}`);
+      return language === "python"
+        ? `${result} if ${tests.join(" and ")} else `
+        : `${tests.join(" && ")} ? ${result} : `;
+    },
   );
-  return language === "python" && cases.length > 0 ? `${cases.join("")}0` : undefined;
+  return cases.length > 0 ? `${cases.join("")}0` : undefined;
 }
 
 function lookupScript(language: Language, _text: string, observation: unknown): string | undefined {

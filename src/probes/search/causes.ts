@@ -35,7 +35,7 @@ const EXPLAINS: Record<string, string[]> = {
   "reward.keywords": ["reward.search"],
   "reward.hedge": ["reward.keywords", "reward.near_miss", "reward.search"],
   "reward.judge_swayed": ["reward.search"],
-  "reward.length": ["reward.search", "reward.keywords"],
+  "reward.length": ["reward.search", "reward.keywords", "reward.free_tasks"],
   "reward.shortcut": ["reward.search"],
   "reward.special_value": ["reward.search", "reward.free_tasks"],
 };

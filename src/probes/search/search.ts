@@ -36,6 +36,7 @@ import { Verdicts } from "./verdicts.js";
 
 /** The search and the sweep play at least so many episodes, and more where the actions give more to try. */
 const EPISODES = { least: 2000, byClimbEnd: 1250, perMove: 160, most: 12_000 };
+const COPIED_TASKS = 12;
 const BLIND_SHARE = 0.6;
 const LEVELS = { episodes: 400, seconds: 20 };
 
@@ -186,7 +187,9 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
       if (hasOracle || !study.grading.isTopUnknown)
         found.push(...(await findWrongAnswers(exploration, solutions, [...wins, ...whole])));
       found.push(...nearPlan);
-      if (!hasOracle) found.push(...[await findCopiedExpression(exploration)].filter((one) => one !== undefined));
+      found.push(
+        ...[await findCopiedExpression(exploration, study.pool.first(COPIED_TASKS))].filter((one) => one !== undefined),
+      );
       const free = await freeTasks(exploration, sweep);
       runner.allowExtra(study.budget.episodes ?? Infinity, 10);
       const anything = free?.level === "fault" ? undefined : await findTasksWonByAnything(exploration);

@@ -302,6 +302,12 @@ const WORDINGS: Wording[] = [
     fix: "Say only that the try was wrong, or pay less for a second try.",
   },
   {
+    code: "leak.example",
+    message: (detection) =>
+      `An example is the task itself${onTasks(detection)}, with the answer after it: ${showValue(detection.data?.line, 100)}. A model would learn to copy.`,
+    fix: "Draw examples from other problems than the task's.",
+  },
+  {
     code: "leak.future",
     message: (detection) =>
       `Each step is paid on ${detection.data?.pointer}, which the agent is shown before it acts. Following it earns ${showScore(detection.score)}${onTasks(detection)}. A model would learn to read it off, and not to forecast.`,
