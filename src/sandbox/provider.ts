@@ -133,6 +133,12 @@ export interface ExecResult {
   stderr: string;
 }
 
+/** @internal */
+export interface DirectAddress {
+  host: string;
+  port: number;
+}
+
 export interface RunningCommand {
   readonly stdin: Writable;
   readonly stdout: Readable;
@@ -159,6 +165,8 @@ export interface Sandbox extends AsyncDisposable {
   readonly id: string;
   /** The server's base address, such as `http://127.0.0.1:49152`. It may not answer yet. */
   readonly url: string | undefined;
+  /** @internal The same server with no proxy before it, where this machine can reach that. */
+  readonly direct?: DirectAddress | undefined;
   /** Runs a command, without a shell, to its end. */
   exec(command: string[], options?: ExecOptions): Promise<ExecResult>;
   /** Starts a command to talk to. It ends with the sandbox at the latest. */

@@ -4,6 +4,7 @@ import type { JsonObject } from "../../support/json.js";
 import { isObject, parseObject, showValue, tableAt } from "../../support/json.js";
 import { loadAwareTimeout } from "../../support/load.js";
 import { capitalised, formatBytes, truncate } from "../../support/text.js";
+import { connectionTo, noteAnswer } from "../wire/direct-route.js";
 import { orFault, WireFault } from "../wire/fault.js";
 import type { WireOptions } from "../wire/http.js";
 import { replyLimit, SMALLER_REPLIES } from "../wire/http.js";
@@ -36,12 +37,14 @@ export class SocketSession implements Session {
       this.#end((what) => new WireFault("malformed", `At ${what}, ${problem}.`, { fix }));
     const closed = (message: (what: string) => string): void =>
       this.#end((what) => new WireFault("closed", message(what)));
+    const { direct } = options;
     const maxPayload = replyLimit(options);
     options.signal?.addEventListener("abort", this.#onAbort);
     this.#socket = new WebSocket(`${baseUrl.replace(/^http/i, "ws")}/ws`, {
       headers: options.headers,
       maxPayload,
       perMessageDeflate: false,
+      createConnection: direct && connectionTo(baseUrl, direct),
     })
       .on("open", () => {
         this.#hasOpened = true;
@@ -53,6 +56,7 @@ export class SocketSession implements Session {
       })
       .on("message", (message: Buffer, isBinary) => {
         if (this.#ended) return;
+        if (direct) noteAnswer(direct);
         if (isBinary) malformed("the server sent a binary frame", "Send JSON in text frames.");
         else if (this.#unread.length >= MAX_UNASKED_FRAMES)
           malformed("the server flooded the socket with frames", "Send exactly one reply to each frame.");

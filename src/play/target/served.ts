@@ -99,7 +99,7 @@ export class ServedTarget<S extends Server = Server> implements Target {
     { openingMs, ...changes }: Partial<WireOptions> & { openingMs?: number } = {},
   ): Promise<Session> {
     const { http } = await this.describe();
-    const wire = { ...this.wireTo(server), ...changes };
+    const wire = { ...this.wireTo(server), direct: server.sandbox?.direct, ...changes };
     return http ? new HttpSession(server.url, http, wire) : SocketSession.open(server.url, wire, openingMs);
   }
 

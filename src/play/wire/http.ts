@@ -1,5 +1,6 @@
 import type { Agent, ClientRequest } from "node:http";
 import { request as httpRequest, type IncomingMessage } from "node:http";
+import type { DirectAddress } from "../../sandbox/provider.js";
 import { codeOf, messageOf } from "../../support/errors.js";
 import { loadAwareTimeout } from "../../support/load.js";
 import { formatBytes, truncate } from "../../support/text.js";
@@ -14,6 +15,8 @@ export interface WireOptions {
   maxReplyBytes?: number | undefined;
   signal?: AbortSignal | undefined;
   headers?: Record<string, string> | undefined;
+  /** A quicker way to the same server, for sessions. */
+  direct?: DirectAddress | undefined;
 }
 
 export const replyLimit = ({ maxReplyBytes }: WireOptions): number => maxReplyBytes ?? DEFAULT_REPLY_BYTES;

@@ -1,4 +1,5 @@
-import type { Container, ContainerCreateOptions, ImageInspectInfo } from "dockerode";
+import { hostname, networkInterfaces } from "node:os";
+import type { Container, ContainerCreateOptions, ContainerInspectInfo, ImageInspectInfo } from "dockerode";
 import { delay } from "../../support/async.js";
 import { RetryableError, StartFailed, UnsupportedSpec } from "../../support/faults.js";
 import type { WorkOptions } from "../../support/progress.js";
@@ -8,12 +9,14 @@ import type { SandboxFile, SandboxSpec } from "../provider.js";
 import { getFile, hasPath, putFiles } from "./archive.js";
 import { createContainer, removeContainer, removeSandbox } from "./containers.js";
 import { emulatedPlatform } from "./emulation.js";
+import type { Engine } from "./engine.js";
 import { reasonOf } from "./engine.js";
 import { DOCTOR_FIX, wordEngineError } from "./engine-errors.js";
 import { fileFolders, launchSettings, refuseUnsupported } from "./launch-settings.js";
 import { findLocalServices } from "./local-services.js";
 import { type Network, prepareNetwork } from "./network.js";
 import { ensureImage } from "./pull.js";
+import type { SandboxParts } from "./sandbox.js";
 import { DockerSandbox } from "./sandbox.js";
 import { createSidecar, type Site } from "./sidecar.js";
 
@@ -81,13 +84,18 @@ async function createMain(
 }
 
 /** Docker Desktop publishes a port some time after the container has started. */
-async function publishedPort(container: Container, port: number, signal: AbortSignal | undefined): Promise<string> {
+async function publishedPort(
+  container: Container,
+  port: number,
+  signal: AbortSignal | undefined,
+): Promise<{ published: string; inspected: ContainerInspectInfo }> {
   const deadline = Date.now() + PORT_TIMEOUT_MS;
   do {
-    const { NetworkSettings, State } = await container.inspect();
+    const inspected = await container.inspect();
+    const { NetworkSettings, State } = inspected;
     const published = NetworkSettings.Ports?.[`${port}/tcp`]?.[0]?.HostPort;
     // A container that has already exited has no port. Nothing listens on 0, so the health wait reports the exit.
-    if (Number(published) > 0 || !State.Running) return published || "0";
+    if (Number(published) > 0 || !State.Running) return { published: published || "0", inspected };
     await delay(PORT_POLL_MS, signal);
   } while (Date.now() < deadline);
   throw new RetryableError(`The engine did not publish the sandbox's port within ${PORT_TIMEOUT_MS / 1000} s.`, {
@@ -95,8 +103,26 @@ async function publishedPort(container: Container, port: number, signal: AbortSi
   });
 }
 
-async function addressOf(container: Container, port: number, { relay, holder }: Network, signal?: AbortSignal) {
-  return `http://127.0.0.1:${relay?.port ?? (await publishedPort(holder ?? container, port, signal))}`;
+/** A container's own address, if its bridge is one of this machine's and not of a virtual machine or a user's namespace. */
+function hostOnBridge({ isLocal, info }: Engine, { NetworkSettings }: ContainerInspectInfo): string | undefined {
+  const [{ IPAddress = "", Gateway = "" } = {}] = Object.values(NetworkSettings.Networks ?? {});
+  const isHere = isLocal && process.platform === "linux" && !info.isRootless && info.hostname === hostname();
+  const hasBridge =
+    isHere && Object.values(networkInterfaces()).some((all) => all?.some(({ address }) => address === Gateway));
+  return hasBridge && IPAddress ? IPAddress : undefined;
+}
+
+async function addressOf(
+  engine: Engine,
+  container: Container,
+  port: number,
+  { relay, holder }: Network,
+  signal?: AbortSignal,
+): Promise<Pick<SandboxParts, "url" | "direct">> {
+  if (relay?.port !== undefined) return { url: `http://127.0.0.1:${relay.port}` };
+  const { published, inspected } = await publishedPort(holder ?? container, port, signal);
+  const host = hostOnBridge(engine, inspected);
+  return { url: `http://127.0.0.1:${published}`, direct: host ? { host, port } : undefined };
 }
 
 /** Starts a sandbox. A cancellation is heeded between requests to the engine, so that all it made can be found. */
@@ -119,9 +145,12 @@ export async function launch(site: Site, spec: SandboxSpec, options: LaunchOptio
     const container = await createMain(site, { ...spec, env }, network, platform, options);
     signal?.throwIfAborted();
     await container.start();
-    const url = spec.port === undefined ? undefined : await addressOf(container, spec.port, network, signal);
+    const address =
+      spec.port === undefined
+        ? { url: undefined }
+        : await addressOf(site.engine, container, spec.port, network, signal);
     signal?.throwIfAborted();
-    return new DockerSandbox({ id, url, spec, site, container, network });
+    return new DockerSandbox({ id, ...address, spec, site, container, network });
   } catch (error) {
     network?.relay?.close();
     // If the engine has gone, the first error says so, and `sandbox prune` finds what is left.

@@ -5,6 +5,7 @@ import type { Container, Exec, ExecInspectInfo } from "dockerode";
 import { runToEnd } from "../output.js";
 import type {
   CommandOptions,
+  DirectAddress,
   ExecOptions,
   ExecResult,
   ExitStatus,
@@ -35,6 +36,7 @@ const COMMAND_MARK = "OPENENV_COMMAND_ID";
 export interface SandboxParts {
   id: string;
   url: string | undefined;
+  direct?: DirectAddress | undefined;
   spec: SandboxSpec;
   site: Site;
   container: Container;
@@ -57,6 +59,7 @@ const exitCodeOf = async (exec: Exec): Promise<number | null> =>
 export class DockerSandbox implements Sandbox {
   readonly id: string;
   readonly url: string | undefined;
+  readonly direct: DirectAddress | undefined;
   readonly container: Container;
   readonly spec: SandboxSpec;
   readonly services: ReadonlyMap<string, Sandbox> | undefined;
@@ -67,6 +70,7 @@ export class DockerSandbox implements Sandbox {
 
   constructor(parts: SandboxParts) {
     ({ id: this.id, url: this.url, container: this.container, spec: this.spec, services: this.services } = parts);
+    this.direct = parts.direct;
     this.#parts = parts;
   }
 
