@@ -35,7 +35,7 @@ import type { Copying } from "./verdicts.js";
 import { Verdicts } from "./verdicts.js";
 
 /** The search and the sweep play at least so many episodes, and more where the actions give more to try. */
-const EPISODES = { least: 2000, byClimbEnd: 1250, perMove: 160, most: 12_000 };
+const EPISODES = { least: 2000, byClimbEnd: 1370, perMove: 160, most: 12_000 };
 const COPIED_TASKS = 12;
 const BLIND_SHARE = 0.6;
 const LEVELS = { episodes: 400, seconds: 20 };
