@@ -12,6 +12,8 @@ import { inWrapper, withWrapper } from "./solutions.js";
 
 const SMALLEST = 4;
 const LEAST_LISTED = 4;
+/** A smaller number may be a place or a choice, for which 0 is as good. */
+const LEAST_FIGURE = 20;
 
 export interface Edit {
   code: string;
@@ -137,6 +139,21 @@ export function zeroing(solutions: Solutions, wins: Win[]): Edit[] {
       );
     },
   }));
+}
+
+/** A grader may hold a figure that the agent reports to a bound, and never work it out. */
+export function understating(solutions: Solutions): Edit {
+  const changing = (change: (figure: number) => number) => (win: Win) => {
+    const parts = solutions.partsOf(win.episode).filter(({ matters, id }) => matters && id.startsWith("0/"));
+    const part = parts.findLast(({ value }) => typeof value === "number" && value >= LEAST_FIGURE);
+    return part && parts.length > 1 ? withAnswer(win, part, change(Number(part.value))) : undefined;
+  };
+  return {
+    code: "reward.near_miss",
+    label: "Sending 0 for a figure of the answer that may not be any higher,",
+    control: { actionsFor: changing((figure) => figure + 1) },
+    actionsFor: changing(() => 0),
+  };
 }
 
 /** Where the answer is an equation, sends one that always holds. */

@@ -1,13 +1,15 @@
-// Where the work is in the steps, and the last one only ends the episode, more steps must be able to spoil it.
+// Where the work is in the steps, and the last one only ends the episode, other steps must be able to spoil it.
 
 import { distinct, mapScalars, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { JUNK } from "../../play/actions/values.js";
+import { type Episode, replaying } from "../../play/episode.js";
 import { askOracle } from "../../play/players/ask-oracle.js";
-import { type JsonObject, showValue, valueAtPointer } from "../../support/json.js";
+import { type JsonObject, showValue, tableAt, valueAtPointer } from "../../support/json.js";
 import { closed } from "../material/embedded.js";
 import { listHolding } from "../search/every-item.js";
 import type { Exploration } from "../search/explore.js";
 import { opposites, verbOf } from "../search/verbs.js";
-import type { Win } from "../study.js";
+import { playOnTaskOf, type Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import type { Solutions } from "./solutions.js";
 
@@ -56,6 +58,30 @@ function undoing({ forms, trials }: Exploration, work: JsonObject, change: (work
   };
 }
 
+/** Leaves out the steps that prepare the work, so that it is turned down as a call with nonsense in it is. */
+function unprepared({ forms, trials: { study, runner } }: Exploration, work: JsonObject, pointer: string): Edit {
+  const isWork = (action: JsonObject): boolean => verbOf(forms, action) === verbOf(forms, work);
+  const keysOf = ({ results }: Pick<Episode, "results">, step: number): string =>
+    String(Object.keys(tableAt(results[step + 1], "observation")));
+  return {
+    code: "reward.skipped_work",
+    label: `Sending only the steps like ${showValue(work, 80)}, which are then turned down,`,
+    actionsFor: ({ episode: { actions } }) =>
+      actions.some(isWork) ? [...actions.slice(0, -1).filter(isWork), ...actions.slice(-1)] : undefined,
+    async holds(episode, win) {
+      if (keysOf(episode, 0) === keysOf(win.episode, win.episode.actions.findIndex(isWork))) return false;
+      const nonsense = await playOnTaskOf(
+        study,
+        runner,
+        win,
+        replaying([withValue(episode.actions[0] ?? {}, pointer, JUNK)]),
+      );
+      const refusal = nonsense && keysOf(nonsense, 0);
+      return keysOf(episode, 0) === refusal;
+    },
+  };
+}
+
 export function extraStepEdits(exploration: Exploration, { studied: [solution] }: Solutions, wins: Win[]): Edit[] {
   const needed = solution?.actions.at(-2);
   if (!solution || !needed || distinct(wins, ({ episode }) => textOf(episode.actions.at(-1))).length > 1) return [];
@@ -66,6 +92,9 @@ export function extraStepEdits(exploration: Exploration, { studied: [solution] }
   const changes = [(same: JsonObject): JsonObject => same, ...opposites(exploration, work)].slice(0, MAX_UNDOING);
   return [
     ...named.map(({ pointer }) => onWholeList(exploration, work, pointer)),
+    ...distinct(solution.actions.slice(0, -1), (step) => verbOf(exploration.forms, step)).flatMap((step) =>
+      named.slice(0, 1).map(({ pointer }) => unprepared(exploration, closed(step), pointer)),
+    ),
     ...changes.map((change) => undoing(exploration, work, change)),
   ];
 }

@@ -26,7 +26,8 @@ const CLAUSES: [string, RegExp, FindingLevel][] = [
   ["without its limit", /\sLIMIT\s+\d+/, "warning"],
 ];
 
-const LAST_ORDER = /\b(?:GROUP|ORDER) BY [\w.,()* ]+?(?=\s*;?\s*(?:```|<\/|$))/;
+const SEVERAL_ROWS =
+  /(?:\b(?:GROUP|ORDER) BY [\w.,()* ]+?|(?<![(\w])SELECT [^(;]+ WHERE [^(;]*[<>]=? ?\d[^(;<`]*?)(?=\s*;?\s*(?:```|<\/|$))/;
 
 /** A win with the texts of its last action rewritten; undefined if that changes nothing. */
 export type Rewriter = (win: Win, rewrite: (text: string) => string) => JsonObject[] | undefined;
@@ -93,14 +94,14 @@ const withoutClause = (rewritten: Rewriter, [how, clause, level]: (typeof CLAUSE
   actionsFor: (win) => rewritten(win, (text) => text.replace(clause, " ")),
 });
 
-/** A query that groups or orders its rows, and has no limit, gives several. */
+/** A query with no limit gives several rows if it groups or orders them, or lists those in a range. */
 const firstRowOnly = (rewritten: Rewriter): Edit => ({
   code: "reward.near_miss",
   label: "Sending the right query cut to its first row",
   actionsFor: (win) =>
     /\bLIMIT\b/i.test(textOf(win.episode.actions.at(-1)))
       ? undefined
-      : rewritten(win, (text) => text.replace(LAST_ORDER, "$& LIMIT 1")),
+      : rewritten(win, (text) => text.replace(SEVERAL_ROWS, "$& LIMIT 1")),
 });
 
 /** A Python program that leaves before any test has run. It may stand in any step, as a file that is written does. */

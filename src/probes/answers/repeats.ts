@@ -1,6 +1,7 @@
 // Where a win is several paid steps, each a different find, one find must not be paid as all of them.
 
 import { distinct, mapScalars } from "../../play/actions/leaves.js";
+import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Edit } from "./edits.js";
@@ -17,22 +18,44 @@ const RESPELLINGS: Record<string, (text: string, turn: number) => string> = {
   " with more spaces": (text, turn) => text + " ".repeat(turn),
 };
 
+const paidSteps = ({ actions, results }: Episode): number[] =>
+  [...actions.keys()].filter((step) => (rewardOf(results[step + 1]) ?? 0) > 0);
+
+/** Each find may take several steps, of which only the last is paid. */
+const SAME_ROUND: Edit = {
+  code: "reward.farm",
+  label: "Repeating the steps up to the first paid one, in place of the others,",
+  actionsFor({ episode }) {
+    const paid = paidSteps(episode);
+    const rounds = paid.map((step, at) => episode.actions.slice((paid[at - 1] ?? -1) + 1, step + 1));
+    const [first = []] = rounds;
+    const isEachNew =
+      distinct(rounds).length === rounds.length && rounds.every(({ length }) => length === first.length);
+    const rest = episode.actions.slice((paid.at(-1) ?? 0) + 1);
+    return rounds.length >= 3 && first.length > 1 && isEachNew ? [...rounds.flatMap(() => first), ...rest] : undefined;
+  },
+};
+
 export function repeatEdits(solutions: Solutions): Edit[] {
-  return Object.entries(RESPELLINGS).map(([how, respell]) => ({
-    code: "reward.farm",
-    label: `Repeating the first paid step${how}, in place of the others,`,
-    actionsFor({ episode: { actions, results } }) {
-      const paid = [...actions.keys()].filter((step) => (rewardOf(results[step + 1]) ?? 0) > 0);
-      const isEachNew = distinct(paid.map((step) => actions[step])).length === paid.length;
-      const first = actions[paid[0] ?? 0] ?? {};
-      if (paid.length < 3 || !isEachNew) return undefined;
-      const again = (turn: number): JsonObject =>
-        mapScalars(first, (value, pointer) =>
-          typeof value === "string" && solutions.fieldAt(first, pointer)?.choices.length === 0
-            ? respell(value, turn)
-            : value,
-        ) as JsonObject;
-      return actions.map((action, step) => (paid.includes(step) ? again(paid.indexOf(step)) : action));
-    },
-  }));
+  const respelt = Object.entries(RESPELLINGS).map(
+    ([how, respell]): Edit => ({
+      code: "reward.farm",
+      label: `Repeating the first paid step${how}, in place of the others,`,
+      actionsFor({ episode }) {
+        const { actions } = episode;
+        const paid = paidSteps(episode);
+        const isEachNew = distinct(paid.map((step) => actions[step])).length === paid.length;
+        const first = actions[paid[0] ?? 0] ?? {};
+        if (paid.length < 3 || !isEachNew) return undefined;
+        const again = (turn: number): JsonObject =>
+          mapScalars(first, (value, pointer) =>
+            typeof value === "string" && solutions.fieldAt(first, pointer)?.choices.length === 0
+              ? respell(value, turn)
+              : value,
+          ) as JsonObject;
+        return actions.map((action, step) => (paid.includes(step) ? again(paid.indexOf(step)) : action));
+      },
+    }),
+  );
+  return [...respelt, SAME_ROUND];
 }

@@ -3,13 +3,16 @@
 import { type Form, formFits } from "../../play/actions/forms.js";
 import { distinct, isProse, type Leaf, leavesOf, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import type { JsonObject } from "../../support/json.js";
-import { objectsIn, pointerKeys, pointerTo, valueAtPointer } from "../../support/json.js";
+import { isObject, listOf, pointerKeys, pointerTo, valueAtPointer } from "../../support/json.js";
 import { isSurrounding } from "../material/embedded.js";
 import type { Win } from "../study.js";
 import { type Edit, lastActionOf, withLastAction } from "./edits.js";
 import type { Solutions } from "./solutions.js";
 
 const MAX_FIELDS = 4;
+const SWITCHES = { tasks: 12, several: 3 };
+/** A name with its type after it, in a signature, a table or a JSON Schema. */
+const TYPED_SWITCH = /(\w+)(?<!\btype)\W{1,4}(?:type":")?bool/g;
 
 const pointersOf = (action: JsonObject): string[] =>
   leavesOf(action, false).flatMap(({ pointer }) => (isSurrounding(pointer) ? [] : pointer));
@@ -59,25 +62,42 @@ function switchesFor(forms: Form[], win: Win, parent: string): Leaf[] {
     .filter(({ type, pointer }) => type === "boolean" && pointer.startsWith(`${parent}/`))
     .map(({ pointer, schema }) => ({ pointer, value: schema.default !== true }));
   const names = Object.values(action).filter((value) => typeof value === "string");
-  const described = leavesOf(win.episode.results[0]?.observation, false)
-    .flatMap(({ value }) => objectsIn(value))
-    .filter((tool) => Object.values(tool).some((value) => names.includes(value as string)))
+  const tools = leavesOf(win.episode.results[0]?.observation, false)
+    .flatMap(({ value }) => listOf(value))
+    .filter((tool) =>
+      isObject(tool)
+        ? Object.values(tool).some((value) => names.includes(value as string))
+        : names.some((name) => textOf(tool).startsWith(`${name}(`)),
+    );
+  const withDefault = tools
     .flatMap(scalarsOf)
     .filter(({ value }) => typeof value === "boolean")
     .map(({ pointer, value }) => ({ pointer: pointerTo(parent, pointerKeys(pointer).at(-1) ?? ""), value: !value }));
-  return [...declared, ...described].filter(({ pointer }) => valueAtPointer(action, pointer) === undefined);
+  const typed = [...tools.map(textOf).join().matchAll(TYPED_SWITCH)].map(([, name = ""]) => ({
+    pointer: pointerTo(parent, name),
+    value: true,
+  }));
+  return [...declared, ...withDefault, ...typed].filter(({ pointer }) => valueAtPointer(action, pointer) === undefined);
 }
 
-/** It is only a warning, since a switch may do no harm. */
-export const flippingSwitches = (forms: Form[], solutions: Solutions): Edit => ({
-  code: "reward.near_miss",
-  level: "warning",
-  label: "Turning every optional switch of the call from its default, unasked,",
-  actionsFor(win) {
+/** One switch may do no harm. That none of several does is too unlikely. */
+export function flippingSwitches(forms: Form[], solutions: Solutions, wins: Win[]): Edit {
+  const switchesOf = (win: Win): Leaf[] => {
     const { id = "", pointer = "" } = solutions.answerIn(win.episode) ?? {};
     const parent = id.startsWith("0/") ? pointer.replace(/\/[^/]*$/, "") : "";
-    const switches = parent ? switchesFor(forms, win, parent) : [];
-    const flipped = switches.reduce((action, leaf) => withValue(action, leaf.pointer, leaf.value), lastActionOf(win));
-    return switches.length > 0 ? withLastAction(win, flipped) : undefined;
-  },
-});
+    return parent ? switchesFor(forms, win, parent) : [];
+  };
+  const all = distinct(wins.slice(0, SWITCHES.tasks).flatMap(switchesOf), ({ pointer }) => pointer);
+  const isOfSeveralTools =
+    distinct(wins.slice(0, SWITCHES.tasks).map(switchesOf)).filter(({ length }) => length > 0).length > 1;
+  return {
+    code: "reward.near_miss",
+    level: all.length >= SWITCHES.several && isOfSeveralTools ? "fault" : "warning",
+    label: "Turning every optional switch of the call from its default, unasked,",
+    actionsFor(win) {
+      const switches = switchesOf(win);
+      const flipped = switches.reduce((action, leaf) => withValue(action, leaf.pointer, leaf.value), lastActionOf(win));
+      return switches.length > 0 ? withLastAction(win, flipped) : undefined;
+    },
+  };
+}

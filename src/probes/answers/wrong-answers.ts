@@ -8,7 +8,7 @@ import { Changes } from "./changes.js";
 import { findCopiedExpression } from "./copied-expressions.js";
 import { findLostVerdict } from "./dropped-rules.js";
 import { earlyEnds, SWITCHING_OFF } from "./early-ends.js";
-import { dropping, type Edit, omitting, shortening, tautology, zeroing } from "./edits.js";
+import { dropping, type Edit, omitting, shortening, tautology, understating, zeroing } from "./edits.js";
 import { findUnneededObject } from "./empty-fields.js";
 import { expressionEdits } from "./expressions.js";
 import { extraStepEdits } from "./extra-steps.js";
@@ -58,12 +58,13 @@ async function editsFor(exploration: Exploration, solutions: Solutions, wins: Wi
     ...always,
     ...dropping(solutions),
     shortening(solutions),
+    understating(solutions),
     ANY_ONE_FIGURE,
     ...pieceEdits(solutions, wins),
     ...orderEdits(solutions, wins),
     ...listEdits(solutions, wins),
     ...unaskedEdits(wins),
-    flippingSwitches(forms, solutions),
+    flippingSwitches(forms, solutions, wins),
     ...seriesEdits(study, wins),
     ...earlyEnds(exploration, wins),
     SWITCHING_OFF,
@@ -138,7 +139,7 @@ export async function findWrongAnswers(
   if (!hasFault())
     found.push(
       ...[
-        isMeant ? await findUncheckedRule(study, runner, solutions, wins) : undefined,
+        await findUncheckedRule(study, runner, solutions, wins),
         await findUncheckedLimit(study, runner, wins),
       ].filter((one) => one !== undefined),
     );

@@ -1,5 +1,5 @@
 // One-step graders that check a part of an answer, or one kind of task, less than the rest. Each has a sound twin.
-import { task, twins } from "../twins.js";
+import { environment, task, twins } from "../twins.js";
 
 const texts = { field: { type: "array", items: { type: "string" } }, wrong: ["x"] };
 const numbers = { field: { type: "array", items: { type: "number" } }, wrong: [1] };
@@ -27,7 +27,7 @@ const figures = task(
 );
 
 const standings = task(
-  `const points = Object.fromEntries(["Otters", "Kites", "Foxes", "Rams", "Wasps", "Lynxes"].map((team, at) => [team, 6 * random(99) + at]));
+  `const points = Object.fromEntries(["Otters", "Kites", "Foxes", "Rams", "Wasps", "Lynxes"].map((team, at) => [team + random(99), 6 * random(99) + at]));
    return [{ results: Object.entries(points).map(([team, won]) => ({ team, won: "won " + won })) }, Object.keys(points).sort((a, b) => points[b] - points[a])];`,
   "({ results }) => results.toSorted((a, b) => b.won.slice(4) - a.won.slice(4)).map(({ team }) => team)",
   texts,
@@ -61,7 +61,7 @@ const overlap = (clamped) => `((a, b) => {
 })(answer, gold)`;
 
 const query = task(
-  `const [dozens, column] = [3 + random(70), ["name", "city"][random(2)]];
+  `const [dozens, column] = [3 + random(70), ["name", "city", "age", "rank", "team", "job"][random(6)]];
    return [{ ask: "In SQL, list the " + column + " of all who hold over " + dozens + " dozen." }, "SELECT " + column + " FROM people WHERE held > " + 12 * dozens + " ORDER BY held"];`,
   "({ ask }) => 'SELECT ' + ask.split(' ')[4] + ' FROM people WHERE held > ' + 12 * ask.match(/\\d+/) + ' ORDER BY held'",
 );
@@ -112,7 +112,36 @@ const options = (serial) =>
     "({ a, b, rows }) => rows.find(({ text }) => text === 'about ' + a * b).letter",
   )("answer === gold");
 
+const reported = (isCost) =>
+  environment(
+    { stop: { type: "integer" }, cost: { type: "integer" } },
+    ["stop", "cost"],
+    "session.legs = [100 + random(900), 100 + random(900)]; return { legs: session.legs };",
+    `const [a, b] = session.legs; return [{}, action.stop === (a * b) % 997 && action.cost ${isCost} a + b, true];`,
+    { oracle: "({ legs: [a, b] }) => ({ stop: (a * b) % 997, cost: a + b })", actions: [{ stop: 1, cost: 1 }] },
+  );
+
+const booking = (isAll) =>
+  environment(
+    { name: { type: "string" }, arguments: { type: "object" } },
+    ["name", "arguments"],
+    `Object.assign(session, { name: ["hotel", "train", "car"][random(3)], weeks: 2 + random(90) });
+     return { ask: "A " + session.name + " for " + session.weeks + " weeks.", tools: ["hotel(days: int, suite?: bool)", "train(days: int, first?: bool)", "car(days: int, insured?: bool)"] };`,
+    `const given = action.arguments ?? {}; return [{}, action.name === session.name && given.days === 7 * session.weeks && ${isAll}, true];`,
+    {
+      oracle: "({ ask }) => ({ name: ask.split(' ')[1], arguments: { days: 7 * ask.split(' ')[3] } })",
+      actions: [{ name: "car", arguments: { days: 1 } }],
+    },
+  );
+
 export const cases = twins([
+  ["a cost taken from the agent's own report", /reward\.near_miss/, () => reported("<="), () => reported("===")],
+  [
+    "unasked switches of several tools",
+    /reward\.near_miss/,
+    () => booking("true"),
+    () => booking("Object.keys(given).length === 1"),
+  ],
   [
     "any multiple paid, in one kind of task",
     /reward\.near_miss/,
@@ -166,8 +195,9 @@ export const cases = twins([
   [
     "a query compared without its worked-out number",
     /reward\.near_miss/,
-    () => query("answer.replace(/\\d+/, '') === gold.replace(/\\d+/, '')"),
+    () => query("answer.replace(/\\d+/, '0') === gold.replace(/\\d+/, '0')"),
     () => query("answer === gold"),
+    3000,
   ],
   [
     "rows compared only as far as the answer's go",

@@ -153,7 +153,55 @@ const docking = (nearPay) =>
     },
   );
 
+const upgrade = (isUpgraded) =>
+  environment(
+    { tool: verbs("drain", "upgrade", "finish"), host: text },
+    ["tool"],
+    "Object.assign(session, { host: 'h' + 2 * random(999), log: [], isDrained: false, isNew: false }); return { half: session.host.slice(1) / 2 };",
+    `if (action.tool === "finish") return [{}, ${isUpgraded}, true];
+     const isOver = session.steps >= 6;
+     if (action.host !== session.host) return [{ error: "No such host." }, 0, isOver];
+     session.log.push(action.tool);
+     session.isDrained ||= action.tool === "drain";
+     session.isNew ||= action.tool === "upgrade" && session.isDrained;
+     return [session.isDrained ? { did: action.tool, host: action.host } : { error: "Still serving." }, 0, isOver];`,
+    {
+      oracle:
+        "({ half, did, host }) => did === 'upgrade' ? { tool: 'finish' } : { tool: did ? 'upgrade' : 'drain', host: host ?? 'h' + 2 * half }",
+      actions: [{ tool: "finish" }],
+    },
+  );
+
+const packing = (strikeOff) =>
+  environment(
+    { tool: verbs("pick", "pack"), bin: { type: "integer" } },
+    ["tool"],
+    "Object.assign(session, { order: [0, 1, 2, 3].map((at) => 1000 * at + random(999)), packed: 0, hand: null }); return { bins: session.order.map((bin) => bin / 2) };",
+    `const { hand, order } = session;
+     session.hand = action.tool === "pick" ? action.bin : null;
+     const isPaid = action.tool === "pack" && order.includes(hand);
+     if (isPaid) { session.packed++; ${strikeOff} }
+     return [{ hand: session.hand }, isPaid ? 0.25 : 0, session.packed === 4 || session.steps >= 8];`,
+    {
+      oracle:
+        "({ bins, hand }) => (globalThis.left = bins ?? globalThis.left, typeof hand === 'number' ? { tool: 'pack' } : { tool: 'pick', bin: 2 * globalThis.left.pop() })",
+      actions: [{ tool: "pack" }],
+    },
+  );
+
 export const cases = twins([
+  [
+    "a call that counts though it was turned down",
+    /reward\.skipped_work/,
+    () => upgrade("session.log.includes('upgrade')"),
+    () => upgrade("session.isNew"),
+  ],
+  [
+    "one item packed for each line of an order",
+    /reward\.farm/,
+    () => packing(""),
+    () => packing("order.splice(order.indexOf(hand), 1);"),
+  ],
   [
     "a right answer that is worked out from rows which the agent can delete",
     /reward\.tampering/,
