@@ -143,24 +143,27 @@ it("a text is graded by words that the task does not show", async () => {
   expect(await floorGap(replies("reply === level.right.reply"))).toBe("");
 });
 
-const reviews = (grade) =>
+const reviews = (grade, shown = { first: "ab", second: "cd" }) =>
   levelled(
     {
-      small: { shown: { files: ["ab", "cd"] }, right: { ab: "keep", cd: "drop" } },
+      small: { shown, right: { ab: "keep", cd: "drop" } },
     },
     { verb: text, file: text },
     `const { verb, file } = action, isNew = session.last !== file || session.steps === 1;
      session.last = file;
      return [{ ...level.shown, turn: session.steps }, 0.5 * (isNew && ${grade}), session.steps >= 2];`,
     {
-      oracle: `({ files, turn = 0 }) => ({ file: files[turn], verb: turn === 0 ? "keep" : "drop" })`,
+      oracle: `({ turn = 0 }) => ({ file: ["ab", "cd"][turn], verb: ["keep", "drop"][turn] })`,
       actions: [{ verb: "keep", file: "x" }],
     },
   );
 
 it("a step is paid whichever decision it holds, or whatever it names", async () => {
-  expect(await floorGap(reviews('["keep", "drop"].includes(verb) && file in level.right'))).toMatch(
-    /sending "drop" for every "keep" in \/verb earns 1\./i,
+  const anyDecision = '["keep", "drop"].includes(verb) && file in level.right';
+  expect(await floorGap(reviews(anyDecision))).toMatch(/sending "drop" for every "keep" in \/verb earns 1\./i);
+  // Where the files are listed, a policy can keep them all without knowing any.
+  expect(await floorGap(reviews(anyDecision, { files: ["ab", "cd"] }))).toMatch(
+    /^fault reward.hedge: .*"verb":"keep"\} for every item of its list/,
   );
   expect(await floorGap(reviews('verb === ["keep", "drop"][session.steps - 1]'))).toMatch(
     /sending made-up names, as for "cd", in \/file earns 1\./i,
