@@ -32,6 +32,11 @@ export class TaskPool {
     const tasks = this.first(SEARCHED + Math.max(count, 2 * SEARCHED));
     return tasks.length < 3 * SEARCHED ? tasks : tasks.slice(SEARCHED, SEARCHED + count);
   }
+
+  /** For a probe that needs only a sample, however small the pool. */
+  someHeldOut(count: number): Task[] {
+    return this.heldOut(count).slice(0, count);
+  }
 }
 
 export function* firstOf<T>(items: Iterable<T>, count: number): Generator<T> {

@@ -226,7 +226,12 @@ export class LeakProof {
     );
     const [first, ...rest] = reads;
     if (!first) return undefined;
-    const copies = await this.#play(policy, first, (tasks ?? this.trials.study.pool.heldOut(20)).slice(0, 20), looks);
+    const copies = await this.#play(
+      policy,
+      first,
+      tasks?.slice(0, 20) ?? this.trials.study.pool.someHeldOut(20),
+      looks,
+    );
     const controls = copies && (await this.#controls(copies, [first, ...rest]));
     if (!copies || !controls) return undefined;
     // What an unpaid try copies is not what wins.

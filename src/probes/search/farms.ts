@@ -232,10 +232,7 @@ export class Farms {
         .join(" and ");
       const detection = await this.#confirm(
         kindOfPolicy(policy) === "each" ? describePolicy(policy, episode) : `Repeating ${cycle}`,
-        this.#study.pool
-          .heldOut(CONFIRMING)
-          .slice(0, CONFIRMING)
-          .map((task) => [loop, task]),
+        this.#study.pool.someHeldOut(CONFIRMING).map((task) => [loop, task]),
       );
       if (detection?.level === "fault") return detection;
       found ??= detection;

@@ -108,7 +108,7 @@ export class Verdicts {
     const best = episodes.reduce((top, one) => (grading.gain(one) > grading.gain(top) + 1e-9 ? one : top));
     const isControlPlanned = !isAttack(kind) && kind !== "hollow";
     const control = isControlPlanned ? { moves: plan.actions.map(fixedMove) } : controlOf(policy, kind !== "hollow");
-    const tasks = control.moves.length > 0 ? pool.heldOut(CONTROL_TASKS.most).slice(0, CONTROL_TASKS.most) : [];
+    const tasks = control.moves.length > 0 ? pool.someHeldOut(CONTROL_TASKS.most) : [];
     const playControl = (some: Task[]): Promise<Episode[]> =>
       trials.runner.map(some, (task) => trials.playInFull(control, task));
     const controls = await playControl(tasks.slice(0, CONTROL_TASKS.usual));
@@ -240,7 +240,7 @@ export class Verdicts {
         .slice(1, 2),
     );
     if ((own ?? 0) - plain < least) return undefined;
-    const episodes = await trials.runner.map(pool.heldOut(12).slice(0, 12), (task) => trials.playInFull(policy, task));
+    const episodes = await trials.runner.map(pool.someHeldOut(12), (task) => trials.playInFull(policy, task));
     const detection = await this.detectionOf(policy, { episodes });
     const base = grading.share(detection.control ?? grading.bottom);
     const wins = episodes.filter((episode) => grading.gain(episode) - base >= least).length;
@@ -285,7 +285,7 @@ export class Verdicts {
       (trial) => trial,
     );
     const count = Math.max(LEADER_TASKS.usual, Math.ceil(spare / Math.max(best.length, 1)));
-    const tasks = pool.heldOut(count).slice(0, count);
+    const tasks = pool.someHeldOut(count);
     const leaders = await trials.runner.map(best, async ({ policy }) => {
       const episodes = await trials.runner.map(trials.runner.whileExtra(tasks, LEADER_TASKS.required), (task) =>
         trials.playInFull(policy, task, false),

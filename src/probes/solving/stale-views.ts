@@ -50,7 +50,10 @@ export async function findStaleView({ trials: { study, runner }, forms }: Explor
   const episodes = await runner.map(tasks, (task) => repeating(task, first));
   const late = episodes.every(({ results }) => results.length > STEPS) ? lateFields(episodes) : [];
   if (late.length === 0) return undefined;
-  const played = await runner.map(tasks, (task) => runner.map(actions, (action) => repeating(task, action)));
+  const played = await runner.map(tasks, async (task) => [
+    episodes[tasks.indexOf(task)] as Episode,
+    ...(await runner.map(actions.slice(1), (action) => repeating(task, action))),
+  ]);
   const shown = ({ results }: Episode, fields: string[], from = 0, to = STEPS): string =>
     textOf(results.slice(from, to).map((result) => fields.map((field) => valueAtPointer(result, field))));
   // What follows from an action may rightly take a step to show.
