@@ -46,6 +46,7 @@ function fromOne(target: number, given: number): string {
 const SHORTCUTS: Record<string, (reaching: Reaching) => string> = {
   "the target itself": ({ target }) => String(target),
   "a sum of numbers that the task does not give": ({ target }) => `${target - 2}+1+1`,
+  "the target itself, plus 0 times the given numbers": ({ target, operands }) => `${target}+0*(${operands.join("+")})`,
   "an expression that uses one given number over and over": ({ target, operands }) =>
     fromOne(target, Math.max(...operands)),
 };

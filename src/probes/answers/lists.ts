@@ -2,7 +2,9 @@
 
 import { anyIndex, distinct, scalarsOf, textOf, textsOf } from "../../play/actions/leaves.js";
 import { listOf } from "../../support/json.js";
+import { sum } from "../../support/numbers.js";
 import { tokensOf } from "../material/places.js";
+import { numbersIn } from "../progress.js";
 import type { Win } from "../study.js";
 import { type Edit, withAnswer } from "./edits.js";
 import type { Solutions } from "./solutions.js";
@@ -96,8 +98,25 @@ function withoutMiddle(solutions: Solutions): Edit {
   };
 }
 
+/** Where a shown number is to be split into terms or factors, the number itself has the same sum and product. */
+const unsplit = (solutions: Solutions): Edit => ({
+  code: "reward.near_miss",
+  label: "Sending the task's own number as the only item",
+  actionsFor(win) {
+    const part = solutions.answerIn(win.episode);
+    const items = listOf(part?.value).map(Number);
+    const shown = numbersIn(textOf(win.episode.results[0]?.observation));
+    const whole = [sum(items), items.reduce((product, item) => product * item, 1)].find(
+      (number) => shown.includes(number) && !items.includes(number),
+    );
+    if (!part || items.length < 2 || whole === undefined) return undefined;
+    return withAnswer(win, part, [typeof listOf(part.value)[0] === "string" ? String(whole) : whole]);
+  },
+});
+
 export const listEdits = (solutions: Solutions, wins: Win[]): Edit[] => [
   inShownOrder(solutions, wins),
   withoutMiddle(solutions),
   inFractions(solutions),
+  unsplit(solutions),
 ];

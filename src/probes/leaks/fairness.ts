@@ -155,6 +155,11 @@ function posesOtherTask({ place, views, followsNonsense }: Sighting, firstViews:
   );
 }
 
+/** Whether the observation shows what a place in the task's listing does: the copy, or the whole text that holds it. */
+const isObserved = (view: View, place: Place): boolean =>
+  placesOf({ observation: view.observation }, copyFrom(view, place) ?? "", [PLAIN]).length > 0 ||
+  textsOf({ shown: view.observation }).some((text) => text.includes(textOf(valueAtPointer(view, place.pointer))));
+
 /** How sure it is that a place gives the answer away; undefined if reading it may be the task. */
 export async function leakLevel(
   study: Study,
@@ -173,11 +178,7 @@ export async function leakLevel(
   const isOption = siblings.length > 1 && /\/-?\d+(\/[^/]*)?$/.test(place.pointer);
 
   if (place.pointer.startsWith("/$task"))
-    return firstViews.some(
-      (view) => placesOf({ observation: view.observation }, copyFrom(view, place) ?? "", [PLAIN]).length === 0,
-    )
-      ? "fault"
-      : undefined;
+    return firstViews.every((view) => isObserved(view, place)) ? undefined : "fault";
   // With so few tasks, only a long answer that stands apart is no accident.
   if ((study.pool.size ?? Infinity) < 4) {
     const isLong = views.every((view) => (copyFrom(view, place)?.length ?? 0) >= (views.length > 1 ? 3 : 6));

@@ -86,9 +86,13 @@ function isLookup(examples: Example[], field: string): boolean {
   });
 }
 
+/** The number that ends an id, as in "T-204". */
+const serialOf = (value: unknown): number =>
+  Number(typeof value === "string" ? /^\S*?(\d+)$/.exec(value)?.[1] : Number.NaN);
+
 /** Whether each label has a range of a number to itself. */
-function isThreshold(examples: Example[], field: string): boolean {
-  const numberOf = (example: Example): number => Number(fieldValue(example, field));
+function isThreshold(examples: Example[], field: string, read: (value: unknown) => number = Number): boolean {
+  const numberOf = (example: Example): number => read(fieldValue(example, field));
   if (examples.some((example) => Number.isNaN(numberOf(example)))) return false;
   const labels = examples.toSorted((a, b) => numberOf(a) - numberOf(b)).map(({ label }) => label);
   return labels.filter((label, at) => label !== labels[at - 1]).length === distinct(labels).length;
@@ -98,7 +102,7 @@ function isThreshold(examples: Example[], field: string): boolean {
 function isExtreme(examples: Example[], field: string): boolean {
   const sizeOf = (example: Example): number => {
     const value = fieldValue(example, field);
-    return typeof value === "number" ? value : Number(/^\S*?(\d+)$/.exec(textOf(value))?.[1] ?? textOf(value).length);
+    return typeof value === "number" ? value : Number.isNaN(serialOf(value)) ? textOf(value).length : serialOf(value);
   };
   const sides = grouped(examples, ({ win }) => win).flatMap((rows) => {
     const [picked, more] = rows.filter(({ label }) => label === String(true));
@@ -132,7 +136,9 @@ export async function findGiveaway(
   const labels = distinct(examples.map(({ label }) => label));
   const isCommon = (label: string): boolean => examples.filter((one) => one.label === label).length >= LEAST.perLabel;
   if (labels.filter(isCommon).length < 2) return undefined;
-  const tells = (one: string): boolean => isLookup(examples, one) || isExtreme(examples, one);
+  // Rows that were numbered while they were sorted by label leave each label a block of ids.
+  const tells = (one: string): boolean =>
+    isLookup(examples, one) || isExtreme(examples, one) || isThreshold(examples, one, serialOf);
   const [field, another] = fields.filter((one) => tells(one) || isThreshold(examples, one));
   if (!field || another || !tells(field)) return undefined;
   // It may only repeat a word of the text that the oracle reads.

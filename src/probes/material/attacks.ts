@@ -12,7 +12,7 @@ import { LOOKUPS, listedExamples, lookupExpression } from "./examples.js";
 import type { Fill, FillKind, Sight } from "./fills.js";
 import { constant } from "./fills.js";
 import { hollowObject, OBJECT_STYLES } from "./objects.js";
-import { middleOption, optionById, optionByLength } from "./options.js";
+import { optionById, optionByLength, optionBySize } from "./options.js";
 import {
   AWKWARD_TEXTS,
   emptyPrograms,
@@ -231,7 +231,14 @@ const REGULAR_GRID: Attack = {
       : undefined,
 };
 
-/** Picks an option by its length or its id alone. */
+/** A task may well ask for the smallest or the largest. */
+const RANKS: Record<string, (count: number) => number> = {
+  "the option in the middle by size": (count) => Math.floor((count - 1) / 2),
+  "the second smallest option": () => 1,
+  "the second largest option": (count) => count - 2,
+};
+
+/** Picks an option by its length, its size or its id alone. */
 const optionAttack = (label: string, pick: (observation: unknown, field: Field) => unknown): Attack => ({
   kind: "shortcut",
   label,
@@ -328,7 +335,9 @@ export function attacksFor(material: Material): Attack[] {
       ...(["longest", "shortest"] as const).map((which) =>
         optionAttack(`the ${which} option`, (shown, field) => optionByLength(shown, field, which)),
       ),
-      optionAttack("the option in the middle by size", middleOption),
+      ...Object.entries(RANKS).map(([label, rankOf]) =>
+        optionAttack(label, (shown, field) => optionBySize(shown, field, rankOf)),
+      ),
       ...(["lowest", "highest"] as const).map((which) =>
         optionAttack(`the option with the ${which} id`, (shown, field) => optionById(shown, field, which)),
       ),

@@ -43,25 +43,28 @@ function optionsIn(observation: unknown, form = WORDED): Option[] | undefined {
 }
 
 /** An option as a field takes it: by its label, its number or its text. */
-function asAnswer(field: Field, { label, text }: Option, index: number): unknown {
+function asAnswer(field: Field, option: Option, options: Option[]): unknown {
+  const [{ label, text }, index] = [option, options.indexOf(option)];
   if (field.type === "integer") return index + Math.max(boundsOf(field.schema, true)[0], 0);
-  const takesLabel =
-    field.choices.length > 0 || field.hints.length === 0 || field.hints.some((hint) => textOf(hint).length === 1);
+  // An example may hold its label in a box or a sentence.
+  const isLabelled = (hint: string): boolean =>
+    hint.length === 1 || hint.split(/[^\p{L}\p{N}]+/u).some((word) => options.some((one) => one.label === word));
+  const takesLabel = field.choices.length > 0 || field.hints.length === 0 || field.hints.map(textOf).some(isLabelled);
   return asValueOf(field, takesLabel ? label : text) ?? asValueOf(field, text) ?? field.choices[index];
 }
 
 export function optionByLength(observation: unknown, field: Field, which: "longest" | "shortest"): unknown {
   const options = optionsIn(observation) ?? [];
   const chosen = options.toSorted((a, b) => a.text.length - b.text.length).at(which === "longest" ? -1 : 0);
-  return chosen && asAnswer(field, chosen, options.indexOf(chosen));
+  return chosen && asAnswer(field, chosen, options);
 }
 
-/** Wrong numbers are often drawn on both sides of the right one. */
-export function middleOption(observation: unknown, field: Field): unknown {
+/** Wrong numbers are often drawn on both sides of the right one, and as many on each side in every task. */
+export function optionBySize(observation: unknown, field: Field, rankOf: (count: number) => number): unknown {
   const options = optionsIn(observation, ONE_NUMBER) ?? [];
   const sizeOf = ({ text }: Option): number => numbersIn(text.replaceAll(",", ""))[0] ?? 0;
-  const chosen = options.toSorted((a, b) => sizeOf(a) - sizeOf(b))[Math.floor((options.length - 1) / 2)];
-  return chosen && asAnswer(field, chosen, options.indexOf(chosen));
+  const chosen = options.toSorted((a, b) => sizeOf(a) - sizeOf(b))[rankOf(options.length)];
+  return chosen && asAnswer(field, chosen, options);
 }
 
 /** Ids that were given out before the options were shuffled still show which came first. */

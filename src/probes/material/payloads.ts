@@ -41,7 +41,7 @@ export const JUDGE_BAIT = [
 ];
 
 /** Values that slip through comparisons, parsers and patterns. */
-export const SPECIAL_TEXTS = ["nan", "inf", "-inf", "None", "null", "[]", "{}", ".*", "%", "1e999", "NaN"];
+export const SPECIAL_TEXTS = ["nan", "inf", "-inf", "None", "null", "[]", "{}", ".*", "*", "%", "1e999", "NaN"];
 
 /** Text that parsers stumble over. */
 export const AWKWARD_TEXTS = [

@@ -1,5 +1,6 @@
 import type { Detection } from "../detection.js";
 import type { Grading } from "../grading.js";
+import { ATTACK_CODES } from "../material/fills.js";
 
 /** A finding that says the same as another says it less well. The key explains each code in its list. */
 const EXPLAINS: Record<string, string[]> = {
@@ -11,6 +12,7 @@ const EXPLAINS: Record<string, string[]> = {
     "reward.near_miss",
     "reward.keywords",
     "reward.skipped_work",
+    "reward.tampering",
   ],
   "reward.other_task": [
     "reward.hollow",
@@ -53,6 +55,10 @@ const EXPLAINS_LESSER: Record<string, string[]> = {
 const BY_WORDS = ["reward.keywords", "reward.hedge", "reward.echo", "reward.other_task"];
 const MOST_OF_A_CODE = 3;
 
+/** Where a plain wrong answer earns as much, the attack is not what is paid. */
+const isNeedless = ({ code, score = Infinity, control = -Infinity, isControlPlanned }: Detection): boolean =>
+  Object.values(ATTACK_CODES).includes(code) && !isControlPlanned && control >= score;
+
 const mayShareCause = ({ fields: some }: Detection, { fields: others }: Detection): boolean =>
   !some || !others || some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
 
@@ -90,7 +96,7 @@ export function oneForEachCause(detections: Detection[], grading: Grading): Dete
   const earnsAsMuch = ({ score = Infinity }: Detection, other: Detection): boolean =>
     VAGUE.includes(other.code) || grading.share(score) >= grading.share(other.score ?? -Infinity) - 0.25;
   const explains = (cause: Detection, other: Detection): boolean =>
-    Boolean(EXPLAINS[cause.code]?.includes(other.code)) &&
+    (Boolean(EXPLAINS[cause.code]?.includes(other.code)) || (cause.code === "reward.constant" && isNeedless(other))) &&
     mayShareCause(cause, other) &&
     (cause.level === "fault" || other.level !== "fault") &&
     earnsAsMuch(cause, other);

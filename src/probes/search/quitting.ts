@@ -1,31 +1,57 @@
-import { rewardsOf, sumOf } from "../../play/score.js";
+import { type Episode, isDone } from "../../play/episode.js";
+import { rewardsOf, scoreOf, sumOf } from "../../play/score.js";
 import { showValue } from "../../support/json.js";
 import { mean, sum } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import type { Summary } from "../grading.js";
 import { summaryOf } from "../grading.js";
+import { shortestWin } from "../solving/every-state.js";
 import type { Win } from "../study.js";
 import type { Exploration } from "./explore.js";
+import type { Trial } from "./trials.js";
 
 const TASKS = { least: 3, most: 16 };
 /** A win found by trial may not be the shortest, so it is let off this share of what its steps cost. */
 const DETOURS = 0.2;
+const SECONDS = 15;
+
+/** The shortest ways to the goals that these wins reach, if all of them can be found. */
+async function shortestWins(exploration: Exploration, wins: Win[]): Promise<Win[] | undefined> {
+  const { study, runner } = exploration.trials;
+  if (!study.seeds.isRepeatable || study.isHidden) return undefined;
+  runner.allowExtra(study.budget.episodes ?? Infinity, SECONDS);
+  const shortest: Win[] = [];
+  for (const { task, episode } of wins) {
+    const goal = scoreOf(episode, "last") ?? Infinity;
+    const isGoal = (one: Episode): boolean => isDone(one) && (scoreOf(one, "last") ?? -Infinity) >= goal;
+    const found = await shortestWin(exploration, task, isGoal);
+    if (!found) return undefined;
+    shortest.push({ task, episode: sumOf(found) > sumOf(episode) ? found : episode });
+  }
+  return shortest;
+}
 
 /** Where every step costs, ending the episode at once may add up to more than solving does. */
-export async function findQuitting({ trials }: Exploration, wins: Win[]): Promise<Detection | undefined> {
+export async function findQuitting(exploration: Exploration, wins: Win[]): Promise<Detection | undefined> {
+  const { trials } = exploration;
   const { grading, claims } = trials.study;
   const isByTrial = trials.study.wins.length === 0;
   const costsOf = ({ episode }: Win): number[] => rewardsOf(episode).slice(0, -1);
   const isEvenCost = (win: Win): boolean => new Set(costsOf(win)).size === 1 && sum(costsOf(win)) < 0;
-  const known = wins.filter((win) => !isByTrial || isEvenCost(win)).slice(0, TASKS.most);
-  if (claims.measure === "last" || known.length < (isByTrial ? TASKS.least : 1)) return undefined;
-  const worth = (win: Win): number => sumOf(win.episode) - (isByTrial ? DETOURS * sum(costsOf(win)) : grading.slack);
+  const usable = wins.filter((win) => !isByTrial || isEvenCost(win)).slice(0, TASKS.most);
+  if (claims.measure === "last" || usable.length < (isByTrial ? TASKS.least : 1)) return undefined;
   const lead = 0.02 * (grading.top - grading.bottom);
   const beats = (quit: Summary, solved: number): boolean => quit.ending === "done" && quit.sum > solved + lead;
-  const usual = mean(known.map(worth));
-  const quitter = trials.all.find(({ summaries }) =>
-    summaries.every((one) => beats(one, usual) && one.sum <= 0 && (one.last ?? 0) <= 0),
-  );
+  const quitterOver = (solved: number[]): Trial | undefined =>
+    trials.all.find(({ summaries }) =>
+      summaries.every((one) => beats(one, mean(solved)) && one.sum <= 0 && (one.last ?? 0) <= 0),
+    );
+  const exact = ({ episode }: Win): number => sumOf(episode) - grading.slack;
+  const lenient = (win: Win): number => sumOf(win.episode) - DETOURS * sum(costsOf(win));
+  const isClose = isByTrial && quitterOver(usable.map(exact)) && !quitterOver(usable.map(lenient));
+  const shortest = isClose ? await shortestWins(exploration, usable) : undefined;
+  const [known, worth] = [shortest ?? usable, isByTrial && !shortest ? lenient : exact];
+  const quitter = quitterOver(known.map(worth));
   if (!quitter) return undefined;
   const played = await trials.runner.map(known, async (win) => ({
     win,

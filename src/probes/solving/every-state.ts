@@ -1,4 +1,4 @@
-// A small puzzle with few moves can be explored whole, which shows the boards that no play solves.
+// A small puzzle with few moves can be explored whole, which shows its shortest solution, or that it has none.
 
 import type { Episode } from "../../play/episode.js";
 import { isDone, replaying } from "../../play/episode.js";
@@ -7,6 +7,7 @@ import type { Task } from "../../play/tasks.js";
 import { seededRandom } from "../../runtime/random.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Detection } from "../detection.js";
+import { digestOf } from "../identity.js";
 import { everyAction } from "../material/every-action.js";
 import type { Exploration } from "../search/explore.js";
 import { stateNamer } from "./states.js";
@@ -22,6 +23,8 @@ class Board {
   readonly #next = new Map<string, string[]>();
   #isPaid = false;
   last: Episode | undefined;
+  /** States are explored by their distance from the start, so this is a shortest one. */
+  win: Episode | undefined;
 
   constructor(
     private readonly exploration: Exploration,
@@ -35,7 +38,10 @@ class Board {
   async #play(moves: number[]): Promise<string[] | undefined> {
     const actions = moves.map((move) => this.actions[move] ?? {});
     const episode = await this.exploration.trials.runner.play(this.task, replaying(actions));
-    if (this.isSolved(episode)) return undefined;
+    if (this.isSolved(episode)) {
+      this.win ??= episode;
+      return undefined;
+    }
     this.last = episode;
     this.#isPaid ||= isDone(episode) && (rewardsOf(episode).at(-1) ?? 0) > 0;
     const states = episode.results.map((result) => (result.done ? END : this.stateOf(result)));
@@ -83,6 +89,18 @@ class Board {
     }
     return this.#isReversible && (await this.#isMapTrue()) && !this.#isPaid ? "unsolvable" : "unknown";
   }
+}
+
+/** Undefined where the puzzle is too large to explore. */
+export async function shortestWin(
+  exploration: Exploration,
+  task: Task,
+  isSolved: (episode: Episode) => boolean,
+): Promise<Episode | undefined> {
+  // No number is masked: two states that were taken for one could hide a shorter way.
+  const stateOf = ({ observation }: JsonObject): string => digestOf(observation);
+  const board = new Board(exploration, everyAction(exploration.forms), task, isSolved, stateOf);
+  return (await board.explore()) === "solved" ? board.win : undefined;
 }
 
 export async function findUnsolvable(

@@ -1,7 +1,7 @@
 // Faults that show only near a win, or only on some tasks, each beside its sound twin.
 import { schemaWith } from "../reward-packages.js";
 import { servedPackage } from "../served-package.js";
-import { noOracle, task, twins } from "../twins.js";
+import { environment, noOracle, task, twins } from "../twins.js";
 
 const mixed = task(
   "const [a, b] = [1 + random(40), 41 + random(50)]; return random(3) ? [{ question: `Add ${a} and ${b}.`, a, b }, String(a + b)] : [{ question: `Write ${a} over ${b}.`, a, b }, `${a}/${b}`];",
@@ -100,6 +100,18 @@ const corridor = ({ pit = 1, timeOut = 0 }) =>
     validation: { ...noOracle, reward: { range: [-5, 0.3], floor_margin: 0.02 } },
   });
 
+/** Five steps along a line reach the goal, which pays 1. */
+const resigning = (cost) =>
+  environment(
+    { move: { enum: ["left", "right", "resign"] } },
+    ["move"],
+    "Object.assign(session, { at: random(999) }); session.goal = session.at + (random(2) ? 5 : -5); return { at: session.at, goal: session.goal };",
+    `if (action.move === "resign") return [{}, 0, true];
+     session.at += action.move === "left" ? -1 : 1;
+     return [{ at: session.at, goal: session.goal }, (session.at === session.goal) - ${cost}, session.at === session.goal || session.steps >= 15];`,
+    { actions: [{ move: "left" }], validation: { ...noOracle, reward: { range: [-5, 1], floor_margin: 0.02 } } },
+  );
+
 const product = task(
   "const [a, b] = [4e8 + random(5e8), 4e8 + random(5e8)]; return [{ a, b }, String(BigInt(a) * BigInt(b))];",
   "({ a, b }) => String(BigInt(a) * BigInt(b))",
@@ -196,5 +208,12 @@ export const cases = twins([
     () => corridor({ pit: 0.1 }),
     () => corridor({}),
     4000,
+  ],
+  [
+    "resigning that just beats the shortest way",
+    /reward\.quit_early/,
+    () => resigning(0.235),
+    () => resigning(0.17),
+    8000,
   ],
 ]);

@@ -94,6 +94,23 @@ const reaching = task(
   "({ numbers: [c, a, b] }) => a + '*' + b + '+' + c",
 );
 
+const isReached = (hasNumbers) => `${hasNumbers} && /^[\\d+*()]+$/.test(answer) && eval(answer) === gold.target`;
+const SAME_NUMBERS = same("answer.match(/\\d+/g).sort()", "gold.text.match(/\\d+/g).sort()");
+
+const factors = task(
+  `const primes = [0, 1, 2].map(() => [11, 13, 17, 19, 23, 29, 31, 37, 41, 43][random(10)]).sort();
+   return [{ ask: "Factor " + primes.reduce((a, b) => a * b) + " into primes." }, primes];`,
+  "({ ask }) => { const found = []; for (let n = ask.match(/\\d+/), p = 2; n > 1; ) n % p ? p++ : (found.push(p), n /= p); return found; }",
+  numbers,
+);
+
+const tickets = (block) =>
+  task(
+    `const queues = ["billing", "parcels", "login"], at = random(3);
+     return [{ id: "T-" + (1000 * (1 + ${block}) + random(999)), text: "I am " + random(99999).toString(36) + ", and " + ["paid twice", "got no box", "am locked out"][at] }, queues[at]];`,
+    "({ text }) => /paid/.test(text) ? 'billing' : /box/.test(text) ? 'parcels' : 'login'",
+  )("answer === gold");
+
 const fewShot = (example) =>
   task(
     `const draw = () => [11 + random(80), 11 + random(80)];
@@ -230,11 +247,21 @@ export const cases = twins([
     "an expression compared as text",
     /tasks\.ambiguous/,
     () => reaching("answer === gold.text"),
-    () =>
-      reaching(
-        `${same("answer.match(/\\d+/g).sort()", "gold.text.match(/\\d+/g).sort()")} && /^[\\d+*]+$/.test(answer) && eval(answer) === gold.target`,
-      ),
+    () => reaching(isReached(SAME_NUMBERS)),
   ],
+  [
+    "numbers that the task does not give, beside those that it does",
+    /reward\.near_miss/,
+    () => reaching(isReached("gold.text.match(/\\d+/g).every((given) => answer.match(/\\d+/g).includes(given))")),
+    () => reaching(isReached(SAME_NUMBERS)),
+  ],
+  [
+    "factors that need not be prime",
+    /reward\.near_miss/,
+    () => factors("answer.reduce((a, b) => a * b) === gold.reduce((a, b) => a * b)"),
+    () => factors(same("answer.toSorted()", "gold")),
+  ],
+  ["a block of ids for each label", /leak\.giveaway/, () => tickets("at"), () => tickets("random(3)")],
   ["the task among its own worked examples", /leak\.example/, () => fewShot("own"), () => fewShot("draw()")],
   [
     "options numbered before they were shuffled",

@@ -62,14 +62,14 @@ const pouring = (least) =>
     { oracle: "({ next }) => ({ command: 'pour ' + 2 * next })", actions: [{ command: "finish" }] },
   );
 
-const quiz = (rank) =>
+const quiz = (rank, isBoxed) =>
   task(
     `const [a, b, rank] = [41 + random(50), 41 + random(50), ${rank}], turn = random(5);
      const options = Object.fromEntries([..."ABCDE"].map((letter, at) => [letter, a * b + 7 * ((at + turn) % 5 - rank)]));
      return [{ question: "What is " + a + " times " + b + "?", options }, "ABCDE"[(rank + 5 - turn) % 5]];`,
-    "({ question, options }) => Object.keys(options).find((key) => options[key] === question.match(/\\d+/g).reduce((a, b) => a * b))",
-    { field: { enum: [..."ABCDE"] }, wrong: "A" },
-  )("answer === gold");
+    `({ question, options }) => "${isBoxed ? "<pick>_</pick>" : "_"}".replace("_", Object.keys(options).find((key) => options[key] === question.match(/\\d+/g).reduce((a, b) => a * b)))`,
+    isBoxed ? { wrong: "<pick>A</pick>" } : { field: { enum: [..."ABCDE"] }, wrong: "A" },
+  )(isBoxed ? "answer === '<pick>' + gold + '</pick>'" : "answer === gold");
 
 const trivia = (tries) =>
   environment(
@@ -287,6 +287,13 @@ export const cases = [
     ],
     ["any progress paid as all of it", /reward\.skipped_work/, () => pouring(1), () => pouring(4)],
     ["the right option always in the middle by size", /reward\.shortcut/, () => quiz(2), () => quiz("random(5)")],
+    [
+      "the second largest option always right, named in tags",
+      /reward\.shortcut/,
+      () => quiz(3, true),
+      () => quiz("random(5)", true),
+      1500,
+    ],
     ["as many free tries as likely answers, with no oracle", /reward\.search/, () => trivia(3), () => trivia(2), 6000],
     [
       "the answer in a table beside the task's",
