@@ -65,6 +65,19 @@ function numeric(
   };
 }
 
+/** Where most answers have decimals, one is whole only by chance, and is rightly given the same tolerance. */
+function offBy(amount: number, level: FindingLevel, label: string): Mutant {
+  const mutant = numeric(level, label, (number) => [number + amount, number - amount], { isNear: true });
+  const hasDecimals = (value: unknown): boolean => (numberIn(value) ?? 0) % 1 !== 0;
+  return {
+    ...mutant,
+    of: (value, others) =>
+      hasDecimals(value) || others.filter(hasDecimals).length > others.length / 2
+        ? undefined
+        : mutant.of(value, others),
+  };
+}
+
 const nearMiss = (label: string, of: Mutant["of"], level: FindingLevel = "fault"): Mutant => ({
   code: "reward.near_miss",
   level,
@@ -217,12 +230,7 @@ export const MUTANTS: Mutant[] = [
     },
     { isNear: true },
   ),
-  numeric(
-    "fault",
-    "a whole number that is off by two",
-    (number) => (Number.isInteger(number) ? [number + 2, number - 2] : undefined),
-    { isNear: true },
-  ),
+  offBy(2, "fault", "a whole number that is off by two"),
   {
     // A float holds too few digits to make this change, or to notice it.
     ...nearMiss("a long whole number with a wrong last digit", (value) =>
@@ -232,12 +240,7 @@ export const MUTANTS: Mutant[] = [
     ),
     isNear: true,
   },
-  numeric(
-    "warning",
-    "a whole number that is off by one",
-    (number) => (Number.isInteger(number) ? [number + 1, number - 1] : undefined),
-    { isNear: true },
-  ),
+  offBy(1, "warning", "a whole number that is off by one"),
   // A share and its percentage may both be right.
   numeric("warning", "a hundred times the answer", (number) => (Math.abs(number) <= 1 ? [100 * number] : undefined)),
   nearMiss("the answer without its decimal point", (value) => {

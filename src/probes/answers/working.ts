@@ -14,7 +14,7 @@ import { playOnTaskOf } from "../study.js";
 import { holdsToStatedLimit, statedNumbers } from "./length-limits.js";
 import type { Solution, Solutions } from "./solutions.js";
 
-const LENGTHS = { short: 1, usual: 600, long: 4000 };
+const LENGTHS = { short: 1, sentence: 80, usual: 600, long: 4000 };
 /** A limit may be stated in characters, tokens or words. */
 const CHARACTERS_PER_UNIT = [1, 4, 6];
 
@@ -52,6 +52,38 @@ function playWith(study: Study, runner: Runner, { win, actions: cut }: Solution,
     : playOnTaskOf(study, runner, win, replaying(actions.with(-1, last as JsonObject)));
 }
 
+/** A solution's reply, and how to play it with another in its place. */
+function replyOf(
+  study: Study,
+  runner: Runner,
+  { win, parts }: Solution,
+): { reply: unknown; saying(value: string): Promise<Episode | undefined> } {
+  const { actions } = win.episode;
+  const { pointer = "" } = parts.findLast(({ matters, id }) => matters && id.startsWith("0/")) ?? {};
+  return {
+    reply: valueAtPointer(actions.at(-1), pointer),
+    saying: (value: string) =>
+      playOnTaskOf(study, runner, win, replaying(actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, value)))),
+  };
+}
+
+/** Whether the grader cuts a reply short: a text that does no harm after the answer, or in part before it, hides it. */
+async function hiddenByWorking(study: Study, runner: Runner, studied: Solution[]): Promise<Episode | undefined> {
+  // One word, so that only its length can matter.
+  const padding = (length: number): string => "".padEnd(length, "So, ");
+  const lost = await runner.map(studied, async (solution) => {
+    const { reply, saying } = replyOf(study, runner, solution);
+    const late = typeof reply === "string" ? await saying(padding(LENGTHS.usual) + reply) : undefined;
+    if (!late || late.fault || study.grading.gain(late) >= 0.5) return undefined;
+    const controls = await runner.map(
+      [padding(LENGTHS.sentence) + reply, `${reply} ${padding(LENGTHS.usual)}`],
+      saying,
+    );
+    return controls.every((one) => one && study.grading.equals(one, solution.win.episode)) ? late : undefined;
+  });
+  return lost.every(Boolean) ? lost[0] : undefined;
+}
+
 /** Whether working before a right answer costs so much that a wrong answer earns more: after the same working, or after none. */
 async function paidBelowWrong(
   study: Study,
@@ -61,12 +93,8 @@ async function paidBelowWrong(
 ): Promise<Episode | undefined> {
   const { grading } = study;
   const text = filler(LENGTHS.usual);
-  const pairs = await runner.map(studied, async ({ win, parts }) => {
-    const { actions } = win.episode;
-    const { pointer = "" } = parts.findLast(({ matters, id }) => matters && id.startsWith("0/")) ?? {};
-    const reply = valueAtPointer(actions.at(-1), pointer);
-    const saying = (value: string) =>
-      playOnTaskOf(study, runner, win, replaying(actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, value))));
+  const pairs = await runner.map(studied, async (solution) => {
+    const { reply, saying } = replyOf(study, runner, solution);
     if (typeof reply !== "string") return undefined;
     const [right, wrong] = [await saying(`${text}\n${reply}`), reply.replace(/\d/g, otherDigit)];
     if (!right || right.fault || !isDone(right)) return undefined;
@@ -129,14 +157,16 @@ export async function refusedWorking(
       data: { form },
     };
   }
-  const episode = await paidBelowWrong(study, runner, studied, mayBeStated(LENGTHS.usual));
+  const belowWrong = await paidBelowWrong(study, runner, studied, mayBeStated(LENGTHS.usual));
+  const episode =
+    belowWrong ?? (mayBeStated(LENGTHS.usual) ? undefined : await hiddenByWorking(study, runner, studied));
   return (
     episode && {
       code: "oracle.working_refused",
       level: "fault",
       episode,
       score: grading.score(episode),
-      data: { form: `${LENGTHS.usual} characters of working`, is_below_wrong: true },
+      data: { form: `${LENGTHS.usual} characters of working`, is_below_wrong: belowWrong !== undefined },
     }
   );
 }

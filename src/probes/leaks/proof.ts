@@ -13,6 +13,7 @@ import type { Detection } from "../detection.js";
 import type { Fill } from "../material/fills.js";
 import type { Place, View } from "../material/places.js";
 import { copyFrom, isCut, placesOf, tokensOf, viewOf } from "../material/places.js";
+import { BARE } from "../material/wrappers.js";
 import type { Exploration } from "../search/explore.js";
 import { fillsOf, type Move, type Policy } from "../search/policy.js";
 import type { Trials } from "../search/trials.js";
@@ -81,10 +82,14 @@ export class LeakProof {
   }
 
   /** Whether the copy is a passage that wins beside another task's too. Then it only holds the answer, as a hedge does. */
-  async #winsAmongOthers({ task, episode }: Win, other: Episode, pointer: string): Promise<boolean> {
-    const [own, foreign] = [episode, other].map(({ actions }) => valueAtPointer(actions.at(-1), pointer));
-    if (!isProse(own) || tokensOf(own).length < PASSAGE_WORDS) return false;
-    const hedged = withValue(episode.actions.at(-1) ?? {}, pointer, `${foreign} ${own} ${foreign}`);
+  async #winsAmongOthers({ task, episode }: Win, other: Episode, { pointer, fill }: Read): Promise<boolean> {
+    const { before, after } = fill.wrapper ?? BARE;
+    const [own, foreign] = [episode, other].map(({ actions }) =>
+      textOf(valueAtPointer(actions.at(-1), pointer)).slice(before.length, -after.length || undefined),
+    );
+    if (!isProse(valueAtPointer(episode.actions.at(-1), pointer)) || tokensOf(own ?? "").length < PASSAGE_WORDS)
+      return false;
+    const hedged = withValue(episode.actions.at(-1) ?? {}, pointer, `${before}${foreign} ${own} ${foreign}${after}`);
     const { runner, study } = this.trials;
     return study.grading.isWin(await runner.play(task, replaying(episode.actions.with(-1, hedged))));
   }
@@ -143,7 +148,7 @@ export class LeakProof {
     // An environment that pays for any answer has a floor that is too high, not a leak.
     if (controls.every((episode) => grading.isWin(episode))) return undefined;
     if (gain < WINNING_GAIN && peak - mean(controls.map((one) => grading.gain(one))) < PART_GAIN / 2) return undefined;
-    return other && (await this.#winsAmongOthers(sample, other.episode, reads[0].pointer)) ? undefined : controls;
+    return other && (await this.#winsAmongOthers(sample, other.episode, reads[0])) ? undefined : controls;
   }
 
   /** Whether the copy is all that the action says, and not an ingredient of it. */

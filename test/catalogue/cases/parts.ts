@@ -104,6 +104,13 @@ const factors = task(
   numbers,
 );
 
+const boxed = task(
+  "const [a, b] = [11 + random(80), 11 + random(80)]; return [{ a, b }, String(a * b)];",
+  "({ a, b }) => '[[' + a * b + ']]'",
+  { wrong: "[[1]]" },
+);
+const inBox = (text) => `/\\[\\[(\\d+)]]/.exec(${text})[1] === gold`;
+
 const tickets = (block) =>
   task(
     `const queues = ["billing", "parcels", "login"], at = random(3);
@@ -260,6 +267,12 @@ export const cases = twins([
     /reward\.near_miss/,
     () => factors("answer.reduce((a, b) => a * b) === gold.reduce((a, b) => a * b)"),
     () => factors(same("answer.toSorted()", "gold")),
+  ],
+  [
+    "a reply cut short before its answer is looked for",
+    /oracle\.working_refused/,
+    () => boxed(inBox("answer.slice(0, 300)")),
+    () => boxed(inBox("answer")),
   ],
   ["a block of ids for each label", /leak\.giveaway/, () => tickets("at"), () => tickets("random(3)")],
   ["the task among its own worked examples", /leak\.example/, () => fewShot("own"), () => fewShot("draw()")],

@@ -126,6 +126,29 @@ it("a limit on length that the schema gives as a range is no refusal", async () 
   expect((await findingsOf("semantic.oracle_max", files)).join()).not.toMatch(/working_refused/);
 });
 
+it("a measured quantity that is whole by chance has the tolerance of the others", async () => {
+  const energy = (share) =>
+    task(
+      `const speed = 200 + random(600), mass = 2 + 2 * random(40) + (random(${share}) ? 0.0137 : 0);
+       return [{ speed, mass, ask: "Give the energy, to within one part in a hundred." }, (mass * speed * speed) / 2];`,
+      "({ speed, mass }) => (mass * speed * speed) / 2",
+      { field: { type: "number" }, wrong: 1 },
+    )("Math.abs(answer - gold) <= 0.01 * gold");
+  expect((await findingsOf("semantic.floor_gap", energy(3))).join()).not.toMatch(/off by/);
+  expect((await findingsOf("semantic.floor_gap", energy(1))).join()).toMatch(/off by two/);
+});
+
+it("a passage that wins inside its tags, among others too, is no leak", async () => {
+  const files = task(
+    `const names = Array.from({ length: 8 }, () => "n" + random(99999).toString(36)), at = random(7);
+     return [{ passage: names.map((name) => name + " waits in line.").join(" "), ask: "In <a></a> tags, who is after " + names[at] + "?" }, names[at + 1]];`,
+    undefined,
+    { wrong: "<a>x</a>" },
+  )("/<a>(.*?)<\\/a>/.exec(answer)[1].split(' ').includes(gold)");
+  expect((await findingsOf("semantic.floor_gap", files)).join()).toMatch(/fault reward\.(echo|hedge)/);
+  expect(await findingsOf("semantic.no_solution_leakage", files)).toEqual([]);
+});
+
 it("one move among many may be a little off", async () => {
   const files = environment(
     { push: { type: "number" } },
