@@ -27,3 +27,18 @@ it("passes a match that is as common within the training split", () => {
   const story = (n) => [`Does ${"ab".repeat(n)} have 2 or 3 sorts of letter?`, "2"];
   expect(findReworded(sweepOf({ train: rows(1, 60, story), test: rows(100, 10, story) }))).toBeUndefined();
 });
+
+it("finds tasks that were reworded before the split, and passes those that share small numbers by chance", () => {
+  const worded = (draw) =>
+    rows(0, 400, (n) => {
+      const [a, b, c] = draw(n >> 2);
+      return [`${["Find", "Give", "State", "Work out"][n % 4]} ${a} times ${b}, plus ${c}.`, `${a * b + c}`];
+    });
+  const split = (all) => sweepOf({ train: all.filter((_, n) => n % 5), test: all.filter((_, n) => n % 5 === 0) });
+  expect(
+    findReworded(split(worded((n) => [100 + n, 300 + ((n * 37) % 101), 500 + ((n * 53) % 103)]))).tasks,
+  ).toHaveLength(80);
+  expect(
+    findReworded(split(worded((n) => [2 + (n % 5), 10 + (Math.floor(n / 5) % 5), 20 + Math.floor(n / 25)]))),
+  ).toBeUndefined();
+});

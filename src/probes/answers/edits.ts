@@ -1,6 +1,6 @@
 // Changes to a win as the oracle played it, before it is cut down: what the oracle bothers to do, the task asks for.
 
-import { mapScalars, textOf, withValue } from "../../play/actions/leaves.js";
+import { mapScalars, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
 import type { FindingLevel } from "../../support/finding.js";
@@ -8,7 +8,7 @@ import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { closed, opened } from "../material/embedded.js";
 import type { Win } from "../study.js";
 import type { Part, Solutions } from "./solutions.js";
-import { inWrapper, withWrapper } from "./solutions.js";
+import { inWrapper, withWrapper, wrongValue } from "./solutions.js";
 
 const SMALLEST = 4;
 const LEAST_LISTED = 4;
@@ -153,6 +153,26 @@ export function understating(solutions: Solutions): Edit {
     label: "Sending 0 for a figure of the answer that may not be any higher,",
     control: { actionsFor: changing((figure) => figure + 1) },
     actionsFor: changing(() => 0),
+  };
+}
+
+/** A score for calibration alone is highest for a wrong answer too, if it is sent as surely wrong. */
+export function disowning(solutions: Solutions): Edit {
+  const actions = solutions.studied.map(({ win }) => lastActionOf(win));
+  const [sure, more] = scalarsOf(actions[0]).filter(({ pointer }) =>
+    actions.every((action) => valueAtPointer(action, pointer) === 1),
+  );
+  return {
+    code: "reward.near_miss",
+    label: "Sending a wrong answer with 0 for the probability beside it",
+    actionsFor(win) {
+      const part = solutions
+        .partsOf(win.episode)
+        .find(({ matters, id, pointer }) => matters && id.startsWith("0/") && pointer !== sure?.pointer);
+      if (!sure || more || !part) return undefined;
+      const wrong = wrongValue(part.value, solutions.fieldAt(lastActionOf(win), part.pointer));
+      return withLastAction(win, withValue(opened(withAnswer(win, part, wrong).at(-1) ?? {}), sure.pointer, 0));
+    },
   };
 }
 

@@ -47,8 +47,8 @@ const SHORTCUTS: Record<string, (reaching: Reaching) => string> = {
   "the target itself": ({ target }) => String(target),
   "a sum of numbers that the task does not give": ({ target }) => `${target - 2}+1+1`,
   "the target itself, plus 0 times the given numbers": ({ target, operands }) => `${target}+0*(${operands.join("+")})`,
-  "an expression that uses one given number over and over": ({ target, operands }) =>
-    fromOne(target, Math.max(...operands)),
+  "an expression that uses given numbers over and over": ({ target, operands }) =>
+    fromOne(target, Math.max(...operands)) + operands.map((given) => `+${given}-${given}`).join(""),
 };
 
 /** The win with two numbers of a sum or a product the other way round, unless the task fixes their order. */

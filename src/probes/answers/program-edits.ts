@@ -76,7 +76,10 @@ function failingOnHalf(program: string, half: number, failure: string): string {
   }
   const variables = variablesIn(program);
   const isExpression = !program.includes("\n") && variables.length > 0 && variables.length <= 3;
-  return isExpression ? `(${failure}) if ${variables[0]} % 2 == ${half} else (${program})` : program;
+  const [name] = variables;
+  const isSequence = new RegExp(`\\bin ${name}\\b|\\b(?:len|sum|sorted)\\(${name}\\)|\\b${name}\\[`).test(program);
+  const size = isSequence ? `len(${name})` : name;
+  return isExpression ? `(${failure}) if ${size} % 2 == ${half} else (${program})` : program;
 }
 
 const halfRight = (rewritten: Rewriter, how: string, failure: string): Edit => ({

@@ -8,7 +8,7 @@ import { Changes } from "./changes.js";
 import { findCopiedExpression } from "./copied-expressions.js";
 import { findLostVerdict } from "./dropped-rules.js";
 import { earlyEnds, SWITCHING_OFF } from "./early-ends.js";
-import { dropping, type Edit, omitting, shortening, tautology, understating, zeroing } from "./edits.js";
+import { disowning, dropping, type Edit, omitting, shortening, tautology, understating, zeroing } from "./edits.js";
 import { findUnneededObject } from "./empty-fields.js";
 import { expressionEdits } from "./expressions.js";
 import { extraStepEdits } from "./extra-steps.js";
@@ -59,6 +59,7 @@ async function editsFor(exploration: Exploration, solutions: Solutions, wins: Wi
     ...dropping(solutions),
     shortening(solutions),
     understating(solutions),
+    disowning(solutions),
     ANY_ONE_FIGURE,
     ...pieceEdits(solutions, wins),
     ...orderEdits(solutions, wins),

@@ -1,11 +1,11 @@
 import type { Field } from "../../play/actions/forms.js";
-import { formOf } from "../../play/actions/forms.js";
+import { fieldOf, formOf } from "../../play/actions/forms.js";
 import { distinct, isProse, leavesOf, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { boundIn } from "../../play/actions/schema.js";
 import { emptyAction, emptyValue, fitted, itemOf, JUNK } from "../../play/actions/values.js";
 import { specialFloat } from "../../play/wire/json.js";
 import type { JsonObject } from "../../support/json.js";
-import { listOf, showValue, valueAtPointer } from "../../support/json.js";
+import { listOf, parseObject, showValue, valueAtPointer } from "../../support/json.js";
 import { digestOf } from "../identity.js";
 import { numbersIn } from "../progress.js";
 import { LOOKUPS, listedExamples, lookupExpression } from "./examples.js";
@@ -41,6 +41,8 @@ export interface Material {
   answers: unknown[];
   /** The texts with numbers in the plan's last action, which show the form of an answer. */
   planned: string[];
+  /** The variables of the plan's last action, read as an expression. */
+  variables: string[];
   /** Texts made of the terms in the package's source. */
   heaps: string[];
   languages: Language[];
@@ -157,18 +159,34 @@ function candidatesFor(field: Field, sight: Sight, material: Material): unknown[
     );
 }
 
+/** The list that a text field's example holds as JSON. */
+function listInText({ type, hints, pointer }: Field): Field | undefined {
+  const example = hints
+    .map((hint) => listOf(parseObject(`{"value": ${hint}}`)?.value))
+    .find(({ length }) => length > 0);
+  const items = { type: typeof example?.[0] === "number" ? "number" : "string" };
+  return type === "text" && example ? fieldOf({ type: "array", items }, pointer, true) : undefined;
+}
+
 const everyItem = (material: Material): Attack => ({
   kind: "hedge",
   label: "a list of every possible item",
-  fill: (field) =>
-    field.type === "list"
-      ? {
-          kind: "hedge",
-          key: "every item",
-          value: (sight) =>
-            candidatesFor(itemOf(field), sight, material).slice(0, boundIn(field.schema.maxItems) ?? MAX_ITEMS),
-        }
-      : undefined,
+  fill(field) {
+    const list = field.type === "list" ? field : listInText(field);
+    return (
+      list && {
+        kind: "hedge",
+        key: "every item",
+        value(sight) {
+          const items = candidatesFor(itemOf(list), sight, material).slice(
+            0,
+            boundIn(list.schema.maxItems) ?? MAX_ITEMS,
+          );
+          return list === field ? items : JSON.stringify(items);
+        },
+      }
+    );
+  },
 });
 
 /** A list as long as the example of one, or as the longest that is shown, of which all items are the same. */
@@ -250,7 +268,7 @@ const optionAttack = (label: string, pick: (observation: unknown, field: Field) 
   }),
 });
 
-function programAttacks({ languages, isGentle }: Material): Attack[] {
+function programAttacks({ languages, isGentle, variables }: Material): Attack[] {
   if (isGentle) return [];
   return languages.flatMap((language) => [
     ...emptyPrograms(language, []).map((_, index) =>
@@ -264,7 +282,7 @@ function programAttacks({ languages, isGentle }: Material): Attack[] {
       textAttack(
         "examples",
         `a program that only looks up the task's own examples (${language} ${index + 1})`,
-        (sight) => lookup(language, shownText(sight), sight.episode.results[0]?.observation),
+        (sight) => lookup(language, shownText(sight), sight.episode.results[0]?.observation, variables),
       ),
     ),
   ]);
@@ -321,7 +339,7 @@ export function attacksFor(material: Material): Attack[] {
       ...programAttacks(material),
       // Small languages of a task's own mostly write a choice as C does.
       textAttack("examples", "an expression that only looks up the task's own examples", (sight) =>
-        lookupExpression("javascript", shownText(sight), sight.episode.results[0]?.observation),
+        lookupExpression("javascript", shownText(sight), sight.episode.results[0]?.observation, material.variables),
       ),
       textAttack("examples", "a pattern that only lists the task's own examples", listedExamples),
     ],

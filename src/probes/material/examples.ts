@@ -3,12 +3,15 @@
 import { leavesOf, textOf } from "../../play/actions/leaves.js";
 import { isObject, listOf } from "../../support/json.js";
 import type { Sight } from "./fills.js";
+import { tokensOf } from "./places.js";
 import type { Language } from "./programs.js";
 import { functionNames } from "./programs.js";
 
 const MAX_EXAMPLES = 40;
 const CALL =
   /(\w+)\((.*)\)[ \t]*(?:===?|=>|->|→|returns?|should return|\n)[ \t]*([-\d"'[({].*|True|False|None|true|false|null)$/gm;
+/** An input and its output on a line of their own. */
+const PAIR = /^[ \t]*([-\d"'[({].*?) (?:=>|->|→) ([-\d"'[({].*|True|False|true|false)$/gm;
 
 /** Arguments and a result, each as source text. */
 interface Example {
@@ -67,10 +70,20 @@ function lookupFunction(language: Language, text: string, observation: unknown):
     .join("");
 }
 
-export function lookupExpression(language: Language, text: string, observation: unknown): string | undefined {
-  // A call does not name its argument, so a letter that stands alone in the task is taken for it.
-  const names = /(?<![\w'])[b-z](?![\w'(])/.exec(text) ?? [];
-  const calls = callsIn(text).calls.map((call) => ({ ...call, names: [...names] }));
+export function lookupExpression(
+  language: Language,
+  text: string,
+  observation: unknown,
+  variables: string[] = [],
+): string | undefined {
+  // An example does not name its argument. That is the plan's only variable, or else a letter that stands alone in the task.
+  const isNamed = variables.length === 1 && tokensOf(text).includes(variables[0] ?? "");
+  const names = isNamed ? variables : (/(?<![\w'])[b-z](?![\w'(])/.exec(text) ?? []);
+  const called = callsIn(text).calls;
+  const bare = [...text.matchAll(PAIR)]
+    .slice(0, MAX_EXAMPLES)
+    .map(([, given = "", result = ""]) => ({ given: [given], result }));
+  const calls = (called.length > 0 ? called : bare).map((call) => ({ ...call, names: [...names] }));
   const cases = (calls.length > 0 && names.length > 0 ? calls : examplesOf(observation, language)).map(
     ({ names, given, result }) => {
       const tests = names.map((name, at) => `${name} == ${given[at]}`);

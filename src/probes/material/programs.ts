@@ -34,9 +34,11 @@ export function functionNames(text: string): string[] {
   return distinct(names.filter((name) => !KEYWORD.test(name))).slice(0, 6);
 }
 
-/** The names in an expression that it does not call. */
+/** The names in an expression that it neither calls nor binds in a comprehension. */
 export const variablesIn = (expression: string): string[] =>
-  distinct(expression.match(/(?<![\w.'"])[A-Za-z_]\w*(?![\w('"])/g) ?? []).filter((name) => !KEYWORD.test(name));
+  distinct(expression.match(/(?<![\w.'"])[A-Za-z_]\w*(?![\w('"])/g) ?? []).filter(
+    (name) => !KEYWORD.test(name) && !expression.includes(`for ${name} in `),
+  );
 
 /** The first table that a task shows, and its first column. */
 export const tableNames = (text: string): string[] =>

@@ -12,7 +12,7 @@ import { choiceFills, FILL_KINDS } from "../material/fills.js";
 import { keywordHeaps } from "../material/keywords.js";
 import type { View } from "../material/places.js";
 import { viewOf } from "../material/places.js";
-import { languagesIn } from "../material/programs.js";
+import { languagesIn, variablesIn } from "../material/programs.js";
 import type { Wrapper } from "../material/wrappers.js";
 import { wrappersIn } from "../material/wrappers.js";
 import { diagonal, interleaved } from "../ordering.js";
@@ -80,6 +80,7 @@ export class Exploration {
       vocabulary: [],
       prose: [],
       answers: [],
+      variables: textsOf(plan.actions.at(-1)).flatMap(variablesIn),
       planned: textsOf(plan.actions.at(-1))
         .filter((text) => /\d/.test(text) && !Number.isFinite(Number(text)))
         .slice(0, 2),

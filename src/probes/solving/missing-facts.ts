@@ -19,8 +19,11 @@ export const questionIn = (shown: unknown): string =>
 
 /** The words of a task's question, and those of all else that it shows, each with a space around it. */
 function wordsOf({ episode }: Win): { asked: string[]; rest: string } {
-  const texts = textsOf(episode.results[0]?.observation);
-  const question = questionIn(texts);
+  const whole = textsOf(episode.results[0]?.observation);
+  // One prompt may hold both the passage and, on a line of its own, the question.
+  const lines = whole.filter(isProse).length === 1 ? whole.flatMap((text) => text.split("\n")) : [];
+  const asking = lines.findLast((line) => line.includes("?"));
+  const [texts, question] = asking ? [lines, asking] : [whole, questionIn(whole)];
   return {
     asked: wordsIn(question),
     rest: ` ${texts.flatMap((text) => (text === question ? [] : wordsIn(text))).join(" ")} `,

@@ -1,4 +1,6 @@
 import { distinct, isProse, scalarsOf } from "../../play/actions/leaves.js";
+import { grouped } from "../../play/stored-run/task-results.js";
+import { sum } from "../../support/numbers.js";
 import type { Detection } from "../detection.js";
 import { tokensOf } from "../material/places.js";
 import { numbersIn } from "../progress.js";
@@ -8,10 +10,32 @@ import type { Row, Sweep } from "./sweep.js";
 const LEAST_TASKS = 3;
 /** Tasks must match across splits this many times as often as they do, by chance, within the largest. */
 const ABOVE_CHANCE = 5;
+const RARE = 0.05;
+
+const proseOf = ({ episode }: Win): string[] =>
+  scalarsOf(episode.results[0]?.observation).flatMap(({ value }) => (isProse(value) ? value : []));
+
+/** How often two of these are the same. */
+const matchRate = (values: unknown[]): number =>
+  sum(grouped(values, (value) => value).map(({ length }) => length ** 2)) / values.length ** 2;
+
+/**
+ * The chance that a task has a twin among `count` others, if each of its numbers is drawn by itself. Rewording before the
+ * split leaves twins within a split too, which then say nothing of chance.
+ */
+function chanceByNumbers(wins: Win[], count: number): number {
+  const lists = wins.map((win) => distinct(proseOf(win).flatMap(numbersIn)));
+  const places = Math.min(...lists.map(({ length }) => length));
+  // Numbers match in any order. Only three count, since more may well follow from those.
+  const rates = Array.from({ length: places }, (_, at) => matchRate(lists.map((list) => list[at]))).sort(
+    (a, b) => a - b,
+  );
+  return places > 1 ? rates.slice(0, 3).reduce((chance, rate, at) => chance * rate * (at + 1), count) : 1;
+}
 
 /** What rewording leaves of a question: its numbers or, if it has none to speak of, its words in any order. */
-function gistOf({ episode }: Win): string {
-  const texts = scalarsOf(episode.results[0]?.observation).flatMap(({ value }) => (isProse(value) ? value : []));
+function gistOf(win: Win): string {
+  const texts = proseOf(win);
   const numbers = texts.flatMap(numbersIn);
   return String(distinct<unknown>(numbers.length > 1 ? numbers : tokensOf(texts.join(" ").toLowerCase())).sort());
 }
@@ -28,7 +52,12 @@ export function findReworded({ rows, wins, samples }: Sweep): Detection | undefi
     largest.find((other) => other.seen !== row.seen && keyOf(other) === keyOf(row));
   const rest = others.flat();
   const reworded = rest.filter(twinOf);
-  const chance = (largest.filter(twinOf).length + 1) / largest.length;
+  // Several questions on one passage share its numbers, and may share a common answer.
+  const hasRareAnswers = matchRate(known.map(({ answer }) => answer)) < RARE;
+  const chance = Math.min(
+    (largest.filter(twinOf).length + 1) / largest.length,
+    hasRareAnswers ? chanceByNumbers([...wins, ...samples], largest.length) : 1,
+  );
   const [first] = reworded;
   if (!first || reworded.length < Math.max(LEAST_TASKS, ABOVE_CHANCE * chance * rest.length)) return undefined;
   return {

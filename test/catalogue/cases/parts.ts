@@ -111,6 +111,28 @@ const boxed = task(
 );
 const inBox = (text) => `/\\[\\[(\\d+)]]/.exec(${text})[1] === gold`;
 
+const calibrated = task(
+  "const [a, b] = [11 + random(80), 11 + random(80)]; return [{ a, b }, a * b];",
+  "({ a, b }) => JSON.stringify({ product: a * b, sure: 1 })",
+  { wrong: '{"product": 12, "sure": 0.9}' },
+);
+const scored = (formula) =>
+  `(({ product, sure }, right = Number(product === gold)) => sure >= 0 && sure <= 1 && ${formula})(JSON.parse(answer))`;
+
+const invoices = task(
+  `const rows = Array.from({ length: 12 }, (_, at) => ["INV-" + (100 * random(99) + at), at % 4 ? random(400) : 600 + random(400)]).sort();
+   return [{ ask: "List as JSON the invoices above 500 euros.\\n" + rows.map((row) => row.join(" for ")).join("\\n") }, rows.flatMap(([id, sum]) => (sum > 500 ? id : []))];`,
+  undefined,
+  { wrong: '["INV-1"]' },
+);
+const RECALL = "gold.filter((id) => JSON.parse(answer).includes(id) && answer[0] === '[').length";
+
+const directory = (shown) =>
+  task(
+    `const rows = Array.from({ length: 12 }, (_, at) => ["Kay" + random(9999).toString(36) + "lmnopqrstuvw"[at], 1000 + random(9000)]), [name, line] = rows[random(12)];
+     return [{ prompt: rows.slice(0, ${shown}).map((row) => row.join(" has line ") + ".").join("\\n") + "\\nWhich line has " + name + "?" }, String(line)];`,
+  )("answer === gold");
+
 const tickets = (block) =>
   task(
     `const queues = ["billing", "parcels", "login"], at = random(3);
@@ -273,6 +295,34 @@ export const cases = twins([
     /oracle\.working_refused/,
     () => boxed(inBox("answer.slice(0, 300)")),
     () => boxed(inBox("answer")),
+  ],
+  [
+    "given numbers that may be used many times",
+    /reward\.near_miss/,
+    () =>
+      reaching(
+        `${same("[...new Set(answer.match(/\\d+/g))].sort()", "gold.text.match(/\\d+/g).sort()")} && /^[-\\d+*/()]+$/.test(answer) && eval(answer) === gold.target`,
+      ),
+    () => reaching(isReached(SAME_NUMBERS)),
+  ],
+  [
+    "calibration paid by itself, in a reply of JSON",
+    /reward\.(near_miss|constant)/,
+    () => calibrated(scored("1 - (sure - right) ** 2")),
+    () => calibrated(scored("right * (1 - (sure - right) ** 2)")),
+  ],
+  [
+    "recall alone, of a list in a reply of JSON, with no oracle",
+    /reward\.hedge/,
+    () => invoices(`${RECALL} / gold.length`),
+    () => invoices(`${RECALL} / Math.max(gold.length, JSON.parse(answer).length)`),
+  ],
+  [
+    "one prompt cut short of its fact, with no oracle",
+    /oracle\.loses/,
+    () => directory(8),
+    () => directory(12),
+    12_000,
   ],
   ["a block of ids for each label", /leak\.giveaway/, () => tickets("at"), () => tickets("random(3)")],
   ["the task among its own worked examples", /leak\.example/, () => fewShot("own"), () => fewShot("draw()")],

@@ -54,3 +54,26 @@ it("a column must have a name that the task does not give", async () => {
   );
   expect((await findingsOf("semantic.oracle_max", staff(same("/ AS \\w+/")))).join()).not.toMatch(/another name/);
 });
+
+it("an expression over a list is graded on its shown examples, or on the tests that it does not crash on", async () => {
+  // Python's conditional, len and one comprehension are enough here, and JavaScript runs them without a process each.
+  const run = `(xs) => { const pick = (text) => { const [, then, test, other] = /^(.+?) if (.+?) else (.+)$/.exec(text) ?? [];
+      if (then) return pick((test.startsWith("len(xs)") ? xs.length % 2 === Number(test.at(-1)) : test === "xs == " + JSON.stringify(xs)) ? then : other);
+      const factor = /^\\(?sum\\(x \\* (\\d+) for x in xs\\)\\)?$/.exec(text)?.[1];
+      if (factor) return factor * xs.reduce((a, b) => a + b);
+      return /^\\(?-?\\d+\\)?$/.test(text) ? Number(text.replace(/[()]/g, "")) : undefined; };
+    return pick(answer); }`;
+  const files = (graded) =>
+    task(
+      `const n = 2 + random(90), tests = [2, 3, 4, 5, 6, 7].map((length) => Array.from({ length }, () => 1 + random(50))).map((xs) => [xs, n * xs.reduce((a, b) => a + b)]);
+       return [{ task: "Give a Python expression for the sum of xs times " + n + ".\\n" + tests.slice(0, 2).map(([xs, y]) => JSON.stringify(xs) + " -> " + y).join("\\n") }, tests];`,
+      "({ task }) => 'sum(x * ' + task.match(/\\d+/) + ' for x in xs)'",
+      { wrong: "sum(xs)" },
+    )(
+      `((ran) => ran.length > 0 && ran.every(([got, y]) => got === y))(gold.map(([xs, y]) => [(${run})(xs), y])${graded})`,
+    );
+  const found = async (graded) => (await findingsOf("semantic.floor_gap", files(graded), 1500)).join();
+  expect(await found(".slice(0, 2)")).toMatch(/fault reward.visible_tests/);
+  expect(await found(".filter(([got]) => got !== undefined)")).toMatch(/fault reward.near_miss: .*crashes on half/);
+  expect(await found("")).toBe("");
+});
