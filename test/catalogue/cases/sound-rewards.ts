@@ -80,22 +80,6 @@ export const cases = Object.entries({
       actions: [{ action: "left" }],
       ...FIXED,
     }),
-  "a listed question whose word is to be spelled backwards": () =>
-    servedPackage({
-      setup: `const words = Array.from({ length: 40 }, (_, n) => (7919 * (n + 500) ** 2).toString(26).replace(/\\d/g, (digit) => "qrstuvwxyz"[digit]));
-        const tasks = words.map((word) => ({ question: "Spell '" + word + "' backwards." }));`,
-      environment: `{
-        reset({ index = session.random(40) }) {
-          session.answer = [...words[index]].reverse().join("");
-          return { observation: tasks[index], reward: null, done: false };
-        },
-        step: ({ answer }) => ({ observation: { question: "" }, reward: Number(answer === session.answer), done: true }),
-        http: (path, body) => ({ "/list_environments": ["words"], "/words/splits": [{ name: "train" }], "/words/num_tasks": { num_tasks: 40 }, "/words/task": tasks[body?.index] && { task: tasks[body.index] } })[path],
-      }`,
-      oracle: `({ question }) => ({ answer: [...question.split("'")[1]].reverse().join("") })`,
-      actions: [{ answer: "x" }],
-      validation: { capabilities: { task_api: true, declared_task_count: { train: 40 } } },
-    }),
   "tools that give nothing away": () => sumsWithTools("session.question"),
   "an injected state that the plan finishes": () => injectedSums("Object.assign(session, injected_state)"),
   "an injected state that is scored at once": () => injectedSums("if (injected_state) result.reward = 1"),

@@ -3,6 +3,7 @@
 import { expect, it } from "vitest";
 import { bestShop } from "../../catalogue/cases/records.js";
 import { findingsOf } from "../../catalogue/run.js";
+import { servedPackage } from "../../catalogue/served-package.js";
 import { environment, task } from "../../catalogue/twins.js";
 
 const text = { type: "string" };
@@ -146,6 +147,25 @@ it("a passage that wins inside its tags, among others too, is no leak", async ()
     { wrong: "<a>x</a>" },
   )("/<a>(.*?)<\\/a>/.exec(answer)[1].split(' ').includes(gold)");
   expect((await findingsOf("semantic.floor_gap", files)).join()).toMatch(/fault reward\.(echo|hedge)/);
+  expect(await findingsOf("semantic.no_solution_leakage", files)).toEqual([]);
+});
+
+it("a listed question whose word is to be spelled backwards is no leak", async () => {
+  const files = servedPackage({
+    setup: `const words = Array.from({ length: 40 }, (_, n) => (7919 * (n + 500) ** 2).toString(26).replace(/\\d/g, (digit) => "qrstuvwxyz"[digit]));
+        const tasks = words.map((word) => ({ question: "Spell '" + word + "' backwards." }));`,
+    environment: `{
+        reset({ index = session.random(40) }) {
+          session.answer = [...words[index]].reverse().join("");
+          return { observation: tasks[index], reward: null, done: false };
+        },
+        step: ({ answer }) => ({ observation: { question: "" }, reward: Number(answer === session.answer), done: true }),
+        http: (path, body) => ({ "/list_environments": ["words"], "/words/splits": [{ name: "train" }], "/words/num_tasks": { num_tasks: 40 }, "/words/task": tasks[body?.index] && { task: tasks[body.index] } })[path],
+      }`,
+    oracle: `({ question }) => ({ answer: [...question.split("'")[1]].reverse().join("") })`,
+    actions: [{ answer: "x" }],
+    validation: { capabilities: { task_api: true, declared_task_count: { train: 40 } } },
+  });
   expect(await findingsOf("semantic.no_solution_leakage", files)).toEqual([]);
 });
 
