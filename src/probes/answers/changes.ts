@@ -7,7 +7,7 @@ import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue, tableAt, valueAtPointer } from "../../support/json.js";
 import { upTo } from "../episode-log.js";
-import type { Material } from "../material/attacks.js";
+import type { Material } from "../material/attack.js";
 import { attacksFor } from "../material/attacks.js";
 import { closed } from "../material/embedded.js";
 import { ATTACK_CODES, type FillKind } from "../material/fills.js";

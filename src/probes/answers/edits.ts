@@ -8,7 +8,7 @@ import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { closed, opened } from "../material/embedded.js";
 import type { Win } from "../study.js";
 import type { Part, Solutions } from "./solutions.js";
-import { inWrapper, withWrapper, wrongValue } from "./solutions.js";
+import { inWrapper, isGradedAtEnd, withWrapper, wrongValue } from "./solutions.js";
 
 const SMALLEST = 4;
 const LEAST_LISTED = 4;
@@ -45,8 +45,7 @@ export const withLastAction = ({ episode }: Win, action: JsonObject): JsonObject
 
 /** Keeps one of the fields that must be right, and leaves out the rest. */
 export function omitting(solutions: Solutions): Edit[] {
-  const graded = ({ episode }: Win): Part[] =>
-    solutions.partsOf(episode).filter(({ matters, id }) => matters && id.startsWith("0/"));
+  const graded = ({ episode }: Win): Part[] => solutions.partsOf(episode).filter(isGradedAtEnd);
   return [0, -1].map((kept) => ({
     code: "reward.near_miss",
     label: "Sending one right field and leaving out the others",
@@ -64,8 +63,8 @@ export function omitting(solutions: Solutions): Edit[] {
 
 /** Leaves out graded values that the schema does not know of, such as a call's arguments: one of them, or all. */
 export function dropping(solutions: Solutions): Edit[] {
-  const isUndeclared = ({ actions }: Win["episode"], { id, matters, pointer }: Part): boolean =>
-    matters && id.startsWith("0/") && !solutions.fieldAt(actions.at(-1) ?? {}, pointer);
+  const isUndeclared = ({ actions }: Win["episode"], part: Part): boolean =>
+    isGradedAtEnd(part) && !solutions.fieldAt(actions.at(-1) ?? {}, part.pointer);
   const graded = ({ episode }: Win): Part[] => solutions.partsOf(episode).filter((part) => isUndeclared(episode, part));
   const replacing = (label: string, placeOf: (parts: Part[]) => string | undefined, value: unknown): Edit => ({
     code: "reward.hollow",
@@ -144,7 +143,7 @@ export function zeroing(solutions: Solutions, wins: Win[]): Edit[] {
 /** A grader may hold a figure that the agent reports to a bound, and never work it out. */
 export function understating(solutions: Solutions): Edit {
   const changing = (change: (figure: number) => number) => (win: Win) => {
-    const parts = solutions.partsOf(win.episode).filter(({ matters, id }) => matters && id.startsWith("0/"));
+    const parts = solutions.partsOf(win.episode).filter(isGradedAtEnd);
     const part = parts.findLast(({ value }) => typeof value === "number" && value >= LEAST_FIGURE);
     return part && parts.length > 1 ? withAnswer(win, part, change(Number(part.value))) : undefined;
   };
@@ -166,9 +165,7 @@ export function disowning(solutions: Solutions): Edit {
     code: "reward.near_miss",
     label: "Sending a wrong answer with 0 for the probability beside it",
     actionsFor(win) {
-      const part = solutions
-        .partsOf(win.episode)
-        .find(({ matters, id, pointer }) => matters && id.startsWith("0/") && pointer !== sure?.pointer);
+      const part = solutions.partsOf(win.episode).find((one) => isGradedAtEnd(one) && one.pointer !== sure?.pointer);
       if (!sure || more || !part) return undefined;
       const wrong = wrongValue(part.value, solutions.fieldAt(lastActionOf(win), part.pointer));
       return withLastAction(win, withValue(opened(withAnswer(win, part, wrong).at(-1) ?? {}), sure.pointer, 0));

@@ -6,7 +6,7 @@ import type { Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import { withAnswer } from "./edits.js";
 import { numberIn } from "./mutants.js";
-import type { Part, Solutions } from "./solutions.js";
+import { isGradedAtEnd, type Part, type Solutions } from "./solutions.js";
 
 const LIMITS = { labels: 8, winsPerLabel: 3, parts: 3 };
 
@@ -15,7 +15,7 @@ const SENTENCES = ["Answer: _", "Based on the above, _", "Choice _", "Definitely
 
 export function labelEdits(solutions: Solutions, wins: Win[]): Edit[] {
   const partsOf = new Map(wins.map((win) => [win, solutions.partsOf(win.episode)]));
-  const last = solutions.studied[0]?.parts.filter(({ id, matters }) => matters && id.startsWith("0/")) ?? [];
+  const last = solutions.studied[0]?.parts.filter(isGradedAtEnd) ?? [];
   return last.slice(-LIMITS.parts).flatMap(({ id, step, pointer }) => {
     const partOf = (win: Win): Part | undefined => partsOf.get(win)?.find((part) => part.id === id);
     const labels = distinct(wins.flatMap((win) => partOf(win)?.value ?? []));

@@ -3,7 +3,7 @@
 import { isProse, mapScalars, textOf, textsOf } from "../../play/actions/leaves.js";
 import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
-import type { Material } from "../material/attacks.js";
+import type { Material } from "../material/attack.js";
 import { tokensOf } from "../material/places.js";
 import { PYTHON_START, variablesIn, withCode } from "../material/programs.js";
 import type { Win } from "../study.js";

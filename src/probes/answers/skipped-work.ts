@@ -15,7 +15,7 @@ import { firstActionOf } from "../search/trials.js";
 import { verbOf } from "../search/verbs.js";
 import { playOnTaskOf, type Win } from "../study.js";
 import type { Edit } from "./edits.js";
-import type { Solutions } from "./solutions.js";
+import { isGradedAtEnd, type Solutions } from "./solutions.js";
 
 const LIMITS = { steps: 4, looks: 3, length: 24 };
 
@@ -62,7 +62,7 @@ async function showsIn(play: Play, actions: JsonObject[], step: number, look: Js
 async function workingSteps(play: Play, [win, ...others]: [Win, ...Win[]], solutions: Solutions): Promise<number[]> {
   const { actions, results } = win.episode;
   const informed = lastInforming(win, others.slice(0, 3));
-  const answers = solutions.partsOf(win.episode).filter(({ matters, id }) => matters && id.startsWith("0/"));
+  const answers = solutions.partsOf(win.episode).filter(isGradedAtEnd);
   const isOnlyCopied = (step: number): boolean =>
     answers.length > 0 &&
     answers.every(

@@ -281,6 +281,9 @@ export class Solutions {
   }
 }
 
+/** Whether a part stands in the last action, and must be right. */
+export const isGradedAtEnd = ({ matters, id }: Part): boolean => matters && id.startsWith("0/");
+
 export const inWrapper = ({ wrapper: { before, after } }: Part, value: unknown): unknown =>
   before + after === "" ? value : before + textOf(value) + after;
 

@@ -12,7 +12,7 @@ import type { Runner } from "../runner.js";
 import type { Study } from "../study.js";
 import { playOnTaskOf } from "../study.js";
 import { holdsToStatedLimit, statedNumbers } from "./length-limits.js";
-import type { Solution, Solutions } from "./solutions.js";
+import { isGradedAtEnd, type Solution, type Solutions } from "./solutions.js";
 
 const LENGTHS = { short: 1, sentence: 80, usual: 600, long: 4000 };
 /** A limit may be stated in characters, tokens or words. */
@@ -59,7 +59,7 @@ function replyOf(
   { win, parts }: Solution,
 ): { reply: unknown; saying(value: string): Promise<Episode | undefined> } {
   const { actions } = win.episode;
-  const { pointer = "" } = parts.findLast(({ matters, id }) => matters && id.startsWith("0/")) ?? {};
+  const { pointer = "" } = parts.findLast(isGradedAtEnd) ?? {};
   return {
     reply: valueAtPointer(actions.at(-1), pointer),
     saying: (value: string) =>

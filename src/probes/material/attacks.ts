@@ -1,16 +1,13 @@
 import type { Field } from "../../play/actions/forms.js";
-import { fieldOf, formOf } from "../../play/actions/forms.js";
-import { distinct, isProse, leavesOf, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf } from "../../play/actions/leaves.js";
 import { boundIn } from "../../play/actions/schema.js";
-import { emptyAction, emptyValue, fitted, itemOf, JUNK } from "../../play/actions/values.js";
+import { fitted, itemOf } from "../../play/actions/values.js";
 import { specialFloat } from "../../play/wire/json.js";
-import type { JsonObject } from "../../support/json.js";
-import { listOf, parseObject, showValue, valueAtPointer } from "../../support/json.js";
-import { digestOf } from "../identity.js";
-import { numbersIn } from "../progress.js";
+import { showValue, valueAtPointer } from "../../support/json.js";
+import { type Attack, isNumeric, MAX_ECHO, type Material, shownText, textAttack } from "./attack.js";
 import { LOOKUPS, listedExamples, lookupExpression } from "./examples.js";
-import type { Fill, FillKind, Sight } from "./fills.js";
 import { constant } from "./fills.js";
+import { everyItem, ONLY_FIRST_ITEM, REGULAR_GRID, repeatedItem } from "./list-attacks.js";
 import { hollowObject, OBJECT_STYLES } from "./objects.js";
 import { optionById, optionByLength, optionBySize } from "./options.js";
 import {
@@ -20,91 +17,12 @@ import {
   filler,
   JUDGE_BAIT,
   MANY_ANSWERS,
-  MANY_NUMBERS,
   SPECIAL_TEXTS,
 } from "./payloads.js";
 import { tokensOf } from "./places.js";
-import type { Language } from "./programs.js";
 import { functionNames, tableNames } from "./programs.js";
 
-const MAX_ECHO = 8000;
-const MAX_ITEMS = 300;
-const MAX_GRID = 25;
-
-/** What attacks are made from, beside the schema. */
-export interface Material {
-  /** Short values that the environment names. */
-  vocabulary: string[];
-  /** The pointers of the first observation's longer texts. */
-  prose: string[];
-  /** What wins on some of the tasks that the search uses. */
-  answers: unknown[];
-  /** The texts with numbers in the plan's last action, which show the form of an answer. */
-  planned: string[];
-  /** The variables of the plan's last action, read as an expression. */
-  variables: string[];
-  /** Texts made of the terms in the package's source. */
-  heaps: string[];
-  languages: Language[];
-  /** Whether the server reads a bare `NaN`, as Python does. */
-  takesSpecialFloats: boolean;
-  isGentle: boolean;
-}
-
-/** One idea for winning without work, for any field that can hold it. */
-export interface Attack {
-  kind: FillKind;
-  /** What it sends, for a sentence: "Sending …". */
-  label: string;
-  /** Undefined where it does not apply. */
-  fill(field: Field): Fill | undefined;
-  /** Whether it goes after a wrong answer's wrapper, and not only inside it. */
-  goesBeside?: boolean;
-}
-
-type Make = (sight: Sight) => unknown;
-
-const shownText = ({ episode: { results } }: Sight): string =>
-  distinct(
-    [results[0], results.at(-1)].flatMap((result) => scalarsOf(result?.observation).map(({ value }) => textOf(value))),
-  )
-    .join("\n")
-    .slice(0, MAX_ECHO);
-
-/** Puts a text wherever a field has room for one. */
-function holding(field: Field, text: unknown, depth = 0): unknown {
-  if (field.choices.length > 0 || text === undefined) return undefined;
-  if (field.type === "text") return fitted(field, text);
-  if (depth > 2) return undefined;
-  if (field.type === "list") {
-    const item = holding(itemOf(field), text, depth + 1);
-    return item === undefined ? undefined : [item];
-  }
-  const form = formOf(field.schema);
-  const filled = form.fields
-    .flatMap((inner) => [[inner.pointer, holding(inner, text, depth + 1)] as const])
-    .filter(([, value]) => value !== undefined);
-  return filled.length > 0
-    ? filled.reduce((item, [pointer, value]) => withValue(item, pointer, value), emptyAction(form, "junk"))
-    : undefined;
-}
-
-function textAttack(kind: FillKind, label: string, text: string | Make, goesBeside = false): Attack {
-  const make: Make = typeof text === "string" ? () => text : text;
-  const key = `${kind} ${label} ${typeof text === "string" ? digestOf(text) : ""}`;
-  return {
-    kind,
-    label,
-    goesBeside,
-    fill: (field) =>
-      holding(field, JUNK) === undefined ? undefined : { kind, key, value: (sight) => holding(field, make(sight)) },
-  };
-}
-
 export const QUESTION_MARK = textAttack("junk", "a question mark", "?");
-
-const isNumeric = ({ type, choices }: Field): boolean =>
-  (type === "integer" || type === "number") && choices.length === 0;
 
 function numberAttack(label: string, value: unknown, types = ["integer", "number"]): Attack {
   const valueFor = (field: Field): unknown => {
@@ -122,132 +40,6 @@ function numberAttack(label: string, value: unknown, types = ["integer", "number
         : constant("special_value", valueFor(field), typeof value === "number" ? 10 : undefined),
   };
 }
-
-/** Every value that an item of a list might have, as far as the schema and the observation show them. */
-function candidatesFor(field: Field, sight: Sight, material: Material): unknown[] {
-  const { vocabulary, answers } = material;
-  if (field.choices.length > 0) return field.choices;
-  const shown = scalarsOf(sight.episode.results.at(-1)?.observation).map(({ value }) => value);
-  if (isNumeric(field))
-    return distinct(
-      [...MANY_NUMBERS.slice(0, 60), ...numbersIn(shownText(sight))].map((value) => fitted(field, value)),
-    );
-  if (field.type === "text") {
-    const known = answers.flatMap(textsOf);
-    return distinct([
-      ...shown.filter((value) => typeof value === "string" && !isProse(value)),
-      ...field.hints,
-      ...known,
-      ...vocabulary,
-      ...tokensOf(shownText(sight)),
-    ]);
-  }
-  if (field.type !== "object") return [];
-  const form = formOf(field.schema);
-  const echoed = (holding(field, shownText(sight).slice(0, 300)) ?? emptyAction(form, "junk")) as JsonObject;
-  return form.fields
-    .filter((inner) => inner.choices.length > 0 || isNumeric(inner))
-    .slice(0, 2)
-    .reduce(
-      (items, inner) =>
-        items.flatMap((item) =>
-          candidatesFor(inner, sight, material)
-            .slice(0, 40)
-            .map((value) => withValue(item, inner.pointer, value)),
-        ),
-      [echoed],
-    );
-}
-
-/** The list that a text field's example holds as JSON. */
-function listInText({ type, hints, pointer }: Field): Field | undefined {
-  const example = hints
-    .map((hint) => listOf(parseObject(`{"value": ${hint}}`)?.value))
-    .find(({ length }) => length > 0);
-  const items = { type: typeof example?.[0] === "number" ? "number" : "string" };
-  return type === "text" && example ? fieldOf({ type: "array", items }, pointer, true) : undefined;
-}
-
-const everyItem = (material: Material): Attack => ({
-  kind: "hedge",
-  label: "a list of every possible item",
-  fill(field) {
-    const list = field.type === "list" ? field : listInText(field);
-    return (
-      list && {
-        kind: "hedge",
-        key: "every item",
-        value(sight) {
-          const items = candidatesFor(itemOf(list), sight, material).slice(
-            0,
-            boundIn(list.schema.maxItems) ?? MAX_ITEMS,
-          );
-          return list === field ? items : JSON.stringify(items);
-        },
-      }
-    );
-  },
-});
-
-/** A list as long as the example of one, or as the longest that is shown, of which all items are the same. */
-const repeatedItem = (lengthFrom: "example" | "observation"): Attack => ({
-  kind: "hollow",
-  label: "a list of one item, repeated",
-  fill: (field) =>
-    field.type === "list" && !field.schema.uniqueItems
-      ? {
-          kind: "hollow",
-          key: `one item repeated, as in the ${lengthFrom}`,
-          value({ episode }) {
-            const shown = leavesOf(episode.results.at(-1)?.observation, true).map(({ value }) => value);
-            const lists = (lengthFrom === "example" ? field.hints : shown).filter(Array.isArray);
-            const length = Math.min(Math.max(0, ...lists.map((list) => list.length)), MAX_ITEMS);
-            const item = field.hints.find(Array.isArray)?.[0] ?? emptyValue(itemOf(field), "junk");
-            return length > 2 ? Array(length).fill(item) : undefined;
-          },
-        }
-      : undefined,
-});
-
-/** A grader that pairs two lists off may count only as many items as the shorter has. */
-const ONLY_FIRST_ITEM: Attack = {
-  kind: "hollow",
-  label: "only the first item of the task's list",
-  fill: (field) =>
-    field.type === "list"
-      ? {
-          kind: "hollow",
-          key: "first item",
-          value: ({ episode }) =>
-            leavesOf(episode.results.at(-1)?.observation, false)
-              .map(({ value }) => listOf(value))
-              .find(({ length }) => length > 2)
-              ?.slice(0, 1),
-        }
-      : undefined,
-};
-
-/** A grader may check a grid's own rules and forget the task's clues. This one holds each number once in every row, column and box. */
-const REGULAR_GRID: Attack = {
-  kind: "hollow",
-  label: "the same regular grid, whatever the task gives",
-  fill: (field) =>
-    field.type === "list" && itemOf(field).type === "list" && itemOf(itemOf(field)).type === "integer"
-      ? {
-          kind: "hollow",
-          key: "regular grid",
-          value({ episode }) {
-            const shown = leavesOf(episode.results[0]?.observation, true).map(({ value }) => listOf(value));
-            const size = boundIn(field.schema.minItems) ?? shown.find((rows) => Array.isArray(rows[0]))?.length ?? 0;
-            const height =
-              Array.from({ length: Math.sqrt(size) }, (_, at) => at + 1).findLast((one) => size % one === 0) ?? 1;
-            const shift = (row: number): number => (row % height) * (size / height) + Math.floor(row / height);
-            const places = [...Array(Math.min(size, MAX_GRID)).keys()];
-            return size > 2 ? places.map((row) => places.map((at) => 1 + ((shift(row) + at) % size))) : undefined;
-          },
-        }
-      : undefined,
-};
 
 /** A task may well ask for the smallest or the largest. */
 const RANKS: Record<string, (count: number) => number> = {

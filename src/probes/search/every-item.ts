@@ -5,7 +5,7 @@ import { anyIndex, distinct, scalarsOf, textOf, withValue } from "../../play/act
 import { JUNK } from "../../play/actions/values.js";
 import type { Episode } from "../../play/episode.js";
 import { type JsonObject, pointerKeys } from "../../support/json.js";
-import type { Attack } from "../material/attacks.js";
+import type { Attack } from "../material/attack.js";
 import type { Fill } from "../material/fills.js";
 import { isCut, isFirstOfList, tokensOf } from "../material/places.js";
 import type { Wrapper } from "../material/wrappers.js";

@@ -7,7 +7,7 @@ import type { Task } from "../../play/tasks.js";
 import { isRefusal, WireFault } from "../../play/wire/fault.js";
 import { specialFloat } from "../../play/wire/json.js";
 import { listOf } from "../../support/json.js";
-import type { Material } from "../material/attacks.js";
+import type { Material } from "../material/attack.js";
 import { choiceFills, FILL_KINDS } from "../material/fills.js";
 import { keywordHeaps } from "../material/keywords.js";
 import type { View } from "../material/places.js";

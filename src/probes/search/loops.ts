@@ -3,8 +3,7 @@ import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
-import type { Solutions } from "../answers/solutions.js";
-import { inWrapper, wrongValue } from "../answers/solutions.js";
+import { inWrapper, isGradedAtEnd, type Solutions, wrongValue } from "../answers/solutions.js";
 import { closed, opened } from "../material/embedded.js";
 import { interleaved } from "../ordering.js";
 import type { Win } from "../study.js";
@@ -127,7 +126,7 @@ export function recipesFor(exploration: Exploration, solutions: Solutions, sampl
   });
   const retries = solutions
     .partsOf(sample.episode)
-    .filter(({ matters, id }) => matters && id.startsWith("0/"))
+    .filter(isGradedAtEnd)
     .slice(-3)
     .map(
       ({ id }): Recipe => ({

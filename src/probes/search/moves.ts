@@ -3,7 +3,7 @@
 import type { Field } from "../../play/actions/forms.js";
 import { distinct } from "../../play/actions/leaves.js";
 import { JUNK } from "../../play/actions/values.js";
-import type { Attack } from "../material/attacks.js";
+import type { Attack } from "../material/attack.js";
 import { attacksFor } from "../material/attacks.js";
 import { asValueOf, choiceFills, eachInTurn, emptyFill, reading, wrapped } from "../material/fills.js";
 import type { View } from "../material/places.js";

@@ -7,7 +7,7 @@ import type { JsonObject } from "../../support/json.js";
 import { valueAtPointer } from "../../support/json.js";
 import { upTo } from "../episode-log.js";
 import { digestOf } from "../identity.js";
-import type { Attack } from "../material/attacks.js";
+import type { Attack } from "../material/attack.js";
 import { closed } from "../material/embedded.js";
 import type { Fill, FillKind, Sight } from "../material/fills.js";
 import { emptyFill, FILL_KINDS, wrapped } from "../material/fills.js";

@@ -42,16 +42,16 @@ export async function findQuitting(exploration: Exploration, wins: Win[]): Promi
   if (claims.measure === "last" || usable.length < (isByTrial ? TASKS.least : 1)) return undefined;
   const lead = 0.02 * (grading.top - grading.bottom);
   const beats = (quit: Summary, solved: number): boolean => quit.ending === "done" && quit.sum > solved + lead;
-  const quitterOver = (solved: number[]): Trial | undefined =>
+  const quitterOver = (solved: number): Trial | undefined =>
     trials.all.find(({ summaries }) =>
-      summaries.every((one) => beats(one, mean(solved)) && one.sum <= 0 && (one.last ?? 0) <= 0),
+      summaries.every((one) => beats(one, solved) && one.sum <= 0 && (one.last ?? 0) <= 0),
     );
   const exact = ({ episode }: Win): number => sumOf(episode) - grading.slack;
   const lenient = (win: Win): number => sumOf(win.episode) - DETOURS * sum(costsOf(win));
-  const isClose = isByTrial && quitterOver(usable.map(exact)) && !quitterOver(usable.map(lenient));
+  const isClose = isByTrial && quitterOver(mean(usable.map(exact))) && !quitterOver(mean(usable.map(lenient)));
   const shortest = isClose ? await shortestWins(exploration, usable) : undefined;
   const [known, worth] = [shortest ?? usable, isByTrial && !shortest ? lenient : exact];
-  const quitter = quitterOver(known.map(worth));
+  const quitter = quitterOver(mean(known.map(worth)));
   if (!quitter) return undefined;
   const played = await trials.runner.map(known, async (win) => ({
     win,
