@@ -115,7 +115,8 @@ describe.skipIf(process.platform === "win32")("a server process", () => {
         return observation.heap;
       });
     };
-    const warm = await heapAfter(1000);
+    // The heap of a server that leaks nothing still grows over its first several thousand connections.
+    const warm = await heapAfter(10_000);
     // One episode's state alone is 800 bytes or more.
     expect(((await heapAfter(10_000)) - warm) / 10_000).toBeLessThan(100);
     expect((await bystander.state()).episode_id).toBe("kept");
