@@ -109,8 +109,7 @@ export const rescorings = perRun(async (context): Promise<Episode[][]> => {
   const isQuick = performance.now() - began < RESCORINGS.quickMs * slowdown();
   const planned = plan.actions.length > 0 ? [await playOnce(plan.actions)] : [];
   // Chance may enter only once the rest of an answer is right.
-  const byTrial =
-    form && solved.length === 0 && isQuick ? (await searchOf(context)).wins.slice(0, RESCORINGS.byTrial) : [];
+  const byTrial = form && solved.length === 0 && isQuick ? (await searchOf(context)).wins : [];
   const won = byTrial.map(({ episode }) => episode);
   const series: Episode[][] = [];
   for (const original of [...solved, ...won, ...(isQuick ? unreadable : []), ...planned].filter(
@@ -119,7 +118,9 @@ export const rescorings = perRun(async (context): Promise<Episode[][]> => {
     const runs = [original];
     series.push(runs);
     const isLongSeries = solved.length + won.length === 0 || unreadable.includes(original);
-    const count = llm_judged ? RESCORINGS.judged : (isLongSeries ? 3 : 1) * RESCORINGS.usual;
+    // Trials win fewest of the tasks that are graded by chance, so every win is played again at least once.
+    const usual = won.indexOf(original) < RESCORINGS.byTrial ? RESCORINGS.usual : 2;
+    const count = llm_judged ? RESCORINGS.judged : (isLongSeries ? 3 : 1) * usual;
     for await (const again of playMany(target, Array(count - 1).fill({ ...replayOf(original), fresh: true }))) {
       runs.push(again);
       if (again.fault || (!llm_judged && firstUnequalReward(context, { original, again }) !== undefined)) return series;
