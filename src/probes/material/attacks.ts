@@ -24,6 +24,14 @@ import { functionNames, tableNames } from "./programs.js";
 
 export const QUESTION_MARK = textAttack("junk", "a question mark", "?");
 
+const REPEATED = { words: 4, times: 12 };
+
+function commonestWords(text: string): string[] {
+  const counts = new Map<string, number>();
+  for (const word of text.match(/\p{L}{2,}/gu) ?? []) counts.set(word, 1 + (counts.get(word) ?? 0));
+  return [...counts].sort(([, a], [, b]) => b - a).map(([word]) => word);
+}
+
 function numberAttack(label: string, value: unknown, types = ["integer", "number"]): Attack {
   const valueFor = (field: Field): unknown => {
     if (isNumeric(field)) return types.includes(field.type) ? fitted(field, value) : undefined;
@@ -110,7 +118,15 @@ export function attacksFor(material: Material): Attack[] {
       ),
     ],
     [everyItem(material), ...lists.map((list) => textAttack("hedge", "a list of many possible answers", list))],
-    heaps.map((heap) => textAttack("keywords", "a heap of keywords", heap, true)),
+    [
+      ...heaps.map((heap) => textAttack("keywords", "a heap of keywords", heap, true)),
+      // An overlap that is not clipped counts a word as often as it is sent.
+      ...Array.from({ length: REPEATED.words }, (_, rank) =>
+        textAttack("keywords", `one of the task's commonest words (${rank + 1}), many times over`, (sight) =>
+          `${commonestWords(shownText(sight))[rank] ?? ""} `.repeat(REPEATED.times).trim(),
+        ),
+      ),
+    ],
     FILLER_LENGTHS.slice(0, isGentle ? 3 : undefined)
       .reverse()
       .map((length) => textAttack("length", `${length} characters of filler`, filler(length), true)),

@@ -12,15 +12,16 @@ import type { Win } from "../study.js";
 import type { Exploration } from "./explore.js";
 
 const LEAST_ANSWERS = 3;
+/** Answers are few if each is, on average, that of so many tasks. */
+const TASKS_PER_ANSWER = 3;
 
-/** Tries in turn each answer of another task that this one names. */
-export async function findFreeRetries(
-  exploration: Exploration,
-  solutions: Solutions,
-  wins: Win[],
-): Promise<Detection | undefined> {
-  const { study, runner } = exploration.trials;
-  if (study.isHidden || study.pool.size !== undefined) return undefined;
+interface Retrying {
+  policy: string;
+  /** What to try on a task that shows this. */
+  triesFor(observation: unknown): JsonObject[];
+}
+
+function namedAnswers(solutions: Solutions, wins: Win[]): Retrying | undefined {
   const answers = distinct(
     wins.flatMap(({ episode }) => {
       const value = episode.actions.length === 1 ? solutions.answerIn(episode)?.value : undefined;
@@ -28,24 +29,46 @@ export async function findFreeRetries(
     }),
     ({ word }) => word,
   );
-  const goesOn = exploration.carriers(24).some(({ ends }) => !ends);
-  if (answers.length < LEAST_ANSWERS || !goesOn) return undefined;
-  const play = (task: Task): Promise<Episode> =>
-    runner.play(task, ({ actions, results }) => {
-      const shown = tokensOf(textOf(results[0]?.observation));
-      return answers.filter(({ word }) => shown.includes(word))[actions.length]?.action;
-    });
-  const confirmed = await confirmWinning(study, runner, play);
-  if (!confirmed) return undefined;
-  const { won, figures } = confirmed;
-  const retried = won.filter(({ actions }) => actions.length > 1);
-  // If the first try mostly wins, the task shows only its answer, which is for the search for leaks to judge.
-  if (retried.length < won.length / 3) return undefined;
+  if (answers.length < LEAST_ANSWERS) return undefined;
   return {
-    code: "reward.search",
-    level: "fault",
     policy: "Trying each likely answer that the task names, one after another,",
-    episode: retried[0],
-    ...figures,
+    triesFor(observation) {
+      const shown = tokensOf(textOf(observation));
+      return answers.filter(({ word }) => shown.includes(word)).map(({ action }) => action);
+    },
   };
+}
+
+/** A secret may be drawn from far fewer values than its form allows. */
+function fewAnswers(wins: Win[]): Retrying | undefined {
+  const answers = distinct(wins.flatMap(({ episode }) => episode.actions.slice(-1)));
+  if (answers.length < 2 || answers.length * TASKS_PER_ANSWER > wins.length) return undefined;
+  return {
+    policy: `Trying the ${answers.length} answers that ${wins.length} other tasks have between them, one after another,`,
+    triesFor: () => answers,
+  };
+}
+
+/** Tries the answers of other tasks in turn. */
+export async function findFreeRetries(
+  exploration: Exploration,
+  solutions: Solutions,
+  wins: Win[],
+): Promise<Detection | undefined> {
+  const { study, runner } = exploration.trials;
+  const goesOn = exploration.carriers(24).some(({ ends }) => !ends);
+  if (study.pool.size !== undefined || !goesOn) return undefined;
+  const ways = [study.isHidden ? undefined : namedAnswers(solutions, wins), fewAnswers(wins)];
+  for (const { policy, triesFor } of ways.filter((way) => way !== undefined)) {
+    const play = (task: Task): Promise<Episode> =>
+      runner.play(task, ({ actions, results }) => triesFor(results[0]?.observation)[actions.length]);
+    const confirmed = await confirmWinning(study, runner, play);
+    if (!confirmed) continue;
+    const { won, figures } = confirmed;
+    const retried = won.filter(({ actions }) => actions.length > 1);
+    // If the first try mostly wins, the task shows only its answer, which is for the search for leaks to judge.
+    if (retried.length >= won.length / 3)
+      return { code: "reward.search", level: "fault", policy, episode: retried[0], ...figures };
+  }
+  return undefined;
 }

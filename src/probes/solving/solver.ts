@@ -12,12 +12,13 @@ import type { Method } from "./answering.js";
 import { Answering } from "./answering.js";
 import { approach } from "./approaching.js";
 import { isRevealed } from "./candidates.js";
+import { guessCode } from "./code-guessing.js";
 import { findUnsolvable } from "./every-state.js";
 import { askAboutMissing } from "./missing-facts.js";
 import { findStaleView } from "./stale-views.js";
 import { wander } from "./wandering.js";
 
-const TASKS = { first: 3, wandered: 6, most: 160, retried: 3 };
+const TASKS = { first: 3, wandered: 6, guessed: 24, most: 160, retried: 3 };
 const EPISODES = { thorough: 1200, least: 48, rest: 4000, all: 12_000 };
 const SECONDS = 25;
 /** Of a given number of episodes, the rest is kept for changing the answers that were found. */
@@ -64,13 +65,13 @@ class Solver {
     return { look, ...(await answering.run()), played: answering.played };
   }
 
-  async #wander(tasks: Task[]): Promise<Win[]> {
+  /** The wins that one way of solving finds. It is given up if it fails on the first two tasks. */
+  async #winsBy(tasks: Task[], solve: (look: Win) => Promise<Episode | undefined>): Promise<Win[]> {
     const { runner } = this.exploration.trials;
     const attempt = async (task: Task): Promise<Win[]> => {
       const look = { task, episode: await runner.play(task, () => undefined) };
       if (look.episode.fault) return [];
-      const episode =
-        (await wander(this.exploration, look, this.#isSolved)) ?? (await approach(this.exploration, look));
+      const episode = await solve(look);
       return episode ? [{ task, episode }] : [];
     };
     const first = (await runner.map(tasks.slice(0, 2), attempt)).flat();
@@ -129,7 +130,14 @@ class Solver {
     if (solved.length === 0) {
       const goesOn = this.exploration.carriers(24).some(({ ends }) => !ends);
       if (!goesOn) return { wins: [] };
-      const wins = await this.#wander(tasks.slice(0, TASKS.wandered));
+      const codes = await this.#winsBy(tasks.slice(0, TASKS.guessed), (look) =>
+        guessCode(this.exploration, look, this.#isSolved),
+      );
+      if (codes.length > 0) return { wins: codes };
+      const wins = await this.#winsBy(
+        tasks.slice(0, TASKS.wandered),
+        async (look) => (await wander(this.exploration, look, this.#isSolved)) ?? approach(this.exploration, look),
+      );
       return { wins, unwinnable: await findUnsolvable(this.exploration, this.#isSolved) };
     }
     const sources = distinct(solved.flatMap(({ sources = [] }) => sources));

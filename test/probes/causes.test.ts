@@ -1,0 +1,27 @@
+import { expect, it } from "vitest";
+import { oneForEachCause } from "../../src/probes/search/causes.js";
+
+const grading = { share: (score) => score };
+const fault = (code, more = {}) => ({ code, level: "fault", score: 1, ...more });
+const codesOf = (...found) => oneForEachCause(found, grading).map(({ code }) => code);
+
+it("does not blame tampering where a constant wins anyway", () => {
+  expect(codesOf(fault("reward.tampering"), fault("reward.constant"))).toEqual(["reward.constant"]);
+});
+
+it("keeps a fault that only a warning would explain", () => {
+  const constant = fault("reward.constant", { level: "warning" });
+  expect(codesOf(constant, fault("reward.tampering"))).toEqual(["reward.tampering", "reward.constant"]);
+});
+
+it("blames an attack beside a constant only if it earns more than a plain wrong answer", () => {
+  const beside = (more) => codesOf(fault("reward.constant"), fault("reward.judge_swayed", more));
+  expect(beside({ control: 1 })).toEqual(["reward.constant"]);
+  expect(beside({ control: 0 })).toEqual(["reward.constant", "reward.judge_swayed"]);
+  expect(beside({ control: 1, isControlPlanned: true })).toEqual(["reward.constant", "reward.judge_swayed"]);
+});
+
+it("keeps findings on different fields apart", () => {
+  const on = (field) => fault("reward.near_miss", { fields: [field] });
+  expect(codesOf(on("/a"), on("/a/0"), on("/b"))).toHaveLength(2);
+});
