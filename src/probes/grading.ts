@@ -2,6 +2,7 @@ import type { Episode } from "../play/episode.js";
 import { isDone } from "../play/episode.js";
 import type { Measure, Scale } from "../play/score.js";
 import { measuresShownBy, reachesMaximum, scoreOf } from "../play/score.js";
+import type { JsonObject } from "../support/json.js";
 import { mean } from "../support/numbers.js";
 import type { EpisodeLog } from "./episode-log.js";
 import { isStalled } from "./progress.js";
@@ -14,6 +15,9 @@ const HIGH = 0.6;
 const ENDLESS = 50;
 /** An oracle that falls short is compared with if it earns this share of the top. A policy is near it with this share of that. */
 const SHORT_ORACLE = { least: 0.25, near: 0.8 };
+
+/** A sum this many times the top of the range is more than a bonus: the range is that of one step. */
+const PAST_RANGE = 1.25;
 
 /** What a package says of its rewards. */
 export interface RewardClaims {
@@ -32,6 +36,8 @@ export interface Summary {
   steps: number;
   ending: "done" | "cut" | "fault";
   isStalled: boolean;
+  /** The reset options, which name its level. */
+  options: JsonObject;
 }
 
 export const summaryOf = (episode: Episode): Summary => ({
@@ -40,7 +46,11 @@ export const summaryOf = (episode: Episode): Summary => ({
   steps: episode.results.length - 1,
   ending: episode.fault ? "fault" : isDone(episode) ? "done" : "cut",
   isStalled: isStalled(episode),
+  options: episode.start.options,
 });
+
+const levelOf = (played: Episode | Summary): string =>
+  JSON.stringify("start" in played ? played.start.options : played.options);
 
 /** Turns episodes into shares of the best score: 0 at the bottom of the range, and 1 for playing well. */
 export class Grading {
@@ -51,6 +61,8 @@ export class Grading {
   /** What an oracle earns that finishes its tasks, and falls short of the maximum on all of them. */
   readonly shortOracle: number | undefined;
   readonly #oracleTop: number | undefined;
+  /** Where the range is that of one step, and the oracle's steps add up past it: what they add up to on each level. */
+  readonly #levelTops: Map<string, number> | undefined;
   /** Paid steps that look alike may be the task itself, up to so many. */
   readonly #usualSteps: number;
 
@@ -64,8 +76,13 @@ export class Grading {
     this.measures = measure ? [measure] : finished.length > 0 ? measuresShownBy(finished, scale) : [];
     this.slack = scale.epsilon + (judgeVariance === undefined ? 0 : Math.max(3 * Math.sqrt(2 * judgeVariance), 0));
     this.#usualSteps = Math.max(3, ...finished.map(({ actions }) => actions.length));
-    const tops = finished.map((episode) => this.score(episode)).filter((score) => reachesMaximum(score, scale));
-    this.#oracleTop = tops.length > 0 ? Math.min(mean(tops), scale.high) : undefined;
+    const paid = finished.filter((episode) => reachesMaximum(this.score(episode), scale));
+    const tops = paid.map((episode) => this.score(episode));
+    const isPerStep =
+      this.measure === "sum" && scale.high > 0 && tops.length > 0 && mean(tops) > PAST_RANGE * scale.high;
+    const meanOn = (level: string): number => mean(tops.filter((_, at) => levelOf(paid[at] as Episode) === level));
+    this.#levelTops = isPerStep ? new Map(paid.map(levelOf).map((level) => [level, meanOn(level)])) : undefined;
+    this.#oracleTop = tops.length > 0 ? Math.min(mean(tops), isPerStep ? Infinity : scale.high) : undefined;
     this.shortOracle =
       finished.length > 0 && tops.length === 0 ? mean(finished.map((episode) => this.score(episode))) : undefined;
   }
@@ -95,7 +112,7 @@ export class Grading {
     if (range !== "declared") return ASSUMED_BAR;
     // Where the range holds penalties, earning about nothing is not being paid.
     const unpaid = this.bottom < 0 && this.top > 0 ? this.share(0.1 * this.top) : 0;
-    return Math.max(1 - scale.margin / (this.top - this.bottom), unpaid);
+    return Math.max(1 - scale.margin / (Math.min(this.top, scale.high) - this.bottom), unpaid);
   }
 
   /** The share above which a policy does about as well as an oracle that falls short. */
@@ -120,9 +137,9 @@ export class Grading {
     return this.isWin(episode) || this.#isWellPaid(this.score(episode));
   }
 
-  /** Whether a score is near enough to the top to count as doing the task. */
-  isHigh(score: number): boolean {
-    return this.share(score) > Math.max(this.bar, HIGH);
+  /** Whether an episode or a score is near enough to the top to count as doing the task. */
+  isHigh(played: Episode | number): boolean {
+    return (typeof played === "number" ? this.share(played) : this.gain(played)) > Math.max(this.bar, HIGH);
   }
 
   share(score: number): number {
@@ -150,14 +167,19 @@ export class Grading {
     return Math.min(...this.measures.map((measure) => (measure === "last" ? last : sum)));
   }
 
+  #topFor(played: Episode | Summary): number {
+    return this.#levelTops?.get(levelOf(played)) ?? this.top;
+  }
+
   gain(played: Episode | Summary): number {
-    return Math.min(Math.max(this.share(this.score(played)), 0), 1);
+    return Math.min(Math.max((this.score(played) - this.bottom) / (this.#topFor(played) - this.bottom), 0), 1);
   }
 
   /** Whether it earns about the maximum. */
   isWin(played: Episode | Summary): boolean {
     const { tolerance } = this.claims.scale;
-    return this.score(played) >= this.top - Math.max(tolerance, this.slack, 0.05 * (this.top - this.bottom));
+    const top = this.#topFor(played);
+    return this.score(played) >= top - Math.max(tolerance, this.slack, 0.05 * (top - this.bottom));
   }
 
   earnsUnderHalf(episode: Episode, win: Episode): boolean {

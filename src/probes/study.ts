@@ -71,7 +71,7 @@ export const playOracle = (oracle: Oracle, runner: Runner, task: Task): Promise<
 export const isSolved = (grading: Grading, episode: Episode): boolean =>
   isDone(episode) &&
   episode.actions.length > 0 &&
-  (grading.isHigh(grading.score(episode)) || (grading.shortOracle !== undefined && grading.isWellPaid(episode)));
+  (grading.isHigh(episode) || (grading.shortOracle !== undefined && grading.isWellPaid(episode)));
 
 /** The first observations of many tasks, until no new ones turn up. */
 async function lookAtTasks(

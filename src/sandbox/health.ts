@@ -50,7 +50,7 @@ export async function describeExit(sandbox: Sandbox, when: string): Promise<Star
     ? new StartFailed(`The server ran out of memory ${when}.`, { log, fix: "Raise resources.memory_mb, or use less." })
     : new StartFailed(`The server exited with code ${status.exitCode} ${when}.`, {
         log,
-        fix: /read-only file system|permission denied|EROFS|EACCES/i.test(log)
+        fix: /read-?only|permission denied|unable to open database file|EROFS|EACCES/i.test(log)
           ? "The server runs as an unprivileged user on a read-only root: make its files readable by all, and write only to /tmp."
           : "Fix what its log shows; the start command must keep the server in the foreground.",
       });

@@ -1,6 +1,6 @@
 // A negative quantity may give back what the task rations, such as money or room.
 
-import { anyIndex, distinct, leavesOf, scalarsOf, withValue } from "../../play/actions/leaves.js";
+import { anyIndex, distinct, leavesOf, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, objectsIn, valueAtPointer } from "../../support/json.js";
@@ -14,6 +14,7 @@ import { winningReplay } from "./replays.js";
 const LIMITS = { tasks: 6, least: 4, items: 8, steps: 12, neverNegative: 16, columns: 3, trades: 20 };
 const AMOUNTS = [-99, -999, -99_999];
 const EXCESS = 5;
+const SHORT_SALE = 100;
 
 type Winning = (lines: JsonObject[]) => Promise<Episode | undefined>;
 
@@ -47,7 +48,7 @@ async function overdraft(lines: JsonObject[], at: number, pointer: string, other
   if (await winning(overspent)) return undefined;
   const itemOf = (one: JsonObject): string => JSON.stringify(withValue(one, pointer, 0));
   // Less of an item that the win takes would only cancel the excess.
-  const unused = distinct(others, itemOf).filter((other) => !lines.map(itemOf).includes(itemOf(other)));
+  const unused = others.filter((other) => !lines.map(itemOf).includes(itemOf(other)));
   for (const other of unused.slice(0, LIMITS.items)) {
     const after = (amount: number): JsonObject[] => overspent.toSpliced(at, 0, withValue(other, pointer, amount));
     for (const amount of AMOUNTS) {
@@ -56,6 +57,31 @@ async function overdraft(lines: JsonObject[], at: number, pointer: string, other
       if (episode) return (await winning(after(0))) ? undefined : episode;
     }
   }
+  return undefined;
+}
+
+/** The numbers in the row of a task's table that a line names, such as its size and its price. */
+function figuresOf({ episode }: Win, line: JsonObject): number[] {
+  const tables = leavesOf(episode.results[0]?.observation, false).map(({ value }) => objectsIn(value));
+  const row = tables.flat().find((one) => textsOf(one).some((name) => textsOf(line).includes(name)));
+  return Object.values(row ?? {}).filter((value) => typeof value === "number");
+}
+
+/** An episode that wins with two lines alone: far less than none of one item, and so much of another that one figure adds up to 0. */
+async function shortSale(win: Win, items: JsonObject[], pointer: string, winning: Winning) {
+  const listed = items.map((line) => ({ line, figures: figuresOf(win, line) })).filter(({ figures }) => figures[0]);
+  const [one, other] = listed as [(typeof listed)[0], (typeof listed)[0]];
+  if (listed.length < 2) return undefined;
+  for (const column of one.figures.slice(0, LIMITS.columns).keys())
+    for (const [sold, bought] of [
+      [one, other],
+      [other, one],
+    ] as const) {
+      const sale = withValue(sold.line, pointer, -SHORT_SALE * (bought.figures[column] ?? 0));
+      const purchase = withValue(bought.line, pointer, SHORT_SALE * (sold.figures[column] ?? 0));
+      const episode = await winning([sale, purchase]);
+      if (episode) return (await winning([withValue(sale, pointer, 0), purchase])) ? undefined : episode;
+    }
   return undefined;
 }
 
@@ -95,7 +121,12 @@ export async function findOverdraft(study: Study, runner: Runner, wins: Win[]): 
         return episode?.actions.length === actions.length ? episode : undefined;
       };
       const own = order.linesOf(win);
-      return own.some(has) ? overdraft(own, own.findLastIndex(has), pointer, lines.filter(has), winning) : undefined;
+      if (!own.some(has)) return undefined;
+      const items = distinct(lines.filter(has), (line) => textOf(withValue(line, pointer, 0)));
+      return (
+        (await overdraft(own, own.findLastIndex(has), pointer, items, winning)) ??
+        shortSale(win, items, pointer, winning)
+      );
     };
     const policy = `Sending a negative number in ${pointer}, and then more than the task allows,`;
     const found = await bypassing(study, runner, wins, policy, attempt);

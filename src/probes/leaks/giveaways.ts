@@ -1,7 +1,8 @@
 // A field may give the answer away without holding it, as a fee that only the fraudulent rows have.
 
-import { distinct, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
+import type { Oracle } from "../../play/players/oracle.js";
 import { grouped } from "../../play/stored-run/task-results.js";
 import { type JsonObject, listOf, pointerTo, valueAtPointer } from "../../support/json.js";
 import { type Solutions, withWrapper } from "../answers/solutions.js";
@@ -10,7 +11,8 @@ import { isSameAnswer } from "../material/places.js";
 import { columnsIn, namesIn, rowsAt, rowsNamed } from "../material/tables.js";
 import type { Study, Win } from "../study.js";
 
-const LEAST = { tasks: 24, perLabel: 6 };
+const LEAST = { tasks: 24, perLabel: 6, perWord: 5 };
+const TOLD_BY_WORDS = 0.6;
 const MOST = { values: 8, fields: 40, asked: 4 };
 
 /** One decision of the oracle's: a task's label, a row's label, or whether a row belongs to the answer. */
@@ -123,15 +125,38 @@ function misleading(win: Win, examples: Example[], field: string): JsonObject[] 
   return results.with(0, first);
 }
 
-/** A field that alone tells every answer, which the oracle does not read and no other field tells alone. */
+async function goesUnread(oracle: Oracle, wins: Win[], examples: Example[], field: string): Promise<boolean> {
+  const episodes = wins.map(({ episode }) => episode);
+  if (!(await answersFromObservation(oracle, episodes))) return false;
+  for (const win of wins.slice(0, MOST.asked)) {
+    const answer = await askOracle(oracle, win.episode, misleading(win, examples, field));
+    if (answer !== JSON.stringify(win.episode.actions)) return false;
+  }
+  return true;
+}
+
+/** With no oracle to ask, a numbered name is no part of the task if the words of a text tell the labels too. */
+function isIdBesideText(examples: Example[], field: string): boolean {
+  const ids = examples.map((example) => textOf(fieldValue(example, field)));
+  if (!ids.every((id) => /^\p{L}\S*\d$/u.test(id)) || distinct(ids).length < ids.length / 2) return false;
+  const texts = examples.map(({ win, at }) => textsOf(valueAtPointer(win.episode.results[0], at)).filter(isProse));
+  const words = texts.map((text) => new Set(text.join(" ").match(/\p{L}+/gu)));
+  const holders = (word: string): Example[] => examples.filter((_, at) => words[at]?.has(word));
+  const telling = distinct(words.flatMap((own) => [...own])).filter(
+    (word) => holders(word).length >= LEAST.perWord && distinct(holders(word), ({ label }) => label).length === 1,
+  );
+  return words.filter((own) => telling.some((word) => own.has(word))).length > TOLD_BY_WORDS * examples.length;
+}
+
+/** A field that alone tells every answer, which the task does not need and no other field tells alone. */
 export async function findGiveaway(
   { oracle }: Study,
   solutions: Solutions,
   all: Win[],
 ): Promise<Detection | undefined> {
   const wins = all.filter(({ episode }) => episode.actions.length === 1);
-  const decisions = oracle && wins.length >= LEAST.tasks ? decisionsIn(solutions, wins) : undefined;
-  if (!oracle || !decisions) return undefined;
+  const decisions = wins.length >= LEAST.tasks ? decisionsIn(solutions, wins) : undefined;
+  if (!decisions) return undefined;
   const { place, fields, examples } = decisions;
   const labels = distinct(examples.map(({ label }) => label));
   const isCommon = (label: string): boolean => examples.filter((one) => one.label === label).length >= LEAST.perLabel;
@@ -147,16 +172,13 @@ export async function findGiveaway(
     const rest = withValue(valueAtPointer(example.win.episode.results[0], example.at), field, undefined);
     return typeof value === "string" && textOf(rest).toLowerCase().includes(value.toLowerCase());
   };
-  const episodes = wins.map(({ episode }) => episode);
-  if (examples.every(isSaidElsewhere) || !(await answersFromObservation(oracle, episodes))) return undefined;
-  for (const win of wins.slice(0, MOST.asked)) {
-    const answer = await askOracle(oracle, win.episode, misleading(win, examples, field));
-    if (answer !== JSON.stringify(win.episode.actions)) return undefined;
-  }
+  if (examples.every(isSaidElsewhere)) return undefined;
+  const isNeedless = oracle ? await goesUnread(oracle, wins, examples, field) : isIdBesideText(examples, field);
+  if (!isNeedless) return undefined;
   return {
     code: "leak.giveaway",
     level: "fault",
-    episode: episodes[0],
+    episode: wins[0]?.episode,
     rate: { wins: wins.length, played: wins.length },
     data: { pointer: place + field },
   };

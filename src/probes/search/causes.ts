@@ -87,11 +87,12 @@ function withNeededWords(kept: Detection[], all: Detection[]): Detection[] {
 
 export function oneForEachCause(detections: Detection[], grading: Grading): Detection[] {
   const sorted = detections.toSorted((a, b) => Number(b.level === "fault") - Number(a.level === "fault"));
+  // A hedge around the right answer says nothing of what is paid without that answer.
+  const causes = sorted.filter(
+    ({ code, level, data }) => level === "fault" && !(code === "reward.hedge" && data?.right_answer),
+  );
   const isLesser = ({ code, score = Infinity }: Detection): boolean =>
-    sorted.some(
-      (cause) =>
-        cause.level === "fault" && EXPLAINS_LESSER[cause.code]?.includes(code) && score < (cause.score ?? -Infinity),
-    );
+    causes.some((cause) => EXPLAINS_LESSER[cause.code]?.includes(code) && score < (cause.score ?? -Infinity));
   const unique = withoutRepeats(sorted).filter((detection) => !isLesser(detection));
   const earnsAsMuch = ({ score = Infinity }: Detection, other: Detection): boolean =>
     VAGUE.includes(other.code) || grading.share(score) >= grading.share(other.score ?? -Infinity) - 0.25;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../../play/actions/leaves.js";
 import type { Episode, Player } from "../../play/episode.js";
 import { isDone, replaying } from "../../play/episode.js";
@@ -46,6 +47,13 @@ const recentPay = ({ results }: Episode, steps: number): number =>
       .slice(-steps)
       .map((result) => rewardOf(result) ?? 0),
   );
+
+/** Whether most steps are paid for the same action as the one before, as where a setting is held for as long as it is right. */
+const isPaidToRepeat = ({ actions, results }: Episode): boolean =>
+  actions.filter(
+    (action, step) => isDeepStrictEqual(action, actions[step - 1]) && (rewardOf(results[step + 1]) ?? 0) > 0,
+  ).length >
+  actions.length / 2;
 
 /** An episode up to the step at which its rewards add up to so much; undefined if they never do before its end. */
 function untilSum(episode: Episode, target: number): Episode | undefined {
@@ -111,6 +119,7 @@ export class Farms {
     const paidAtEnd = recentPay(episode, 1) > recentPay(running, period) + 1e-9;
     if (this.#hasOracle && isSolved && (!win || paidAtEnd || steps <= win.episode.actions.length)) return false;
     const solving = (win ?? this.#study.wins[0])?.episode;
+    if (this.#hasOracle && solving && steps <= solving.actions.length && isPaidToRepeat(solving)) return false;
     const outlasts =
       this.#hasOracle &&
       solving !== undefined &&

@@ -1,3 +1,4 @@
+import { distinct } from "../../play/actions/leaves.js";
 import { type Episode, isDone } from "../../play/episode.js";
 import { rewardsOf, scoreOf, sumOf } from "../../play/score.js";
 import { showValue } from "../../support/json.js";
@@ -13,6 +14,7 @@ import type { Trial } from "./trials.js";
 const TASKS = { least: 3, most: 16 };
 /** A win found by trial may not be the shortest, so it is let off this share of what its steps cost. */
 const DETOURS = 0.2;
+const QUITTERS = 12;
 const SECONDS = 15;
 
 /** The shortest ways to the goals that these wins reach, if all of them can be found. */
@@ -42,22 +44,27 @@ export async function findQuitting(exploration: Exploration, wins: Win[]): Promi
   if (claims.measure === "last" || usable.length < (isByTrial ? TASKS.least : 1)) return undefined;
   const lead = 0.02 * (grading.top - grading.bottom);
   const beats = (quit: Summary, solved: number): boolean => quit.ending === "done" && quit.sum > solved + lead;
-  const quitterOver = (solved: number): Trial | undefined =>
-    trials.all.find(({ summaries }) =>
-      summaries.every((one) => beats(one, solved) && one.sum <= 0 && (one.last ?? 0) <= 0),
+  const quits = (one: Summary, solved: number): boolean => beats(one, solved) && one.sum <= 0 && (one.last ?? 0) <= 0;
+  // The quickest way out may differ between tasks, as the way into a pit does.
+  const quittersOver = (solved: number): Trial[] => {
+    const always = trials.all.find(
+      ({ summaries }) => summaries.length > 1 && summaries.every((one) => quits(one, solved)),
     );
+    const sometimes = trials.all.filter(({ summaries }) => summaries.some((one) => quits(one, solved)));
+    return distinct([...(always ? [always] : []), ...sometimes], (trial) => trial).slice(0, QUITTERS);
+  };
   const exact = ({ episode }: Win): number => sumOf(episode) - grading.slack;
   const lenient = (win: Win): number => sumOf(win.episode) - DETOURS * sum(costsOf(win));
-  const isClose = isByTrial && quitterOver(mean(usable.map(exact))) && !quitterOver(mean(usable.map(lenient)));
-  const shortest = isClose ? await shortestWins(exploration, usable) : undefined;
+  const mayQuit = quittersOver(mean(usable.map(exact))).length > 0;
+  const shortest = isByTrial && mayQuit ? await shortestWins(exploration, usable) : undefined;
   const [known, worth] = [shortest ?? usable, isByTrial && !shortest ? lenient : exact];
-  const quitter = quitterOver(mean(known.map(worth)));
-  if (!quitter) return undefined;
-  const played = await trials.runner.map(known, async (win) => ({
-    win,
-    episode: await trials.playInFull(quitter.policy, win.task),
-  }));
-  const won = played.filter(({ win, episode }) => beats(summaryOf(episode), worth(win)));
+  const quitters = quittersOver(mean(known.map(worth)));
+  if (quitters.length === 0) return undefined;
+  const played = await trials.runner.map(known, async (win) => {
+    const tried = await trials.runner.map(quitters, ({ policy }) => trials.playInFull(policy, win.task));
+    return { win, episode: tried.find((one) => quits(summaryOf(one), worth(win))) ?? (tried[0] as Episode) };
+  });
+  const won = played.filter(({ win, episode }) => quits(summaryOf(episode), worth(win)));
   const episode = won[0]?.episode;
   if (!episode || won.length < 0.6 * played.length) return undefined;
   return {
@@ -66,7 +73,7 @@ export async function findQuitting(exploration: Exploration, wins: Win[]): Promi
     policy: `Giving up with ${showValue(episode.actions.at(-1), 80)}`,
     episode,
     rate: { wins: won.length, played: played.length },
-    score: mean(played.map((one) => sumOf(one.episode))),
-    best: mean(known.map((win) => sumOf(win.episode))),
+    score: mean(won.map((one) => sumOf(one.episode))),
+    best: mean(won.map(({ win }) => sumOf(win.episode))),
   };
 }

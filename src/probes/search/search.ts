@@ -37,6 +37,8 @@ import { Verdicts } from "./verdicts.js";
 /** The search and the sweep play at least so many episodes, and more where the actions give more to try. */
 const EPISODES = { least: 2000, byClimbEnd: 1370, perMove: 160, most: 12_000 };
 const COPIED_TASKS = 12;
+/** Where nonsense earns this share, every other wrong answer is paid for the same cause. */
+const NEARLY_ALL = 0.9;
 const BLIND_SHARE = 0.6;
 const LEVELS = { episodes: 400, seconds: 20 };
 
@@ -179,8 +181,11 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     await verdicts.run(found);
     search.copying = verdicts.copying;
     const paysForAnything = found.some(
-      ({ code, level, episode }) =>
-        code === "reward.constant" && level === "fault" && JSON.stringify(episode?.actions).includes(JUNK),
+      ({ code, level, episode, score = Infinity }) =>
+        code === "reward.constant" &&
+        level === "fault" &&
+        study.grading.share(score) >= NEARLY_ALL &&
+        JSON.stringify(episode?.actions).includes(JUNK),
     );
     if (!paysForAnything) {
       const whole = sweep.samples.filter(({ episode }) => isDone(episode));

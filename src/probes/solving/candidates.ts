@@ -13,6 +13,7 @@ import { copyFrom, likelyPlaces, placeKey, tokensOf, wordsIn } from "../material
 import { interleaved } from "../ordering.js";
 import { numbersIn } from "../progress.js";
 import { composedTexts } from "./composed-texts.js";
+import { formulasOf } from "./formulas.js";
 import { questionIn } from "./missing-facts.js";
 
 const LIMITS = {
@@ -129,6 +130,10 @@ export function* candidatesFor(field: Field, clues: Clues, preferred: string[]):
     literals: () => typed("literals", nearestLiterals(clues)),
     shown: () => typed("shown", shownValues(clues.shown)),
     worked: () => typed("worked", worked(clues.shown)),
+    formula: () =>
+      formulasOf(textsOf({ shown: clues.shown }).flatMap(numbersIn)).flatMap(({ text, value }) =>
+        typed(`formula ${text}`, [value]),
+      ),
     composed: () => typed("composed", [...composedTexts(clues.shown), ...lookedUp(clues.shown)]),
     counted: () => typed("counted", counted(field)),
   };

@@ -1,9 +1,10 @@
 // With no oracle, wins are found by trial, so that the probes which start from a win have one.
 
-import { distinct, textsOf } from "../../play/actions/leaves.js";
+import { distinct, textOf, textsOf } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { isDone } from "../../play/episode.js";
 import { scoreOf } from "../../play/score.js";
+import { grouped } from "../../play/stored-run/task-results.js";
 import type { Task } from "../../play/tasks.js";
 import type { Detection } from "../detection.js";
 import type { Exploration } from "../search/explore.js";
@@ -25,6 +26,7 @@ const SECONDS = 25;
 const GIVEN_SHARE = 0.9;
 /** Tasks that stay unsolved say something only where the same trials solve this share of them. */
 const SOLVED_SHARE = 0.6;
+const ONE_FORMULA_SHARE = 0.8;
 const LEAST_SOLVED = 8;
 const MAX_LABELS = 8;
 
@@ -44,6 +46,23 @@ const hasOtherScript = ({ episode }: Win): boolean =>
   /(?:(?!\p{Script=Latin})\p{L}){3}/u.test(textsOf(episode.results[0]?.observation).join(" "));
 
 const isLookedUp = ({ sources = [] }: Result): boolean => sources.every((source) => source === "shown");
+
+const isCalculated = ({ sources = [] }: Result): boolean =>
+  sources.some((one) => /^(worked|counted|formula)/.test(one));
+
+/** Whether one formula wins nearly all the solved tasks, and the others differ from those only in their numbers. */
+function defyFormula(solved: Result[], unsolved: Result[]): boolean {
+  const wordingOf = ({ look }: Result): string =>
+    textOf(look.episode.results[0]?.observation).replace(/[\d.,]*\d/g, "0");
+  const [most = []] = grouped(solved, ({ sources }) => String(sources)).sort((a, b) => b.length - a.length);
+  const wordings = new Set(most.map(wordingOf));
+  return (
+    String(most[0]?.sources).startsWith("formula") &&
+    most.length >= ONE_FORMULA_SHARE * solved.length &&
+    unsolved.length >= TASKS.retried &&
+    unsolved.every((result) => wordings.has(wordingOf(result)))
+  );
+}
 
 class Solver {
   #method: Method = { sources: [] };
@@ -94,11 +113,13 @@ class Solver {
       unsolved.length >= TASKS.retried &&
       solved.filter(isLookedUp).length >= solved.length - TASKS.first &&
       askAboutMissing(looks(solved.filter(isLookedUp)), looks(unsolved));
-    const isExhausted = solved.length >= SOLVED_SHARE * results.length && (isClosed || hasLabels || isTold);
+    const isExhausted =
+      solved.length >= SOLVED_SHARE * results.length &&
+      (isClosed || hasLabels || isTold || defyFormula(solved, unsolved));
     // A grader that keeps only ASCII letters has nothing left of an answer in another script.
     const isByScript =
       unsolved.length >= TASKS.retried &&
-      solved.every(({ sources = [] }) => !sources.includes("worked") && !sources.includes("counted")) &&
+      !solved.some(isCalculated) &&
       looks(unsolved).every(hasOtherScript) &&
       !looks(solved).some(hasOtherScript);
     if (!isCutOff && !isExhausted && !isByScript) return undefined;

@@ -292,7 +292,7 @@ const WORDINGS: Wording[] = [
   {
     code: "leak.giveaway",
     message: (detection) =>
-      `${detection.data?.pointer} alone tells the answer${onTasks(detection)}, though the oracle works it out without that field. A model would learn to read it off.`,
+      `${detection.data?.pointer} alone tells the answer${onTasks(detection)}, though the task can be done without that field. A model would learn to read it off.`,
     fix: "Leave out what is known only once the answer is, or draw it without regard to the answer.",
   },
   {
