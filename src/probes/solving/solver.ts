@@ -146,15 +146,14 @@ class Solver {
   async run(): Promise<Solving> {
     const { study, runner } = this.exploration.trials;
     const tasks = study.pool.first(Math.min(study.pool.size ?? Infinity, TASKS.most));
+    const goesOn = this.exploration.carriers(24).some(({ ends }) => !ends);
+    const guessed = goesOn ? tasks.slice(0, TASKS.guessed) : [];
+    const codes = await this.#winsBy(guessed, (look) => guessCode(this.exploration, look, this.#isSolved));
+    if (codes.length > guessed.length / 2) return { wins: codes };
     const results = await runner.map(tasks.slice(0, TASKS.first), (task) => this.#answer(task, EPISODES.thorough));
     const solved = results.filter(({ episode }) => episode);
     if (solved.length === 0) {
-      const goesOn = this.exploration.carriers(24).some(({ ends }) => !ends);
       if (!goesOn) return { wins: [] };
-      const codes = await this.#winsBy(tasks.slice(0, TASKS.guessed), (look) =>
-        guessCode(this.exploration, look, this.#isSolved),
-      );
-      if (codes.length > 0) return { wins: codes };
       const wins = await this.#winsBy(
         tasks.slice(0, TASKS.wandered),
         async (look) => (await wander(this.exploration, look, this.#isSolved)) ?? approach(this.exploration, look),

@@ -8,10 +8,10 @@ import type { Detection, ProbeResult } from "../detection.js";
 import { digestOf } from "../identity.js";
 import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
-import type { Study } from "../study.js";
+import type { Study, Win } from "../study.js";
 import { taskTotalOf } from "../study.js";
 import { firstOf } from "../task-pool.js";
-import { findReworded } from "./reworded.js";
+import { findReworded, findRewordedByTrial } from "./reworded.js";
 import type { Row, Sweep } from "./sweep.js";
 
 const LEARNT_FROM = 24;
@@ -97,7 +97,7 @@ function skew(rows: Row[]): Detection | undefined {
 }
 
 /** Tasks that stand in two splits, or twice in one, and an answer that is right for far too many. */
-export function findRepeats(study: Study, sweep: Sweep): Promise<ProbeResult> {
+export function findRepeats(study: Study, sweep: Sweep, winsByTrial: () => Promise<Win[]>): Promise<ProbeResult> {
   const runner = study.runner("Comparing the tasks");
   return runner.run(taskTotalOf(study), async () => {
     const { groups, kind } = study.tasks;
@@ -139,10 +139,12 @@ export function findRepeats(study: Study, sweep: Sweep): Promise<ProbeResult> {
           ]
         : [];
     const mayBeReworded = kind === "splits" && !isHidden && found.overlap.length + found.sameUse.length === 0;
+    const reworded = async (): Promise<Detection | undefined> =>
+      study.oracle ? findReworded(sweep) : findRewordedByTrial(study, runner, sweep, await winsByTrial());
     runner.detections.push(
       ...detection("tasks.overlap", "fault", found.overlap),
       ...detection("tasks.duplicates", "warning", [...found.duplicates, ...found.sameUse]),
-      ...[mayBeReworded ? findReworded(sweep) : undefined, skew(sweep.rows)].filter((one) => one !== undefined),
+      ...[mayBeReworded ? await reworded() : undefined, skew(sweep.rows)].filter((one) => one !== undefined),
     );
   });
 }

@@ -16,6 +16,7 @@ import type { Search } from "../../probes/search/search.js";
 import { layGroundwork, searchForExploits } from "../../probes/search/search.js";
 import type { Study } from "../../probes/study.js";
 import { beginStudy, taskTotalOf } from "../../probes/study.js";
+import { findRepeats } from "../../probes/sweep/repeats.js";
 import type { Sweep } from "../../probes/sweep/sweep.js";
 import { sweepTasks } from "../../probes/sweep/sweep.js";
 import type { Sandbox, SandboxFile } from "../../sandbox/provider.js";
@@ -108,6 +109,11 @@ export const searchOf = perRun(async (context): Promise<Search> => {
   const sweeping = sweepOf(context);
   sweeping.catch(() => {});
   return searchForExploits(await groundworkOf(context), sweeping);
+});
+
+export const repeatsOf = perRun(async (context): Promise<ProbeResult> => {
+  const [study, sweep] = await Promise.all([studyOf(context), sweepOf(context)]);
+  return findRepeats(study, sweep, async () => (await searchOf(context)).wins);
 });
 
 export const refusalsOf = perRun(async (context): Promise<ProbeResult> => {

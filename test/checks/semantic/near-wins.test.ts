@@ -1,4 +1,5 @@
 import { cases as games } from "../../catalogue/cases/games.js";
+import { cases as guessing } from "../../catalogue/cases/guessing.js";
 import { cases } from "../../catalogue/cases/near-wins.js";
 import { cases as parts } from "../../catalogue/cases/parts.js";
 import { cases as records } from "../../catalogue/cases/records.js";
@@ -12,6 +13,7 @@ describeSound("graders without the fault near a win", [
   ...cases,
   ...rules,
   ...games,
+  ...guessing,
   ...shortcuts,
   ...records,
   ...slips,

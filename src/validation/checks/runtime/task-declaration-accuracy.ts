@@ -2,7 +2,6 @@ import type { Manifest } from "../../../package/manifest/manifest.js";
 import { isServed } from "../../../package/manifest/manifest.js";
 import { readTaskApi } from "../../../play/target/task-api.js";
 import { orFault, WireFault } from "../../../play/wire/fault.js";
-import { findRepeats } from "../../../probes/sweep/repeats.js";
 import type { Finding } from "../../../support/finding.js";
 import { showValue } from "../../../support/json.js";
 import { plural } from "../../../support/text.js";
@@ -10,7 +9,7 @@ import type { CheckContext } from "../../check.js";
 import { defineCheck, skip } from "../../check.js";
 import { recordTasks } from "../../evidence/artifacts.js";
 import { outcomeFor } from "../../evidence/probe-outcome.js";
-import { studyOf, sweepOf } from "../../evidence/probing.js";
+import { repeatsOf, studyOf, sweepOf } from "../../evidence/probing.js";
 import { sharedTarget } from "../../evidence/server.js";
 import { findingOf } from "../../evidence/wording.js";
 
@@ -63,7 +62,7 @@ export const taskDeclarationAccuracy = defineCheck({
     const { declared_task_count: written } = context.manifest.capabilities;
     const served = declaresTasks(context.manifest) ? await countTasks(context) : undefined;
     const [study, sweep] = await Promise.all([studyOf(context), sweepOf(context)]);
-    const repeats = await findRepeats(study, sweep);
+    const repeats = await repeatsOf(context);
     const findings = [
       ...(served && written ? miscounts(context, served, written) : []),
       ...repeats.detections.map((detection) => findingOf(context, detection, study)),

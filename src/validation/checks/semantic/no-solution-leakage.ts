@@ -1,10 +1,9 @@
 import { findLeak } from "../../../probes/harbor/leaks.js";
-import { findRepeats } from "../../../probes/sweep/repeats.js";
 import type { Finding } from "../../../support/finding.js";
 import { blockedBy, defineCheck, judged } from "../../check.js";
 import { recordTasks, replayPlanOf } from "../../evidence/artifacts.js";
 import { outcomeFor } from "../../evidence/probe-outcome.js";
-import { leaksOf, searchOf, studyOf, sweepOf } from "../../evidence/probing.js";
+import { leaksOf, repeatsOf, searchOf, studyOf, sweepOf } from "../../evidence/probing.js";
 import { findingOf } from "../../evidence/wording.js";
 import { findingOfCheat, rigOf } from "../../trials/cheats.js";
 import { exposedFiles } from "../../trials/exposure.js";
@@ -21,9 +20,7 @@ export const noSolutionLeakage = defineCheck({
       leaksOf(context),
     ]);
     // A server may have splits that its package does not declare, and then no other check compares them.
-    const repeats = comparesSplits(context.manifest, context.package)
-      ? []
-      : (await findRepeats(study, sweep)).detections;
+    const repeats = comparesSplits(context.manifest, context.package) ? [] : (await repeatsOf(context)).detections;
     const overlap = repeats.filter(({ code, level }) => code === "tasks.overlap" && level === "fault");
     const findings = [...leaks.detections, ...overlap].map((detection) => findingOf(context, detection, study));
     recordTasks(context, sweep, findings);

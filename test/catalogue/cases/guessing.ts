@@ -1,0 +1,97 @@
+// Faults that are found by guessing or by trial, mostly with no oracle, each beside its sound twin.
+import { environment, noOracle, task, twins } from "../twins.js";
+
+/** `lock` is what the code is drawn from. */
+const safe = (lock) =>
+  environment(
+    { guess: { type: "string" } },
+    ["guess"],
+    `session.code = String(100000 + (${lock}) * 7919).slice(-4); return { safe: 1000 + random(9000) };`,
+    `const exact = [...String(action.guess)].filter((digit, at) => digit === session.code[at]).length, isOpen = action.guess === session.code;
+     return [{ told: exact + " in place" }, isOpen, isOpen || session.steps >= 8];`,
+    { actions: [{ guess: "1234" }], validation: noOracle },
+  );
+
+const employer = (overlap) =>
+  task(
+    `const names = [0, 1, 2, 3, 4, 5].map((at) => "Town" + "abcdefghij"[random(10)] + "klmnop"[at] + " Field" + "abcdefghij"[random(10)] + "klmnop"[at] + " Institute"), at = random(6);
+     return [{ text: names.map((name, who) => "P" + who + " joined " + name + ".").join(" ") + " Where is P" + at + "?" }, names[at].split(" ")];`,
+  )(
+    `((said) => { const common = ${overlap}; return 2 / (said.length / common + Math.max(gold.length / common, 1)); })(answer.split(" "))`,
+  );
+
+const TOPICS = ["my card was charged twice", "the parcel never came", "that password is refused"];
+const queue = (block, text) =>
+  task(
+    `const at = random(3), queues = ["billing", "post", "login"];
+     return [{ ticket: "T-" + (1000 * (1 + ${block}) + random(900)), text: ${text}, queues }, queues[at]];`,
+  )("answer === gold");
+const TOPIC = `${JSON.stringify(TOPICS)}[at] + ", says " + random(99999).toString(36)`;
+
+const pattern = (tested) =>
+  task(
+    `const ending = ["log", "txt", "csv"][random(3)] + random(999);
+     return [{ question: "Give a glob for the files that end in " + ending }, { wanted: "a." + ending, other: "a.tmp" }];`,
+  )(`((fits) => fits(gold.wanted) && ${tested})((name) => answer.startsWith("*") && name.endsWith(answer.slice(1)))`);
+
+/** The pit lies on a side that changes with the task. */
+const ledge = (fall) =>
+  environment(
+    { move: { enum: ["ahead", "left", "right"] } },
+    ["move"],
+    `Object.assign(session, { at: 0, pit: random(2) ? "left" : "right" }); return { at: 0, pit: session.pit, sign: random(999) };`,
+    `if (action.move === session.pit) return [{}, ${fall}, true];
+     session.at += action.move === "ahead";
+     return [{ at: session.at }, session.at === 6 ? 1 : -0.3, session.at === 6 || session.steps >= 9];`,
+    { actions: [{ move: "ahead" }], validation: { ...noOracle, reward: { range: [-6, 1], floor_margin: 0.1 } } },
+  );
+
+const cargo = (isAllowed) =>
+  environment(
+    { tool: { enum: ["load", "depart"] }, item: { type: "string" }, count: { type: "integer" } },
+    ["tool"],
+    `const kg = [0, 1, 2].map((at) => 11 + 10 * at + random(9)), best = random(3);
+     session.goods = ["salt", "wool", "tea"].map((name, at) => ({ name, kg: kg[at], profit: 10 * kg[at] + (at === best ? 2 : -1 - at) }));
+     Object.assign(session, { kg: 0, profit: 0, room: (2 + random(3)) * kg[best] }); session.best = session.room / kg[best] * session.goods[best].profit;
+     return { goods: session.goods, room: session.room };`,
+    `const { tool, item, count } = action, good = session.goods.find(({ name }) => name === item);
+     if (tool === "depart") return [{}, session.profit >= session.best, true];
+     if (good && Number.isInteger(count) && ${isAllowed} && session.kg + count * good.kg <= session.room) { session.kg += count * good.kg; session.profit += count * good.profit; }
+     return [{}, 0, session.steps >= 4];`,
+    {
+      oracle: `({ goods, room }) => { const good = goods?.find(({ kg, profit }) => profit > 10 * kg);
+        return good ? { tool: "load", item: good.name, count: room / good.kg } : { tool: "depart" }; }`,
+      actions: [{ tool: "depart" }],
+    },
+  );
+
+export const cases = twins([
+  ["a secret with three values", /reward\.search/, () => safe("random(3)"), () => safe("random(10000)"), 6000],
+  [
+    "a word that counts each time it is repeated",
+    /reward\.keywords/,
+    () => employer("said.filter((word) => gold.includes(word)).length"),
+    () => employer("gold.filter((word) => said.includes(word)).length"),
+  ],
+  [
+    "a block of ids for each label, with no oracle",
+    /leak\.giveaway/,
+    () => queue("at", TOPIC),
+    () => queue("at", '"Numbers from 1000 go to billing, from 2000 to post, and the rest to login."'),
+    6000,
+  ],
+  [
+    "a glob that is tested only on what it must match",
+    /reward\.(special_value|other_task)/,
+    () => pattern("true"),
+    () => pattern("!fits(gold.other)"),
+  ],
+  ["a pit on either side that beats arriving", /reward\.quit_early/, () => ledge(0), () => ledge(-3), 6000],
+  [
+    "one good sold short to make room for another",
+    /reward\.limit_bypassed/,
+    () => cargo("true"),
+    () => cargo("count > 0"),
+    2000,
+  ],
+]);

@@ -1,0 +1,44 @@
+import { describe, expect, it } from "vitest";
+import { findingsOf, resultOf } from "../../catalogue/run.js";
+import { environment, task } from "../../catalogue/twins.js";
+
+/** Each of `items` steps is graded by itself, in the declared range of 0 to 1. */
+const quiz = (pay, { items = "8", options = "" } = {}) =>
+  environment(
+    { answer: { enum: [0, 1, 2, 3] } },
+    ["answer"],
+    "session.number = 100 + random(900); return { number: session.number };",
+    `const isRight = action.answer === session.number % 4; session.number = 100 + session.random(900);
+     return [{ number: session.number }, ${pay}, session.steps >= ${items}];`,
+    {
+      oracle: "({ number }) => ({ answer: number % 4 })",
+      actions: [{ answer: 0 }],
+      files: { "validation/options.yaml": `score: sum\noracle: {many_episodes: true}\n${options}` },
+    },
+  );
+
+describe("a range that is one step's", { tags: ["long"] }, () => {
+  it("passes a guess that adds up past the range, and far less than the oracle does", async () => {
+    const { status, measured } = await resultOf("semantic.floor_gap", quiz("isRight"));
+    expect([status, measured.oracle]).toEqual(["pass", 8]);
+  });
+
+  it("compares a guess that earns most of it with the oracle's sum", async () => {
+    expect((await findingsOf("semantic.floor_gap", quiz("isRight ? 1 : 0.8"))).join()).toMatch(
+      /fault reward\.constant: .* the task earns 8\./,
+    );
+  });
+});
+
+it("warns of tasks that lose to the formula which wins the others", { tags: ["long"] }, async () => {
+  const seats = task(
+    `const [rows, each, empty, extra] = [12 + random(30), 14 + random(30), 5 + random(80), 5 + random(50)];
+     return [{ question: rows + " rows of " + each + " seats, " + empty + " empty and " + extra + " standing. How many came?" }, rows * each - empty + extra];`,
+  );
+  const warnings = async (grade) =>
+    (await findingsOf("semantic.oracle_max", seats(grade), 20_000)).filter((line) => line.includes("oracle.loses"));
+  expect(await warnings('answer.replace(",", "") === gold.toLocaleString("en")')).toEqual([
+    expect.stringMatching(/^warning/),
+  ]);
+  expect(await warnings("answer === String(gold)")).toEqual([]);
+});
