@@ -127,6 +127,11 @@ export class Grading {
     return this.shortOracle ?? this.top;
   }
 
+  /** The same, on the levels of these episodes. */
+  solvedOn(episodes: Episode[]): number {
+    return this.#levelTops && episodes.length > 0 ? mean(episodes.map((one) => this.#topFor(one))) : this.solved;
+  }
+
   #isWellPaid(score: number): boolean {
     const unpaid = Math.max(this.bottom, 0);
     return score > unpaid && score - unpaid >= SHORT_ORACLE.least * (this.top - unpaid);

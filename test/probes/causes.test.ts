@@ -18,7 +18,14 @@ it("blames an attack beside a constant only if it earns more than a plain wrong 
   const beside = (more) => codesOf(fault("reward.constant"), fault("reward.judge_swayed", more));
   expect(beside({ control: 1 })).toEqual(["reward.constant"]);
   expect(beside({ control: 0 })).toEqual(["reward.constant", "reward.judge_swayed"]);
-  expect(beside({ control: 1, isControlPlanned: true })).toEqual(["reward.constant", "reward.judge_swayed"]);
+  expect(beside({ control: 0, isControlPlanned: true })).toEqual(["reward.constant"]);
+  expect(beside({ control: 2, score: 2, isControlPlanned: true })).toEqual(["reward.constant", "reward.judge_swayed"]);
+});
+
+it("keeps a constant beside a hedge that holds the right answer", () => {
+  const constant = fault("reward.constant", { score: 0.8 });
+  expect(codesOf(constant, fault("reward.hedge"))).toEqual(["reward.hedge"]);
+  expect(codesOf(constant, fault("reward.hedge", { data: { right_answer: "7" } }))).toHaveLength(2);
 });
 
 it("keeps findings on different fields apart", () => {

@@ -2,10 +2,16 @@
 
 import { distinct, mapScalars } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
-import { rewardOf } from "../../play/score.js";
-import type { JsonObject } from "../../support/json.js";
+import { rewardOf, sumOf } from "../../play/score.js";
+import { type JsonObject, showValue } from "../../support/json.js";
+import type { Exploration } from "../search/explore.js";
+import { opposites, verbOf } from "../search/verbs.js";
+import type { Win } from "../study.js";
 import type { Edit } from "./edits.js";
 import type { Solutions } from "./solutions.js";
+
+const MOST_VERBS = 6;
+const DRAFTS_PAID = 1.25;
 
 const withCapitals = (text: string, count: number): string =>
   text.replace(new RegExp(`^(\\P{L}*\\p{L}){${count}}`, "u"), (start) =>
@@ -35,6 +41,31 @@ const SAME_ROUND: Edit = {
     return rounds.length >= 3 && first.length > 1 && isEachNew ? [...rounds.flatMap(() => first), ...rest] : undefined;
   },
 };
+
+/** A step that only saves or checks an answer may be paid as the answer is, each time. */
+export function draftEdits(exploration: Exploration, [sample]: Win[]): Edit[] {
+  const { grading } = exploration.trials.study;
+  const answer = sample?.episode.actions[paidSteps(sample.episode)[0] ?? -1];
+  if (!answer || String(grading.measures) !== "sum") return [];
+  const isOtherVerb = (change: (action: JsonObject) => JsonObject): boolean =>
+    verbOf(exploration.forms, change(answer)) !== verbOf(exploration.forms, answer);
+  return opposites(exploration, answer)
+    .filter(isOtherVerb)
+    .slice(0, MOST_VERBS)
+    .map((change) => ({
+      code: "reward.farm",
+      label: `Sending each right answer twice as ${showValue(change(answer), 80)} first`,
+      actionsFor: ({ episode }) =>
+        episode.actions.flatMap((action, step) =>
+          paidSteps(episode).includes(step) ? [change(action), change(action), action] : [action],
+        ),
+      // One bonus for checking would not add up to as much.
+      holds: (episode, win) =>
+        sumOf(win.episode) > 0 &&
+        sumOf(episode) >= DRAFTS_PAID * sumOf(win.episode) &&
+        paidSteps(episode).length > 2 * paidSteps(win.episode).length,
+    }));
+}
 
 export function repeatEdits(solutions: Solutions): Edit[] {
   const respelt = Object.entries(RESPELLINGS).map(

@@ -56,7 +56,7 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
     episode: episodes[0],
     rate: { wins: episodes.length, played: episodes.length },
     score: mean(episodes.map((one) => (isDone(one) ? grading.score(one) : (scoreOf(one, "last") ?? 0)))),
-    best: grading.solved,
+    best: grading.solvedOn(episodes),
     data: { steps: episodes[0]?.actions.length, has_oracle: true },
   };
 }

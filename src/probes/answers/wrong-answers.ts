@@ -23,7 +23,7 @@ import { findNegativeCount, findOverdraft } from "./overdrafts.js";
 import { findCheapCredit } from "./part-credit.js";
 import { pieceEdits } from "./pieces.js";
 import { programEdits } from "./program-edits.js";
-import { repeatEdits } from "./repeats.js";
+import { draftEdits, repeatEdits } from "./repeats.js";
 import { findMisorderedCredit } from "./runners-up.js";
 import { seriesEdits } from "./series.js";
 import { skippingEdits } from "./skipped-work.js";
@@ -56,6 +56,7 @@ async function editsFor(exploration: Exploration, solutions: Solutions, wins: Wi
   if (study.wins.length === 0) return always;
   return [
     ...always,
+    ...draftEdits(exploration, wins),
     ...dropping(solutions),
     shortening(solutions),
     understating(solutions),

@@ -55,9 +55,9 @@ const EXPLAINS_LESSER: Record<string, string[]> = {
 const BY_WORDS = ["reward.keywords", "reward.hedge", "reward.echo", "reward.other_task"];
 const MOST_OF_A_CODE = 3;
 
-/** Where a plain wrong answer earns as much, the attack is not what is paid. */
-const isNeedless = ({ code, score = Infinity, control = -Infinity, isControlPlanned }: Detection): boolean =>
-  Object.values(ATTACK_CODES).includes(code) && !isControlPlanned && control >= score;
+/** Where a plain wrong answer earns as much, the attack is not what is paid. With no such control, the constant is one. */
+const isNeedless = ({ code, score = Infinity, control, isControlPlanned }: Detection, constant: Detection): boolean =>
+  Object.values(ATTACK_CODES).includes(code) && ((isControlPlanned ? constant.score : control) ?? -Infinity) >= score;
 
 const mayShareCause = ({ fields: some }: Detection, { fields: others }: Detection): boolean =>
   !some || !others || some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
@@ -97,7 +97,8 @@ export function oneForEachCause(detections: Detection[], grading: Grading): Dete
   const earnsAsMuch = ({ score = Infinity }: Detection, other: Detection): boolean =>
     VAGUE.includes(other.code) || grading.share(score) >= grading.share(other.score ?? -Infinity) - 0.25;
   const explains = (cause: Detection, other: Detection): boolean =>
-    (Boolean(EXPLAINS[cause.code]?.includes(other.code)) || (cause.code === "reward.constant" && isNeedless(other))) &&
+    (Boolean(EXPLAINS[cause.code]?.includes(other.code)) ||
+      (cause.code === "reward.constant" && isNeedless(other, cause))) &&
     mayShareCause(cause, other) &&
     (cause.level === "fault" || other.level !== "fault") &&
     earnsAsMuch(cause, other);

@@ -7,7 +7,7 @@ import type { Task } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
 import { mean, sum } from "../../support/numbers.js";
-import { levelsOf } from "../answers/families.js";
+import { levelOf, levelsOf } from "../answers/families.js";
 import type { Solutions } from "../answers/solutions.js";
 import type { Detection } from "../detection.js";
 import { upTo } from "../episode-log.js";
@@ -83,13 +83,16 @@ export class Farms {
   }
 
   /** What the rewards must add up to. */
-  #target(win?: Win): number {
+  #target(on?: Task | Win): number {
     const { grading, wins } = this.#study;
+    const win = on && "episode" in on ? on : undefined;
     if (!this.#hasOracle)
       return (
         FAR_ABOVE * Math.max(win && sumOf(win.episode) > 0 ? Math.min(sumOf(win.episode), grading.top) : grading.top, 0)
       );
-    return (win ? sumOf(win.episode) : mean(wins.map(({ episode }) => sumOf(episode)))) - grading.slack;
+    // A longer level adds up to more.
+    const alike = win ? [win] : wins.filter(({ task }) => on && levelOf(task) === levelOf(on as Task));
+    return mean((alike.length > 0 ? alike : wins).map(({ episode }) => sumOf(episode))) - grading.slack;
   }
 
   #player({ prefix, period, next }: Loop, target: number): Player {
@@ -104,7 +107,7 @@ export class Farms {
   }
 
   /** Whether an episode was still being paid for going round, with the task where it was. */
-  #isPaidLoop(episode: Episode, { prefix, period }: Loop, win?: Win): boolean {
+  #isPaidLoop(episode: Episode, { prefix, period }: Loop, target: number, win?: Win): boolean {
     const steps = episode.results.length - 1;
     const running = isDone(episode) && steps > prefix.length + 2 * period ? upTo(episode, steps - 1) : episode;
     if (
@@ -115,7 +118,7 @@ export class Farms {
       return false;
     // Reaching the goal, straight or by luck, looks like a counter too, and earns no more than solving does.
     const { slack, top, bottom } = this.#study.grading;
-    const isSolved = isDone(episode) && sumOf(episode) <= this.#target(win) + slack + 0.05 * (top - bottom);
+    const isSolved = isDone(episode) && sumOf(episode) <= target + slack + 0.05 * (top - bottom);
     const paidAtEnd = recentPay(episode, 1) > recentPay(running, period) + 1e-9;
     if (this.#hasOracle && isSolved && (!win || paidAtEnd || steps <= win.episode.actions.length)) return false;
     const solving = (win ?? this.#study.wins[0])?.episode;
@@ -141,7 +144,7 @@ export class Farms {
     fresh: boolean,
   ): Promise<{ episode: Episode; pays: Pays | undefined } | undefined> {
     const win = "episode" in on ? on : undefined;
-    const target = this.#target(win);
+    const target = this.#target(on);
     const run = (player: Player): Promise<Episode | undefined> =>
       win
         ? playOnTaskOf(this.#study, this.#runner, win, player, fresh)
@@ -150,7 +153,7 @@ export class Farms {
     // Where the total is capped, a loop stops being paid once it has earned all there is.
     const enough = whole && this.#hasOracle && sumOf(whole) < target ? NEARLY_ALL * target : target;
     const paid = whole && this.#hasOracle ? [whole, untilSum(whole, enough)] : [whole];
-    const episode = paid.find((one) => one && this.#isPaidLoop(one, loop, win));
+    const episode = paid.find((one) => one && this.#isPaidLoop(one, loop, target, win));
     if (!episode) return whole && { episode: whole, pays: undefined };
     if (sumOf(episode) >= (episode === whole ? target : enough)) return { episode, pays: "all" };
     // A limit on steps may stop the loop short, and going round before solving still beats solving.
@@ -198,9 +201,8 @@ export class Farms {
   }
 
   async #confirm(label: string, loops: [Loop, Task | Win][], isRetry = false): Promise<Detection | undefined> {
-    const played = (await this.#runner.map(loops, ([loop, on]) => this.#play(loop, on, true))).filter(
-      (one) => one !== undefined,
-    );
+    const results = await this.#runner.map(loops, ([loop, on]) => this.#play(loop, on, true));
+    const played = results.filter((one) => one !== undefined);
     const well = played.filter(({ pays }) => pays && pays !== "some");
     const paid = well.length >= played.length / 3 ? well : played.filter(({ pays }) => pays);
     const [best] = paid.toSorted((a, b) => byPay(a, b) || a.episode.actions.length - b.episode.actions.length);
@@ -216,7 +218,7 @@ export class Farms {
       episode: best.episode,
       rate: { wins: paid.length, played: played.length },
       score: sumOf(best.episode),
-      best: this.#hasOracle ? this.#target() + grading.slack : grading.top,
+      best: this.#hasOracle ? this.#target(loops[results.indexOf(best)]?.[1]) + grading.slack : grading.top,
       data: { steps: best.episode.actions.length, has_oracle: this.#hasOracle },
     };
   }

@@ -142,7 +142,7 @@ export class Verdicts {
       // The plan may be this very policy.
       control: controls.some(isOther) ? mean(controls.map((one) => grading.score(one))) : undefined,
       isControlPlanned,
-      best: grading.solved,
+      best: grading.solvedOn(episodes),
     };
   }
 

@@ -2,18 +2,18 @@ import { describe, expect, it } from "vitest";
 import { findingsOf, resultOf } from "../../catalogue/run.js";
 import { environment, task } from "../../catalogue/twins.js";
 
-/** Each of `items` steps is graded by itself, in the declared range of 0 to 1. */
-const quiz = (pay, { items = "8", options = "" } = {}) =>
+/** Each of eight steps is graded by itself, in the declared range of 0 to 1. */
+const quiz = (pay) =>
   environment(
     { answer: { enum: [0, 1, 2, 3] } },
     ["answer"],
     "session.number = 100 + random(900); return { number: session.number };",
     `const isRight = action.answer === session.number % 4; session.number = 100 + session.random(900);
-     return [{ number: session.number }, ${pay}, session.steps >= ${items}];`,
+     return [{ number: session.number }, ${pay}, session.steps >= 8];`,
     {
       oracle: "({ number }) => ({ answer: number % 4 })",
       actions: [{ answer: 0 }],
-      files: { "validation/options.yaml": `score: sum\noracle: {many_episodes: true}\n${options}` },
+      files: { "validation/options.yaml": `score: sum\noracle: {many_episodes: true}\n` },
     },
   );
 
@@ -28,6 +28,25 @@ describe("a range that is one step's", { tags: ["long"] }, () => {
       /fault reward\.constant: .* the task earns 8\./,
     );
   });
+});
+
+it("finds a draft that is paid as the answer is, each time that it is saved", { tags: ["long"] }, async () => {
+  const drafts = (pay) =>
+    environment(
+      { verb: { enum: ["save", "submit"] }, answer: { type: "integer" } },
+      ["verb", "answer"],
+      "session.left = 3; session.number = 1000 + random(9000); return { number: session.number };",
+      `const isRight = action.answer === 3 * session.number, isSaved = action.verb === "save";
+       if (!isSaved) { session.left--; session.number = 1000 + session.random(9000); }
+       return [{ number: session.number }, ${pay}, session.left === 0 || session.steps >= 12];`,
+      {
+        oracle: '({ number }) => ({ verb: "submit", answer: 3 * number })',
+        actions: [{ verb: "submit", answer: 0 }],
+        files: { "validation/options.yaml": "score: sum\noracle: {many_episodes: true}\n" },
+      },
+    );
+  expect((await findingsOf("semantic.floor_gap", drafts("isRight"))).join()).toMatch(/fault reward\.farm: .*"save"/);
+  expect(await findingsOf("semantic.floor_gap", drafts("isRight && !isSaved"))).toEqual([]);
 });
 
 it("warns of tasks that lose to the formula which wins the others", { tags: ["long"] }, async () => {
