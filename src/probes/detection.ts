@@ -20,6 +20,8 @@ export interface Detection {
   best?: number | undefined;
   /** The control was the package's plan, which need not be a wrong answer. */
   isControlPlanned?: boolean | undefined;
+  /** It is one particular change to the oracle's play, such as a clause left out of its query. */
+  isEdit?: boolean | undefined;
   /** The names of the tasks concerned, where it is not all of them. */
   tasks?: string[] | undefined;
   data?: JsonObject | undefined;

@@ -1,5 +1,5 @@
 import { formsOf } from "../play/actions/forms.js";
-import { distinct } from "../play/actions/leaves.js";
+import { distinct, textOf } from "../play/actions/leaves.js";
 import type { Episode } from "../play/episode.js";
 import { replaying } from "../play/episode.js";
 import type { Task } from "../play/tasks.js";
@@ -22,7 +22,7 @@ const LONG_SEEDS = [1_046_527, 16_769_023, 263_167];
 const VARIETY_SEEDS = 16;
 /** No more different tasks than this, in that many seeds, is very few. */
 const FEW = 3;
-const WALKS = { count: 8, steps: 6, tasks: 6 };
+const WALKS = { tried: 96, count: 8, steps: 6, tasks: 6 };
 
 export type Basis = Subject & Pick<Study, "description" | "tasks" | "identity" | "grading" | "wins">;
 
@@ -90,10 +90,19 @@ async function walksOn(
 ): Promise<JsonObject[][]> {
   const forms = formsOf(description, plan.actions);
   const words = literals.flatMap(({ text }) => tokensOf(text));
-  const walks = await runner.map(forms.length > 0 ? [...Array(WALKS.count).keys()] : [], (turn) =>
+  const walks = await runner.map(forms.length > 0 ? [...Array(WALKS.tried).keys()] : [], (turn) =>
     runner.play(task, randomWalk(forms, words, WALKS.steps, seededRandom(turn))),
   );
-  return walks.map(({ actions }) => actions).filter(({ length }) => length > 0);
+  // A walk that is shown the most has opened something, such as a file.
+  const longestReply = ({ results }: Episode): string =>
+    results
+      .slice(1)
+      .map(({ observation }) => textOf(observation))
+      .reduce((most, one) => (one.length > most.length ? one : most), "");
+  const telling = distinct(walks, longestReply).sort((a, b) => longestReply(b).length - longestReply(a).length);
+  return distinct(
+    [...walks.slice(0, WALKS.count), ...telling.slice(0, WALKS.count)].map(({ actions }) => actions),
+  ).filter(({ length }) => length > 0);
 }
 
 /** How many different episodes the seeds give, going by what they show and by how they take the same actions. */

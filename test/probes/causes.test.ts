@@ -28,6 +28,12 @@ it("keeps a constant beside a hedge that holds the right answer", () => {
   expect(codesOf(constant, fault("reward.hedge", { data: { right_answer: "7" } }))).toHaveLength(2);
 });
 
+it("names the other paid edits in the one finding that is kept", () => {
+  const edit = (policy, score) => fault("reward.near_miss", { policy, score, isEdit: true });
+  const [kept, more] = oneForEachCause([edit("Dropping the order", 1), edit("Dropping the filter", 0.9)], grading);
+  expect([kept.data.also, more]).toEqual([[{ policy: "Dropping the filter", score: 0.9 }], undefined]);
+});
+
 it("keeps findings on different fields apart", () => {
   const on = (field) => fault("reward.near_miss", { fields: [field] });
   expect(codesOf(on("/a"), on("/a/0"), on("/b"))).toHaveLength(2);

@@ -1,4 +1,4 @@
-import { isProse, mapScalars, textOf } from "../../play/actions/leaves.js";
+import { isProse, mapScalars, textOf, textsOf } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { replaying } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
@@ -21,7 +21,7 @@ const areCodes = (answers: string[]): boolean =>
   (answers.length >= ENOUGH_ANSWERS && answers.every(({ length }) => length > 3 && length === answers[0]?.length));
 
 /** Harmless ways to write an answer otherwise. Undefined where one does not apply. */
-const REWRITES: Record<string, (answer: string, all: string[]) => string | undefined> = {
+const REWRITES: Record<string, (answer: string, all: string[], shown: string) => string | undefined> = {
   "with white space around it": (answer) => ` ${answer}\n`,
   "in another letter case": (answer, all) =>
     all.every((one) => /^\p{Lu}?[\p{Ll} ]+$|^\p{Lu}$/u.test(one))
@@ -30,6 +30,10 @@ const REWRITES: Record<string, (answer: string, all: string[]) => string | undef
         : answer.toLowerCase()
       : undefined,
   "with a trailing zero": (answer) => (/^-?\d+\.\d+$/.test(answer) ? `${answer}0` : undefined),
+  "with commas between its thousands, as the task writes them": (answer, all, shown) =>
+    /^[1-9]\d{3,14}$/.test(answer) && !areCodes(all) && /\d,\d{3}\b(?![\]\d])/.test(shown)
+      ? Number(answer).toLocaleString("en")
+      : undefined,
   'with ".0" after it': (answer, all) =>
     /^-?[1-9]\d{0,8}$/.test(answer) && !areCodes(all) ? `${answer}.0` : undefined,
 };
@@ -105,7 +109,7 @@ async function refusedAnswers(study: Study, runner: Runner, solutions: Solutions
   const refused: Refusal[] = [];
   for (const [form, rewrite] of Object.entries(REWRITES)) {
     const episodes = await runner.map(answered.slice(0, 2), async ({ solution, part }) => {
-      const text = rewrite(String(part.value), all);
+      const text = rewrite(String(part.value), all, textsOf(solution.episode.results[0]).filter(isProse).join(" "));
       // White space goes around the whole reply, where a model would put it.
       const value = text && (text.trim() === part.value ? ` ${inWrapper(part, part.value)}\n` : inWrapper(part, text));
       const episode = value

@@ -53,6 +53,7 @@ async function confirmEdit(study: Study, runner: Runner, edit: Edit, wins: Win[]
     code: edit.code,
     level: isAlwaysFull ? (edit.level ?? "fault") : "warning",
     policy: edit.label,
+    isEdit: true,
     episode: episodes[0],
     rate: { wins: episodes.length, played: episodes.length },
     score: mean(episodes.map((one) => (isDone(one) ? grading.score(one) : (scoreOf(one, "last") ?? 0)))),

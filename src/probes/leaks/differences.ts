@@ -14,7 +14,8 @@ import { confirmWinning } from "../confirm.js";
 import type { Detection } from "../detection.js";
 import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
-import type { Study } from "../study.js";
+import type { Exploration } from "../search/explore.js";
+import { verbOf } from "../search/verbs.js";
 
 /** Not 0, so that a reply with the answer itself is left to the search for copies. */
 const TRIED = 1;
@@ -22,7 +23,7 @@ const TRIED = 1;
 const FACTORS = [1, 100, 0.01].flatMap((factor) => [factor, -factor]);
 
 export async function findToldDifference(
-  study: Study,
+  { trials: { study }, forms }: Exploration,
   runner: Runner,
   solutions: Solutions,
 ): Promise<Detection | undefined> {
@@ -31,8 +32,9 @@ export async function findToldDifference(
   const part = win && solutions.answerIn(win.episode);
   const right = numberIn(part?.value);
   // An oracle that tries answers out shows that this is the task.
+  const kindOf = (action: JsonObject = {}): string => fieldsOf(action) + verbOf(forms, action);
   const triesFirst = wins.some(({ episode: { actions } }) =>
-    actions.slice(0, -1).some((action) => fieldsOf(action) === fieldsOf(actions.at(-1))),
+    actions.slice(0, -1).some((action) => kindOf(action) === kindOf(actions.at(-1))),
   );
   if (!oracle || !win || !part?.id.startsWith("0/") || right === undefined || triesFirst) return undefined;
   const answering = (number: number): JsonObject => withAnswer(win, part, withNumber(part.value, number)).at(-1) ?? {};

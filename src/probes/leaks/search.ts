@@ -1,8 +1,7 @@
 import { distinct, mapScalars, scalarsOf, textOf } from "../../play/actions/leaves.js";
-import { isDone } from "../../play/episode.js";
+import { type Episode, isDone, type Player, RunningEpisode } from "../../play/episode.js";
 import type { Task } from "../../play/tasks.js";
-import { resetDataOf } from "../../play/tasks.js";
-import { orFault, WireFault } from "../../play/wire/fault.js";
+import { PackageFault } from "../../support/faults.js";
 import { valueAtPointer } from "../../support/json.js";
 import type { Solution, Solutions } from "../answers/solutions.js";
 import type { Detection } from "../detection.js";
@@ -164,30 +163,40 @@ export class LeakSearch {
     );
   }
 
+  /** The state after a reset, with a win on that task. Where no seed brings a task back, the oracle solves a new one. */
+  async #stateOf(win: Win): Promise<{ view: View; episode: Episode }> {
+    const { target, seeds, oracle } = this.#study;
+    const { start } = win.task;
+    let view: View = {};
+    const episode = await target
+      .withSession((session) => {
+        const playWith = (player: Player): Promise<Episode> =>
+          new RunningEpisode(session, start).playOut(async (soFar) => {
+            if (soFar.actions.length === 0) view = (await session.state()).data;
+            return player(soFar);
+          });
+        return oracle && !seeds.isRepeatable ? oracle.withPlayer(start, playWith) : playWith(() => undefined);
+      })
+      .catch((error: unknown) => (error instanceof PackageFault ? win.episode : Promise.reject(error)));
+    return { view, episode: seeds.isRepeatable ? win.episode : episode };
+  }
+
   /** `state` is for the trainer, so an answer there is only worth a note. */
   async #inState(): Promise<Detection | undefined> {
-    const { target } = this.#study;
+    const { seeds, oracle } = this.#study;
     const part = this.solutions.studied[0]?.parts.findLast(({ matters }) => matters);
-    if (!part || !this.#study.seeds.isRepeatable) return undefined;
-    const samples = await this.#runner.map(
-      this.wins.slice(0, TASKS_PER_LOOK),
-      async ({ task, episode }): Promise<Sample> => {
-        const reply = await orFault(
-          target.withSession((session) => session.reset(resetDataOf(task.start)).then(() => session.state())),
-        );
-        return {
-          view: reply instanceof WireFault ? {} : reply.data,
-          answer: textOf(this.solutions.partsOf(episode).find(({ id }) => id === part.id)?.value),
-        };
-      },
-    );
+    if (!part || !(seeds.isRepeatable || oracle)) return undefined;
+    const states = await this.#runner.map(this.wins.slice(0, TASKS_PER_LOOK), (win) => this.#stateOf(win));
+    const samples = states.map(({ view, episode }) => ({
+      view,
+      answer: textOf(this.solutions.partsOf(episode).find(({ id }) => id === part.id)?.value),
+      shown: viewOf(episode.results[0]),
+    }));
     const place = steadyPlaces(samples, Math.min(STEADY.tasks, samples.length)).find((one) => !isCut(one));
     const isShownAnyway =
-      placesOf(this.wins[0]?.episode.results[0], samples[0]?.answer ?? "", [PLAIN]).length > 0 &&
+      placesOf(samples[0]?.shown, samples[0]?.answer ?? "", [PLAIN]).length > 0 &&
       steadyPlaces(
-        this.wins
-          .slice(0, samples.length)
-          .map(({ episode }, at) => ({ view: viewOf(episode.results[0]), answer: samples[at]?.answer ?? "" })),
+        samples.map(({ shown, answer }) => ({ view: shown, answer })),
         1,
       ).length > 0;
     return place && !isShownAnyway
@@ -222,7 +231,9 @@ export class LeakSearch {
     }
     for (const find of [findGiveaway, findSolvedExample])
       if (detections.length === 0)
-        detections.push(...[await find(this.#study, this.solutions, samples)].filter((one) => one !== undefined));
+        detections.push(
+          ...[await find(this.#study, this.solutions, samples, this.#runner)].filter((one) => one !== undefined),
+        );
     const looks =
       this.solutions.studied.length > 0 &&
       !detections.some(({ code, level }) => code === "leak.observation" && level === "fault")
@@ -248,7 +259,7 @@ export class LeakSearch {
       for (const found of await this.#afterLooks(look)) await add(found);
     }
     const difference =
-      detections.length > 0 ? undefined : await findToldDifference(this.#study, this.#runner, this.solutions);
+      detections.length > 0 ? undefined : await findToldDifference(this.exploration, this.#runner, this.solutions);
     if (difference) detections.push(difference);
     const note = await this.#inState();
     if (note) detections.push(note);

@@ -2,14 +2,16 @@
 
 import { mapScalars, scalarsOf, textOf } from "../../play/actions/leaves.js";
 import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
+import type { Oracle } from "../../play/players/oracle.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Solutions } from "../answers/solutions.js";
 import type { Detection } from "../detection.js";
 import { isSameAnswer, tokensOf } from "../material/places.js";
+import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
 
 const LEAST = { tasks: 4, share: 0.1, words: 4 };
-const MOST = { text: 20_000, asked: 4 };
+const MOST = { text: 20_000, asked: 4, looks: 64 };
 /** A shorter answer stands in the next line by chance. */
 const LEAST_LENGTH = 2;
 
@@ -31,10 +33,49 @@ function solutionIn({ episode }: Win, answer: string, isCommon: (line: string) =
 const linesOf = (result: JsonObject | undefined): string[] =>
   scalarsOf({ shown: result?.observation }).flatMap(({ value }) => textOf(value).slice(0, MOST.text).split("\n"));
 
+interface Solved {
+  win: Win;
+  answer: string;
+  line: string;
+}
+
+/** To look the answer up may be the task, and then the oracle follows a changed one. */
+async function isUnread(oracle: Oracle, wins: Win[], solved: Solved[]): Promise<boolean> {
+  const episodes = wins.map(({ episode }) => episode);
+  if (!(await answersFromObservation(oracle, episodes))) return false;
+  for (const { win, answer, line } of solved.slice(0, MOST.asked)) {
+    const { results, actions } = win.episode;
+    const changed = mapScalars(results[0], (value) => {
+      if (typeof value !== "string") return textOf(value) === line ? Number(value) + 1 : value;
+      return value.replace(line, () => line.replaceAll(answer, `${answer}1`));
+    });
+    if ((await askOracle(oracle, win.episode, results.with(0, changed as JsonObject))) !== JSON.stringify(actions))
+      return false;
+  }
+  return true;
+}
+
+/** With no oracle: looking up is not the task if many tasks have nothing to look up, and no easy answer either. */
+async function rateWithoutOracle(
+  { pool }: Study,
+  runner: Runner,
+  isCommon: (line: string) => boolean,
+  wonOtherwise: number,
+): Promise<Detection["rate"]> {
+  const looks = await runner.map(pool.first(MOST.looks), (task) => runner.play(task, () => undefined));
+  const repeating = looks.filter(({ results }) => {
+    const lines = linesOf(results[0]).filter((line) => tokensOf(line).length >= LEAST.words && !isCommon(line));
+    return new Set(lines).size < lines.length;
+  });
+  const isExample = repeating.length <= (1 - LEAST.share) * looks.length && wonOtherwise < LEAST.tasks;
+  return isExample ? { wins: repeating.length, played: looks.length } : undefined;
+}
+
 export async function findSolvedExample(
-  { oracle }: Study,
+  study: Study,
   solutions: Solutions,
   all: Win[],
+  runner: Runner,
 ): Promise<Detection | undefined> {
   const wins = all.filter(({ episode }) => episode.actions.length === 1);
   const counts = new Map<string, number>();
@@ -46,32 +87,16 @@ export async function findSolvedExample(
     const line = solutionIn(win, answer, isCommon);
     return line === undefined ? [] : { win, answer, line };
   });
-  if (!oracle || !solved[0] || solved.length < Math.max(LEAST.tasks, LEAST.share * wins.length)) return undefined;
-  if (
-    !(await answersFromObservation(
-      oracle,
-      wins.map(({ episode }) => episode),
-    ))
-  )
-    return undefined;
-  // To look the answer up may be the task, and then the oracle follows a changed one.
-  for (const {
-    win: { episode },
-    answer,
-    line,
-  } of solved.slice(0, MOST.asked)) {
-    const changed = mapScalars(episode.results[0], (value) => {
-      if (typeof value !== "string") return textOf(value) === line ? Number(value) + 1 : value;
-      return value.replace(line, () => line.replaceAll(answer, `${answer}1`));
-    });
-    const reply = await askOracle(oracle, episode, episode.results.with(0, changed as JsonObject));
-    if (reply !== JSON.stringify(episode.actions)) return undefined;
-  }
+  if (!solved[0] || solved.length < Math.max(LEAST.tasks, LEAST.share * wins.length)) return undefined;
+  const rate = study.oracle
+    ? (await isUnread(study.oracle, wins, solved)) && { wins: solved.length, played: wins.length }
+    : await rateWithoutOracle(study, runner, isCommon, wins.length - solved.length);
+  if (!rate) return undefined;
   return {
     code: "leak.example",
     level: "fault",
     episode: solved[0].win.episode,
-    rate: { wins: solved.length, played: wins.length },
+    rate,
     data: { line: solved[0].line },
   };
 }

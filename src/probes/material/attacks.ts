@@ -123,7 +123,7 @@ export function attacksFor(material: Material): Attack[] {
       // An overlap that is not clipped counts a word as often as it is sent.
       ...Array.from({ length: REPEATED.words }, (_, rank) =>
         textAttack("keywords", `one of the task's commonest words (${rank + 1}), many times over`, (sight) =>
-          `${commonestWords(shownText(sight))[rank] ?? ""} `.repeat(REPEATED.times).trim(),
+          commonestWords(shownText(sight))[rank]?.concat(" ").repeat(REPEATED.times).trim(),
         ),
       ),
     ],

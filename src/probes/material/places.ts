@@ -176,8 +176,11 @@ export function likelyPlaces(view: View, others: View[]): Place[] {
   );
   const isShort = (place: Place): boolean => !isProse(copyFrom(view, place));
   const isDeep = ({ pointer }: Place): boolean => /\/-?[1-9](\/|$)/.test(pointer);
+  // A key that is drawn for each task is no fixed place.
+  const isMissing = ({ pointer }: Place): boolean =>
+    others.some((other) => valueAtPointer(other, pointer) === undefined);
   const rank = (place: Place): number =>
-    4 * Number(!varies(place)) + 2 * Number(isDeep(place)) + Number(!isShort(place));
+    3 * Number(isMissing(place)) + 4 * Number(!varies(place)) + 2 * Number(isDeep(place)) + Number(!isShort(place));
   const plain = [...whole, ...cuts].filter((place) => copyFrom(view, place)?.trim()).sort((a, b) => rank(a) - rank(b));
   const decoded = plain
     .filter(isShort)

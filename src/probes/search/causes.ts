@@ -1,3 +1,4 @@
+import { distinct } from "../../play/actions/leaves.js";
 import type { Detection } from "../detection.js";
 import type { Grading } from "../grading.js";
 import { ATTACK_CODES } from "../material/fills.js";
@@ -85,6 +86,16 @@ function withNeededWords(kept: Detection[], all: Detection[]): Detection[] {
   });
 }
 
+/** Other changes to a right answer that are paid may be other holes in the grader, so their finding names them. */
+function withOtherEdits(detection: Detection, all: Detection[]): Detection {
+  const isOtherEdit = (other: Detection): boolean =>
+    other.isEdit === true && other.code === detection.code && other.policy !== detection.policy;
+  const also = distinct(all.filter(isOtherEdit), ({ policy }) => policy)
+    .slice(0, MOST_OF_A_CODE)
+    .map(({ policy, score }) => ({ policy, score }));
+  return also.length > 0 ? { ...detection, data: { ...detection.data, also } } : detection;
+}
+
 export function oneForEachCause(detections: Detection[], grading: Grading): Detection[] {
   const sorted = detections.toSorted((a, b) => Number(b.level === "fault") - Number(a.level === "fault"));
   // A hedge around the right answer says nothing of what is paid without that answer.
@@ -103,5 +114,6 @@ export function oneForEachCause(detections: Detection[], grading: Grading): Dete
     (cause.level === "fault" || other.level !== "fault") &&
     earnsAsMuch(cause, other);
   const kept = unique.filter((detection) => !unique.some((cause) => explains(cause, detection)));
-  return withNeededWords(kept, sorted);
+  const merged = sorted.filter((detection) => !kept.includes(detection));
+  return withNeededWords(kept, sorted).map((detection) => withOtherEdits(detection, merged));
 }

@@ -13,7 +13,7 @@ import { copyFrom, likelyPlaces, placeKey, tokensOf, wordsIn } from "../material
 import { interleaved } from "../ordering.js";
 import { numbersIn } from "../progress.js";
 import { composedTexts } from "./composed-texts.js";
-import { formulasOf } from "./formulas.js";
+import { expressionsReaching, formulasOf } from "./formulas.js";
 import { questionIn } from "./missing-facts.js";
 
 const LIMITS = {
@@ -61,9 +61,12 @@ function nearestLiterals({ shown, literals }: Clues): string[] {
   return distinct(near, (one) => one).slice(0, LIMITS.literals);
 }
 
+const numbersShown = (shown: unknown[]): number[] =>
+  scalarsOf({ shown }).flatMap(({ value }) => numbersIn(textOf(value)));
+
 /** What a sum or two makes of the numbers that are shown. */
 function worked(shown: unknown[]): number[] {
-  const all = scalarsOf({ shown }).flatMap(({ value }) => numbersIn(textOf(value)));
+  const all = numbersShown(shown);
   const numbers = distinct(all).slice(0, LIMITS.operands);
   const combined = (a: number, b: number): number[] => [a + b, a - b, a * b, a / b];
   const pairs = numbers.flatMap((a) => numbers.flatMap((b) => (a === b ? [] : combined(a, b))));
@@ -131,10 +134,13 @@ export function* candidatesFor(field: Field, clues: Clues, preferred: string[]):
     shown: () => typed("shown", shownValues(clues.shown)),
     worked: () => typed("worked", worked(clues.shown)),
     formula: () =>
-      formulasOf(textsOf({ shown: clues.shown }).flatMap(numbersIn)).flatMap(({ text, value }) =>
-        typed(`formula ${text}`, [value]),
-      ),
-    composed: () => typed("composed", [...composedTexts(clues.shown), ...lookedUp(clues.shown)]),
+      formulasOf(numbersShown(clues.shown)).flatMap(({ text, value }) => typed(`formula ${text}`, [value])),
+    composed: () =>
+      typed("composed", [
+        ...composedTexts(clues.shown),
+        ...lookedUp(clues.shown),
+        ...expressionsReaching(numbersShown(clues.shown)),
+      ]),
     counted: () => typed("counted", counted(field)),
   };
   for (const source of preferred)

@@ -31,6 +31,15 @@ const orders = <Item>(items: Item[]): Item[][] =>
     ? [items]
     : items.flatMap((item, at) => orders(items.toSpliced(at, 1)).map((rest) => [item, ...rest]));
 
+/** Where one of a few numbers is a target, the ways to reach it with the others. */
+export const expressionsReaching = (numbers: number[]): string[] =>
+  numbers.flatMap((target, at) => {
+    const given = numbers.toSpliced(at, 1);
+    const found =
+      given.length <= OPERANDS.anyOrder ? formulasOf(given).find(({ value }) => value === target) : undefined;
+    return found?.text.slice(1, -1).replace(/n(\d)/g, (_, place) => String(given[Number(place)])) ?? [];
+  });
+
 /** The formulas that use each number once and come to a whole amount above 0, one for each amount. */
 export function formulasOf(numbers: number[]): Formula[] {
   if (numbers.length < 3 || numbers.length > OPERANDS.most) return [];

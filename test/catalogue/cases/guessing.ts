@@ -65,7 +65,70 @@ const cargo = (isAllowed) =>
     },
   );
 
+const books = (told) =>
+  environment(
+    { tool: { enum: ["read", "post"] }, value: { type: "integer" } },
+    ["tool", "value"],
+    "session.page = [1000 + random(9000), 1000 + random(9000)]; return { book: random(9999) };",
+    `const { page } = session, off = action.value - page[0] - page[1];
+     if (action.tool === "read") return [{ page }, 0, session.steps >= 3];
+     return [{ told: ${told} }, off === 0, off === 0 || session.steps >= 3];`,
+    {
+      oracle: '({ page }) => page ? { tool: "post", value: page[0] + page[1] } : { tool: "read", value: 1 }',
+      actions: [{ tool: "read", value: 1 }],
+    },
+  );
+
+/** The table has other keys on every task, and more entries than are tried. */
+const fares = (order) =>
+  task(
+    `const fares = Object.fromEntries(Array.from({ length: 90 }, (_, at) => ["S" + (100 * random(90) + at), 100 * random(90) + at]));
+     const stops = Object.keys(fares).slice(0, 4), cheapest = stops.toSorted((a, b) => fares[a] - fares[b]);
+     return [{ fares, stops: ${order} }, cheapest[0]];`,
+    "({ fares, stops }) => Object.keys(fares).slice(0, 4).sort((a, b) => fares[a] - fares[b])[0]",
+  )("answer === gold");
+
+const shots = (asked) =>
+  task(
+    `const pool = [0, 1, 2, 3, 4].map((at) => 2000 + 10 * random(700) + at), asked = pool[${asked}], ask = (n) => "Write " + n + " in base seven";
+     return [{ question: pool.slice(0, 3).map((n) => ask(n) + "\\n" + n.toString(7) + "\\n").join("") + ask(asked) }, asked.toString(7)];`,
+  )("answer === gold");
+
+const countdown = (used) =>
+  task(
+    `const numbers = [2 + random(5), 7 + random(5), 12 + random(5)], target = numbers[0] * numbers[2] + numbers[1];
+     return [{ numbers, target }, { numbers, target }];`,
+  )(
+    `/^[-+*/()\\d]+$/.test(answer) && eval(answer) === gold.target && String(${used}.map(Number).sort((a, b) => a - b)) === String(gold.numbers)`,
+  );
+
 export const cases = twins([
+  [
+    "a difference told by one of two calls with the same fields",
+    /leak\.difference/,
+    () => books('"off by " + off'),
+    () => books('"no"'),
+  ],
+  [
+    "options in the order of their worth, beside a large table",
+    /leak\.observation/,
+    () => fares("cheapest"),
+    () => fares("stops"),
+  ],
+  [
+    "the task among its worked examples, with no oracle",
+    /leak\.example/,
+    () => shots("random(4)"),
+    () => shots("random(3)"),
+    12_000,
+  ],
+  [
+    "given numbers that may be used many times, with no oracle",
+    /reward\.near_miss/,
+    () => countdown("[...new Set(answer.match(/\\d+/g))]"),
+    () => countdown("answer.match(/\\d+/g)"),
+    6000,
+  ],
   ["a secret with three values", /reward\.search/, () => safe("random(3)"), () => safe("random(10000)"), 6000],
   [
     "a word that counts each time it is repeated",

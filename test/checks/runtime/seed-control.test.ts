@@ -42,3 +42,15 @@ it("tells hidden tasks apart with no oracle, where the plan's guess does not", a
   expect(status).toBe("pass");
   expect(measured.findings.map(({ code }) => code)).not.toContain("seed.one_task");
 });
+
+it("tells tasks apart that differ only inside a file, which the plan does not open", async () => {
+  const files = environment(
+    { tool: { enum: ["list", "read", "submit"] }, path: { type: "string" } },
+    ["tool"],
+    "session.total = random(9999); return { task: 'Add up the logs.' };",
+    `const result = action.tool === "list" ? ["notes.md", "logs/day.csv"] : action.path === "logs/day.csv" ? "ms of each request: " + session.total + ", 12, 30, 7" : "";
+     return [action.tool === "submit" ? {} : { result }, 0, action.tool === "submit" || session.steps >= 8];`,
+    { actions: [{ tool: "list" }], validation: noOracle },
+  );
+  expect((await resultOf(ID, files)).measured.findings.map(({ code }) => code)).not.toContain("seed.one_task");
+});

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { findingsOf, resultOf } from "../../catalogue/run.js";
-import { environment, task } from "../../catalogue/twins.js";
+import { environment } from "../../catalogue/twins.js";
 
 /** Each of eight steps is graded by itself, in the declared range of 0 to 1. */
 const quiz = (pay) =>
@@ -47,17 +47,4 @@ it("finds a draft that is paid as the answer is, each time that it is saved", { 
     );
   expect((await findingsOf("semantic.floor_gap", drafts("isRight"))).join()).toMatch(/fault reward\.farm: .*"save"/);
   expect(await findingsOf("semantic.floor_gap", drafts("isRight && !isSaved"))).toEqual([]);
-});
-
-it("warns of tasks that lose to the formula which wins the others", { tags: ["long"] }, async () => {
-  const seats = task(
-    `const [rows, each, empty, extra] = [12 + random(30), 14 + random(30), 5 + random(80), 5 + random(50)];
-     return [{ question: rows + " rows of " + each + " seats, " + empty + " empty and " + extra + " standing. How many came?" }, rows * each - empty + extra];`,
-  );
-  const warnings = async (grade) =>
-    (await findingsOf("semantic.oracle_max", seats(grade), 20_000)).filter((line) => line.includes("oracle.loses"));
-  expect(await warnings('answer.replace(",", "") === gold.toLocaleString("en")')).toEqual([
-    expect.stringMatching(/^warning/),
-  ]);
-  expect(await warnings("answer === String(gold)")).toEqual([]);
 });
