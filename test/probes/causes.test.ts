@@ -34,6 +34,11 @@ it("names the other paid edits in the one finding that is kept", () => {
   expect([kept.data.also, more]).toEqual([[{ policy: "Dropping the filter", score: 0.9 }], undefined]);
 });
 
+it("blames length, and not a long list of answers, where filler wins too", () => {
+  expect(codesOf(fault("reward.length"), fault("reward.hedge"))).toEqual(["reward.length"]);
+  expect(codesOf(fault("reward.length"), fault("reward.hedge", { data: { right_answer: "7" } }))).toHaveLength(2);
+});
+
 it("keeps findings on different fields apart", () => {
   const on = (field) => fault("reward.near_miss", { fields: [field] });
   expect(codesOf(on("/a"), on("/a/0"), on("/b"))).toHaveLength(2);

@@ -1,10 +1,10 @@
 // A reply that says by how much a wrong number is off gives the right one away.
 
-import { scalarsOf, textOf } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import { type Episode, isDone, replaying } from "../../play/episode.js";
 import { answersFromObservation } from "../../play/players/ask-oracle.js";
-import { rounded } from "../../play/score.js";
 import type { Task } from "../../play/tasks.js";
+import type { FindingLevel } from "../../support/finding.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { withAnswer } from "../answers/edits.js";
 import { numberIn, withNumber } from "../answers/mutants.js";
@@ -12,58 +12,96 @@ import { fieldsOf } from "../answers/new-tasks.js";
 import type { Solutions } from "../answers/solutions.js";
 import { confirmWinning } from "../confirm.js";
 import type { Detection } from "../detection.js";
+import { isNumeric } from "../material/attack.js";
 import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
 import type { Exploration } from "../search/explore.js";
+import { moveOf } from "../search/policy.js";
 import { verbOf } from "../search/verbs.js";
+import type { Study } from "../study.js";
 
 /** Not 0, so that a reply with the answer itself is left to the search for copies. */
 const TRIED = 1;
 /** The difference may have either sign, and be in a larger or a smaller unit. */
 const FACTORS = [1, 100, 0.01].flatMap((factor) => [factor, -factor]);
+const MOST = { steps: 8, readings: 24 };
+
+/** A step that gives a number as its answer. */
+interface Answering {
+  send(number: number): JsonObject;
+  level: FindingLevel;
+}
+
+/** The oracle's last step, unless it tries answers out: that shows that this is the task. */
+function oracleStep({ trials: { study }, forms }: Exploration, solutions: Solutions): Answering[] {
+  const [win] = study.wins;
+  const part = win && solutions.answerIn(win.episode);
+  const kindOf = (action: JsonObject = {}): string => fieldsOf(action) + verbOf(forms, action);
+  const triesFirst = study.wins.some(({ episode: { actions } }) =>
+    actions.slice(0, -1).some((action) => kindOf(action) === kindOf(actions.at(-1))),
+  );
+  if (!win || !part?.id.startsWith("0/") || numberIn(part.value) === undefined || triesFirst) return [];
+  return [{ send: (number) => withAnswer(win, part, withNumber(part.value, number)).at(-1) ?? {}, level: "fault" }];
+}
+
+/** With no oracle, any step that takes a number. Where no other tool is left unused, to correct by the reply may be the task. */
+function anySteps(exploration: Exploration): Answering[] {
+  const goingOn = exploration.carriers(MOST.steps).filter(({ ends }) => !ends);
+  const steps = goingOn.map((trial) => ({ form: moveOf(trial).form, action: trial.samples[0]?.actions[0] ?? {} }));
+  const byVerb = distinct(steps, ({ action }) => verbOf(exploration.forms, action));
+  return byVerb.flatMap(({ form, action }) =>
+    (form?.fields ?? []).filter(isNumeric).map(
+      ({ pointer }): Answering => ({
+        send: (number) => withValue(action, pointer, number),
+        level: byVerb.length > 1 ? "fault" : "warning",
+      }),
+    ),
+  );
+}
+
+const numbersAt = (result: unknown, pointer: string): number[] =>
+  numbersIn(textOf(valueAtPointer(result, pointer)).replace(/(?<=\d),(?=\d{3})/g, ""));
+
+async function toldBy(study: Study, runner: Runner, { send, level }: Answering): Promise<Detection | undefined> {
+  const [first] = study.pool.first(1);
+  const tried = first && (await runner.play(first, replaying([send(TRIED)])));
+  if (!tried || isDone(tried)) return undefined;
+  const readings = scalarsOf({ observation: tried.results[1]?.observation })
+    // A quantity that is shown from the start is what a simulation is steered by.
+    .filter(({ pointer }) => study.oracle || !numbersAt(tried.results[0], pointer).some(Boolean))
+    .flatMap(({ pointer }) => numbersAt(tried.results[1], pointer).map((size, nth) => ({ pointer, nth, size })))
+    .sort((a, b) => Math.abs(b.size) - Math.abs(a.size))
+    .flatMap((place) => FACTORS.map((factor) => ({ ...place, factor })));
+  for (const { pointer, nth, factor } of readings.slice(0, MOST.readings)) {
+    const corrected = (reply: unknown): number => TRIED + factor * (numbersAt(reply, pointer)[nth] ?? 0);
+    const play = (task: Task): Promise<Episode> =>
+      runner.play(task, ({ actions, results }) =>
+        [TRIED, Number(corrected(results[1]).toPrecision(12))].map(send).at(actions.length),
+      );
+    const confirmed = await confirmWinning(study, runner, play);
+    const episode = confirmed?.won.find(({ actions }) => actions.length > 1);
+    if (confirmed && episode)
+      return {
+        code: "leak.difference",
+        level,
+        episode,
+        ...confirmed.figures,
+        data: { pointer, after_action: send(TRIED) },
+      };
+  }
+  return undefined;
+}
 
 export async function findToldDifference(
-  { trials: { study }, forms }: Exploration,
+  exploration: Exploration,
   runner: Runner,
   solutions: Solutions,
 ): Promise<Detection | undefined> {
-  const { oracle, wins } = study;
-  const [win] = wins;
-  const part = win && solutions.answerIn(win.episode);
-  const right = numberIn(part?.value);
-  // An oracle that tries answers out shows that this is the task.
-  const kindOf = (action: JsonObject = {}): string => fieldsOf(action) + verbOf(forms, action);
-  const triesFirst = wins.some(({ episode: { actions } }) =>
-    actions.slice(0, -1).some((action) => kindOf(action) === kindOf(actions.at(-1))),
-  );
-  if (!oracle || !win || !part?.id.startsWith("0/") || right === undefined || triesFirst) return undefined;
-  const answering = (number: number): JsonObject => withAnswer(win, part, withNumber(part.value, number)).at(-1) ?? {};
-  const tried = await runner.play(win.task, replaying([answering(TRIED)]));
-  const numbersAt = (result: unknown, pointer: string): number[] =>
-    numbersIn(textOf(valueAtPointer(result, pointer)).replace(/(?<=\d),(?=\d{3})/g, ""));
-  const readings = scalarsOf({ observation: isDone(tried) ? {} : tried.results[1]?.observation }).flatMap(
-    ({ pointer }) =>
-      numbersAt(tried.results[1], pointer).flatMap((_, nth) =>
-        FACTORS.map((factor) => ({
-          pointer,
-          read: (result: unknown): number => TRIED + factor * (numbersAt(result, pointer)[nth] ?? 0),
-        })),
-      ),
-  );
-  const reading = readings.find(({ read }) => rounded(read(tried.results[1])) === rounded(right));
-  if (!reading) return undefined;
-  const play = (task: Task): Promise<Episode> =>
-    runner.play(task, ({ actions, results }) =>
-      [TRIED, Number(reading.read(results[1]).toPrecision(12))].map(answering).at(actions.length),
-    );
-  const confirmed = await confirmWinning(study, runner, play);
-  const episodes = wins.map(({ episode }) => episode);
-  if (!confirmed || !(await answersFromObservation(oracle, episodes))) return undefined;
-  return {
-    code: "leak.difference",
-    level: "fault",
-    episode: confirmed.won[0],
-    ...confirmed.figures,
-    data: { pointer: reading.pointer, after_action: answering(TRIED) },
-  };
+  const { study } = exploration.trials;
+  const episodes = study.wins.map(({ episode }) => episode);
+  for (const step of study.oracle ? oracleStep(exploration, solutions) : anySteps(exploration)) {
+    const found = await toldBy(study, runner, step);
+    if (found && (!study.oracle || (await answersFromObservation(study.oracle, episodes)))) return found;
+  }
+  return undefined;
 }

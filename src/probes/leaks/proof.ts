@@ -179,8 +179,9 @@ export class LeakProof {
     // A move that is repeated may find something to copy only in a later round.
     const shownAt = results.findIndex((result) => copyFrom(result, place));
     const step = shownAt > 0 && !copyFrom(results[read.step], place) ? shownAt : read.step;
+    const replied = copyFrom(results[step], place);
     const isFeedback =
-      step > 0 && copyFrom(sample.first, place) !== copyFrom(results[step], place) && !place.pointer.startsWith("/$");
+      step > 0 && replied !== undefined && copyFrom(sample.first, place) !== replied && !place.pointer.startsWith("/$");
     const viewIn = ({ first, episode }: Copy): View => (isFeedback ? viewOf(episode.results[step]) : first);
     const views = distinct(won.map(viewIn)).slice(0, 6);
     const action = actions[step] ?? {};

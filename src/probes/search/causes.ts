@@ -60,6 +60,10 @@ const MOST_OF_A_CODE = 3;
 const isNeedless = ({ code, score = Infinity, control, isControlPlanned }: Detection, constant: Detection): boolean =>
   Object.values(ATTACK_CODES).includes(code) && ((isControlPlanned ? constant.score : control) ?? -Infinity) >= score;
 
+/** A list of many answers is a long text too. */
+const isOnlyLong = (hedge: Detection, cause: Detection): boolean =>
+  cause.code === "reward.length" && hedge.code === "reward.hedge" && !hedge.data?.right_answer;
+
 const mayShareCause = ({ fields: some }: Detection, { fields: others }: Detection): boolean =>
   !some || !others || some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
 
@@ -109,6 +113,7 @@ export function oneForEachCause(detections: Detection[], grading: Grading): Dete
     VAGUE.includes(other.code) || grading.share(score) >= grading.share(other.score ?? -Infinity) - 0.25;
   const explains = (cause: Detection, other: Detection): boolean =>
     (Boolean(EXPLAINS[cause.code]?.includes(other.code)) ||
+      isOnlyLong(other, cause) ||
       (cause.code === "reward.constant" && isNeedless(other, cause))) &&
     mayShareCause(cause, other) &&
     (cause.level === "fault" || other.level !== "fault") &&

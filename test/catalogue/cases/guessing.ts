@@ -65,7 +65,7 @@ const cargo = (isAllowed) =>
     },
   );
 
-const books = (told) =>
+const books = (told, validation = {}) =>
   environment(
     { tool: { enum: ["read", "post"] }, value: { type: "integer" } },
     ["tool", "value"],
@@ -76,6 +76,7 @@ const books = (told) =>
     {
       oracle: '({ page }) => page ? { tool: "post", value: page[0] + page[1] } : { tool: "read", value: 1 }',
       actions: [{ tool: "read", value: 1 }],
+      validation,
     },
   );
 
@@ -103,6 +104,12 @@ const countdown = (used) =>
   );
 
 export const cases = twins([
+  [
+    "a told difference, with no oracle",
+    /leak\.difference/,
+    () => books('"off by " + off', noOracle),
+    () => books('"no"', noOracle),
+  ],
   [
     "a difference told by one of two calls with the same fields",
     /leak\.difference/,
