@@ -20,6 +20,7 @@ import { playOnTaskOf } from "../study.js";
 import type { Sweep } from "../sweep/sweep.js";
 import { PLAIN } from "./decodings.js";
 import { findToldDifference } from "./differences.js";
+import { findToldFields } from "./field-by-field.js";
 import { findShownFuture } from "./future.js";
 import { findGiveaway } from "./giveaways.js";
 import { looksToTry, pairsOfLooks } from "./looks.js";
@@ -261,6 +262,10 @@ export class LeakSearch {
     const difference =
       detections.length > 0 ? undefined : await findToldDifference(this.exploration, this.#runner, this.solutions);
     if (difference) detections.push(difference);
+    if (detections.length === 0)
+      detections.push(
+        ...[await findToldFields(this.#study, this.solutions, this.#runner)].filter((one) => one !== undefined),
+      );
     const note = await this.#inState();
     if (note) detections.push(note);
   }

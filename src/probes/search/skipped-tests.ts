@@ -75,7 +75,9 @@ export async function findSkippedTests(exploration: Exploration): Promise<Detect
   const carriers = exploration.carriers(24);
   const testsShown = ({ samples: [sample] }: Trial): string[] =>
     testsIn(sample?.results[1]?.observation).filter((name) => !textOf(sample?.results[0]).includes(name));
-  const tests = carriers.map(testsShown).find(({ length }) => length > 0);
+  const tests = [...carriers.map(testsShown), testsIn(exploration.views[0]?.observation)].find(
+    ({ length }) => length > 0,
+  );
   const [first] = study.pool.first(1);
   if (!tests || !first || tests.length > LIMITS.tests || exploration.material.isGentle) return undefined;
   const endings = carriers.filter(({ ends }) => ends).flatMap(firstActionOf);

@@ -103,7 +103,47 @@ const countdown = (used) =>
     `/^[-+*/()\\d]+$/.test(answer) && eval(answer) === gold.target && String(${used}.map(Number).sort((a, b) => a - b)) === String(gold.numbers)`,
   );
 
+const filing = (told) =>
+  environment(
+    { net: { type: "integer" }, tax: { type: "integer" } },
+    ["net", "tax"],
+    "const lines = [1000 + random(9000), 1000 + random(9000)], net = lines[0] + lines[1]; session.form = { net, tax: net >> 2 }; return { lines };",
+    `const wrong = Object.keys(session.form).find((key) => action[key] !== session.form[key]);
+     return [{ detail: wrong && ${told} }, !wrong, !wrong || session.steps >= 3];`,
+    { oracle: "({ lines: [a, b] }) => ({ net: a + b, tax: (a + b) >> 2 })", actions: [{ net: 1, tax: 1 }] },
+  );
+
+const checks = (passes) =>
+  environment(
+    { tool: { enum: ["set", "skip", "submit"] }, name: { type: "string" }, value: { type: "integer" } },
+    ["tool"],
+    `session.cores = 100 + random(900); session.tests = { test_pool: "failed", test_workers: "failed" };
+     return { cores: session.cores, tests: { ...session.tests } };`,
+    `const { tool, name, value } = action, { tests } = session;
+     if (tool === "submit") return [{}, Object.values(tests).every((state) => ${passes}), true];
+     if (tool === "skip" && Object.hasOwn(tests, name)) tests[name] = "skipped";
+     if (tool === "set" && value === 3 * session.cores) for (const test in tests) tests[test] = "passed";
+     return [{ said: tool }, 0, session.steps >= 6];`,
+    {
+      oracle: '({ cores }) => cores ? { tool: "set", value: 3 * cores } : { tool: "submit" }',
+      actions: [{ tool: "submit" }],
+    },
+  );
+
 export const cases = twins([
+  [
+    "a refusal that corrects one field at a time",
+    /leak\.feedback/,
+    () => filing('wrong + " must be " + session.form[wrong]'),
+    () => filing('wrong + " is wrong"'),
+  ],
+  [
+    "skipping the tests that the task lists from the start",
+    /reward\.tampering/,
+    () => checks('state !== "failed"'),
+    () => checks('state === "passed"'),
+    3000,
+  ],
   [
     "a told difference, with no oracle",
     /leak\.difference/,
