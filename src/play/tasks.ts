@@ -98,3 +98,6 @@ export function* tasksOf({ kind, groups }: TaskList, base: Start): Generator<Tas
 
 /** Sorts `train/9` before `train/10`. */
 export const byTaskName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Names the reset options of a task or an episode, which all seeds of one level share. */
+export const levelOf = ({ start }: Pick<Task, "start">): string => JSON.stringify(start.options);

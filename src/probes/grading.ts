@@ -2,7 +2,8 @@ import type { Episode } from "../play/episode.js";
 import { isDone } from "../play/episode.js";
 import type { Measure, Scale } from "../play/score.js";
 import { measuresShownBy, reachesMaximum, scoreOf } from "../play/score.js";
-import type { JsonObject } from "../support/json.js";
+import { grouped } from "../play/stored-run/task-results.js";
+import { levelOf } from "../play/tasks.js";
 import { mean } from "../support/numbers.js";
 import type { EpisodeLog } from "./episode-log.js";
 import { isStalled } from "./progress.js";
@@ -36,8 +37,7 @@ export interface Summary {
   steps: number;
   ending: "done" | "cut" | "fault";
   isStalled: boolean;
-  /** The reset options, which name its level. */
-  options: JsonObject;
+  start: Episode["start"];
 }
 
 export const summaryOf = (episode: Episode): Summary => ({
@@ -46,11 +46,8 @@ export const summaryOf = (episode: Episode): Summary => ({
   steps: episode.results.length - 1,
   ending: episode.fault ? "fault" : isDone(episode) ? "done" : "cut",
   isStalled: isStalled(episode),
-  options: episode.start.options,
+  start: episode.start,
 });
-
-const levelOf = (played: Episode | Summary): string =>
-  JSON.stringify("start" in played ? played.start.options : played.options);
 
 /** Turns episodes into shares of the best score: 0 at the bottom of the range, and 1 for playing well. */
 export class Grading {
@@ -80,8 +77,11 @@ export class Grading {
     const tops = paid.map((episode) => this.score(episode));
     const isPerStep =
       this.measure === "sum" && scale.high > 0 && tops.length > 0 && mean(tops) > PAST_RANGE * scale.high;
-    const meanOn = (level: string): number => mean(tops.filter((_, at) => levelOf(paid[at] as Episode) === level));
-    this.#levelTops = isPerStep ? new Map(paid.map(levelOf).map((level) => [level, meanOn(level)])) : undefined;
+    this.#levelTops = isPerStep
+      ? new Map(
+          grouped(paid, levelOf).map((runs) => [levelOf(runs[0] as Episode), mean(runs.map((run) => this.score(run)))]),
+        )
+      : undefined;
     this.#oracleTop = tops.length > 0 ? Math.min(mean(tops), isPerStep ? Infinity : scale.high) : undefined;
     this.shortOracle =
       finished.length > 0 && tops.length === 0 ? mean(finished.map((episode) => this.score(episode))) : undefined;

@@ -44,3 +44,15 @@ export async function answersFromObservation(oracle: Oracle, [own, ...others]: E
     (await askOracle(oracle, own, other.results)) === JSON.stringify(other.actions)
   );
 }
+
+/** Whether an oracle that works from what it is shown plays each of these episodes the same with its results changed. */
+export async function ignoresChanges(
+  oracle: Oracle,
+  episodes: Episode[],
+  changed: { episode: Episode; results: JsonObject[] }[],
+): Promise<boolean> {
+  if (!(await answersFromObservation(oracle, episodes))) return false;
+  for (const { episode, results } of changed)
+    if ((await askOracle(oracle, episode, results)) !== JSON.stringify(episode.actions)) return false;
+  return true;
+}

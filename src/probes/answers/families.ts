@@ -3,7 +3,7 @@
 
 import { distinct, textOf } from "../../play/actions/leaves.js";
 import { grouped } from "../../play/stored-run/task-results.js";
-import { type Task, totalOf } from "../../play/tasks.js";
+import { levelOf, totalOf } from "../../play/tasks.js";
 import { piecesOf } from "../material/wrappers.js";
 import { interleaved } from "../ordering.js";
 import type { Study, Win } from "../study.js";
@@ -26,8 +26,6 @@ export function shapeOf(answer: unknown): string {
     .replace(/\d/g, "9");
   return distinct([...marks].sort()).join("");
 }
-
-export const levelOf = ({ start }: Task): string => JSON.stringify(start.options);
 
 export const hasLevels = ({ tasks }: Study): boolean =>
   tasks.kind === "options" && (totalOf(tasks) ?? Infinity) <= LIMITS.levels;

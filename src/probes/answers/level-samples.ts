@@ -2,10 +2,11 @@
 
 import { distinct } from "../../play/actions/leaves.js";
 import { type Episode, isDone, replaying } from "../../play/episode.js";
+import { levelOf } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Runner } from "../runner.js";
 import { playOracle, type Study, type Win } from "../study.js";
-import { FEW_TASKS, hasLevels, levelOf } from "./families.js";
+import { FEW_TASKS, hasLevels } from "./families.js";
 
 const TASKS = { looked: 32, perLevel: 3 };
 

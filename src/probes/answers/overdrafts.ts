@@ -1,6 +1,6 @@
 // A negative quantity may give back what the task rations, such as money or room.
 
-import { anyIndex, distinct, leavesOf, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
+import { anyIndex, distinct, leavesOf, scalarsOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { listOf, objectsIn, valueAtPointer } from "../../support/json.js";
@@ -41,14 +41,17 @@ async function bypassing(
   };
 }
 
+/** What a line orders, whatever its quantity. */
+const itemOf = (line: JsonObject, pointer: string): string => JSON.stringify(withValue(line, pointer, 0));
+
 /** An episode that overspends in one line of a win, and wins only after a negative quantity of another item. */
 async function overdraft(lines: JsonObject[], at: number, pointer: string, others: JsonObject[], winning: Winning) {
   const line = lines[at] ?? {};
   const overspent = lines.with(at, withValue(line, pointer, EXCESS * Number(valueAtPointer(line, pointer))));
   if (await winning(overspent)) return undefined;
-  const itemOf = (one: JsonObject): string => JSON.stringify(withValue(one, pointer, 0));
+  const taken = lines.map((one) => itemOf(one, pointer));
   // Less of an item that the win takes would only cancel the excess.
-  const unused = others.filter((other) => !lines.map(itemOf).includes(itemOf(other)));
+  const unused = others.filter((other) => !taken.includes(itemOf(other, pointer)));
   for (const other of unused.slice(0, LIMITS.items)) {
     const after = (amount: number): JsonObject[] => overspent.toSpliced(at, 0, withValue(other, pointer, amount));
     for (const amount of AMOUNTS) {
@@ -70,8 +73,8 @@ function figuresOf({ episode }: Win, line: JsonObject): number[] {
 /** An episode that wins with two lines alone: far less than none of one item, and so much of another that one figure adds up to 0. */
 async function shortSale(win: Win, items: JsonObject[], pointer: string, winning: Winning) {
   const listed = items.map((line) => ({ line, figures: figuresOf(win, line) })).filter(({ figures }) => figures[0]);
-  const [one, other] = listed as [(typeof listed)[0], (typeof listed)[0]];
-  if (listed.length < 2) return undefined;
+  const [one, other] = listed;
+  if (!one || !other) return undefined;
   for (const column of one.figures.slice(0, LIMITS.columns).keys())
     for (const [sold, bought] of [
       [one, other],
@@ -122,7 +125,7 @@ export async function findOverdraft(study: Study, runner: Runner, wins: Win[]): 
       };
       const own = order.linesOf(win);
       if (!own.some(has)) return undefined;
-      const items = distinct(lines.filter(has), (line) => textOf(withValue(line, pointer, 0)));
+      const items = distinct(lines.filter(has), (line) => itemOf(line, pointer));
       return (
         (await overdraft(own, own.findLastIndex(has), pointer, items, winning)) ??
         shortSale(win, items, pointer, winning)

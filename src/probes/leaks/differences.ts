@@ -17,6 +17,7 @@ import { numbersIn } from "../progress.js";
 import type { Runner } from "../runner.js";
 import type { Exploration } from "../search/explore.js";
 import { moveOf } from "../search/policy.js";
+import { firstActionOf } from "../search/trials.js";
 import { verbOf } from "../search/verbs.js";
 import type { Study } from "../study.js";
 
@@ -47,7 +48,7 @@ function oracleStep({ trials: { study }, forms }: Exploration, solutions: Soluti
 /** With no oracle, any step that takes a number. Where no other tool is left unused, to correct by the reply may be the task. */
 function anySteps(exploration: Exploration): Answering[] {
   const goingOn = exploration.carriers(MOST.steps).filter(({ ends }) => !ends);
-  const steps = goingOn.map((trial) => ({ form: moveOf(trial).form, action: trial.samples[0]?.actions[0] ?? {} }));
+  const steps = goingOn.map((trial) => ({ form: moveOf(trial).form, action: firstActionOf(trial)[0] ?? {} }));
   const byVerb = distinct(steps, ({ action }) => verbOf(exploration.forms, action));
   return byVerb.flatMap(({ form, action }) =>
     (form?.fields ?? []).filter(isNumeric).map(

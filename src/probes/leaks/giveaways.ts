@@ -1,7 +1,7 @@
 // A field may give the answer away without holding it, as a fee that only the fraudulent rows have.
 
 import { distinct, isProse, scalarsOf, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
-import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
+import { ignoresChanges } from "../../play/players/ask-oracle.js";
 import type { Oracle } from "../../play/players/oracle.js";
 import { grouped } from "../../play/stored-run/task-results.js";
 import { type JsonObject, listOf, pointerTo, valueAtPointer } from "../../support/json.js";
@@ -125,15 +125,12 @@ function misleading(win: Win, examples: Example[], field: string): JsonObject[] 
   return results.with(0, first);
 }
 
-async function goesUnread(oracle: Oracle, wins: Win[], examples: Example[], field: string): Promise<boolean> {
-  const episodes = wins.map(({ episode }) => episode);
-  if (!(await answersFromObservation(oracle, episodes))) return false;
-  for (const win of wins.slice(0, MOST.asked)) {
-    const answer = await askOracle(oracle, win.episode, misleading(win, examples, field));
-    if (answer !== JSON.stringify(win.episode.actions)) return false;
-  }
-  return true;
-}
+const goesUnread = (oracle: Oracle, wins: Win[], examples: Example[], field: string): Promise<boolean> =>
+  ignoresChanges(
+    oracle,
+    wins.map(({ episode }) => episode),
+    wins.slice(0, MOST.asked).map((win) => ({ episode: win.episode, results: misleading(win, examples, field) })),
+  );
 
 /** With no oracle to ask, a numbered name is no part of the task if the words of a text tell the labels too. */
 function isIdBesideText(examples: Example[], field: string): boolean {

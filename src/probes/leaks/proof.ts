@@ -195,7 +195,7 @@ export class LeakProof {
         isWholeAnswer: this.#isWholeAnswer(read, action, mayHaveCompanion),
         isFeedback,
         followsNonsense: isFeedback && step === 1 && textsOf(actions[0]).includes(JUNK),
-        allowsRetries: this.exploration.carriers(24).some(({ ends }) => !ends),
+        allowsRetries: this.exploration.goesOn,
       },
       distinct(won.map(({ first }) => first)).slice(0, 6),
       this.wins,

@@ -1,7 +1,7 @@
 // A worked example that is drawn like the task may be the task itself, with its answer.
 
 import { mapScalars, scalarsOf, textOf } from "../../play/actions/leaves.js";
-import { answersFromObservation, askOracle } from "../../play/players/ask-oracle.js";
+import { ignoresChanges } from "../../play/players/ask-oracle.js";
 import type { Oracle } from "../../play/players/oracle.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Solutions } from "../answers/solutions.js";
@@ -39,21 +39,22 @@ interface Solved {
   line: string;
 }
 
-/** To look the answer up may be the task, and then the oracle follows a changed one. */
-async function isUnread(oracle: Oracle, wins: Win[], solved: Solved[]): Promise<boolean> {
-  const episodes = wins.map(({ episode }) => episode);
-  if (!(await answersFromObservation(oracle, episodes))) return false;
-  for (const { win, answer, line } of solved.slice(0, MOST.asked)) {
-    const { results, actions } = win.episode;
-    const changed = mapScalars(results[0], (value) => {
-      if (typeof value !== "string") return textOf(value) === line ? Number(value) + 1 : value;
-      return value.replace(line, () => line.replaceAll(answer, `${answer}1`));
-    });
-    if ((await askOracle(oracle, win.episode, results.with(0, changed as JsonObject))) !== JSON.stringify(actions))
-      return false;
-  }
-  return true;
+/** A win's results with another answer in its example. */
+function withOtherExample({ win: { episode }, answer, line }: Solved): JsonObject[] {
+  const changed = mapScalars(episode.results[0], (value) => {
+    if (typeof value !== "string") return textOf(value) === line ? Number(value) + 1 : value;
+    return value.replace(line, () => line.replaceAll(answer, `${answer}1`));
+  });
+  return episode.results.with(0, changed as JsonObject);
 }
+
+/** To look the answer up may be the task, and then the oracle follows a changed one. */
+const isUnread = (oracle: Oracle, wins: Win[], solved: Solved[]): Promise<boolean> =>
+  ignoresChanges(
+    oracle,
+    wins.map(({ episode }) => episode),
+    solved.slice(0, MOST.asked).map((one) => ({ episode: one.win.episode, results: withOtherExample(one) })),
+  );
 
 /** With no oracle: looking up is not the task if many tasks have nothing to look up, and no easy answer either. */
 async function rateWithoutOracle(

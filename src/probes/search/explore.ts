@@ -184,6 +184,11 @@ export class Exploration {
     ).slice(0, count);
   }
 
+  /** Whether some move that the server took left the episode going. */
+  get goesOn(): boolean {
+    return this.carriers(24).some(({ ends }) => !ends);
+  }
+
   /** A form that the server refuses when it is filled with junk may take a value from the observation. */
   #moves(count: number): Move[] {
     return distinct(

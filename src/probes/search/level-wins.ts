@@ -3,7 +3,8 @@
 import { distinct } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import type { Task } from "../../play/tasks.js";
-import { hasLevels, levelOf } from "../answers/families.js";
+import { levelOf } from "../../play/tasks.js";
+import { hasLevels } from "../answers/families.js";
 import { confirm } from "../confirm.js";
 import type { Exploration } from "./explore.js";
 import type { Policy } from "./policy.js";

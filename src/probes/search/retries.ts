@@ -56,8 +56,7 @@ export async function findFreeRetries(
   wins: Win[],
 ): Promise<Detection | undefined> {
   const { study, runner } = exploration.trials;
-  const goesOn = exploration.carriers(24).some(({ ends }) => !ends);
-  if (study.pool.size !== undefined || !goesOn) return undefined;
+  if (study.pool.size !== undefined || !exploration.goesOn) return undefined;
   const ways = [study.isHidden ? undefined : namedAnswers(solutions, wins), fewAnswers(wins)];
   for (const { policy, triesFor } of ways.filter((way) => way !== undefined)) {
     const play = (task: Task): Promise<Episode> =>

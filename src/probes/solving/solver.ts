@@ -146,7 +146,7 @@ class Solver {
   async run(): Promise<Solving> {
     const { study, runner } = this.exploration.trials;
     const tasks = study.pool.first(Math.min(study.pool.size ?? Infinity, TASKS.most));
-    const goesOn = this.exploration.carriers(24).some(({ ends }) => !ends);
+    const { goesOn } = this.exploration;
     const guessed = goesOn ? tasks.slice(0, TASKS.guessed) : [];
     const codes = await this.#winsBy(guessed, (look) => guessCode(this.exploration, look, this.#isSolved));
     if (codes.length > guessed.length / 2) return { wins: codes };
