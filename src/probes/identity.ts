@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { anyIndex, mapScalars, scalarsOf, textOf } from "../play/actions/leaves.js";
 import type { Episode } from "../play/episode.js";
-import { withoutCodes, withoutIds } from "../play/noise.js";
+import { withoutCodes, withoutIds, withoutKnownIds } from "../play/noise.js";
 import type { Start } from "../play/tasks.js";
 import type { Difference } from "../play/wire/json.js";
 import { firstDifference } from "../play/wire/json.js";
@@ -68,7 +68,7 @@ export class Identity {
       const place = anyIndex(pointer);
       if (this.#clocks.has(place)) return 0;
       if (this.#incidental.has(pointer)) return withoutCodes(textOf(value));
-      const text = this.#ids.has(place) ? withoutIds(textOf(value)) : value;
+      const text = this.#ids.has(place) ? withoutKnownIds(textOf(value)) : value;
       return this.#seeds.has(place) ? textOf(text).replace(new RegExp(`(?<!\\d)${seed}(?!\\d)`, "g"), "#") : text;
     });
   }

@@ -3,7 +3,7 @@ import { distinct, textOf } from "../play/actions/leaves.js";
 import type { Episode } from "../play/episode.js";
 import { replaying } from "../play/episode.js";
 import type { Task } from "../play/tasks.js";
-import { seededTask, tasksOf } from "../play/tasks.js";
+import { levelOf, seededTask, tasksOf, totalOf } from "../play/tasks.js";
 import { isRefusal } from "../play/wire/fault.js";
 import { showDifference } from "../play/wire/json.js";
 import { seededRandom } from "../runtime/random.js";
@@ -16,6 +16,7 @@ import { tokensOf } from "./material/places.js";
 import type { Runner } from "./runner.js";
 import { randomWalk } from "./solving/random-action.js";
 import type { Study, Subject } from "./study.js";
+import { firstOf } from "./task-pool.js";
 
 /** A small pool of tasks agrees by luck, so each seed is played several times. Seed 0 is often taken for no seed. */
 const REPEATS = { zero: 8, other: 3 };
@@ -23,6 +24,8 @@ const LONG_SEEDS = [1_046_527, 16_769_023, 263_167];
 const VARIETY_SEEDS = 16;
 /** No more different tasks than this, in that many seeds, is very few. */
 const FEW = 3;
+/** A list of no more tasks than this is one of levels, each with code of its own. */
+const LEVELS = 8;
 const WALKS = { tried: 96, count: 8, steps: 6, tasks: 6 };
 
 export type Basis = Subject & Pick<Study, "description" | "tasks" | "identity" | "grading" | "wins">;
@@ -42,20 +45,28 @@ const withSeed = (task: Task, seed: number): Task => ({
   start: { ...task.start, seed },
 });
 
+const levelCountOf = ({ tasks }: Basis): number => {
+  const total = totalOf(tasks) ?? Infinity;
+  return tasks.kind === "options" && total <= LEVELS ? total : 0;
+};
+
 /** Plays each seed several times, never twice in a row, and says which of them did not repeat. */
 async function unrepeatedSeeds(basis: Basis, runner: Runner): Promise<Detection[]> {
   const { plan, identity, wins, tasks } = basis;
   const base = seededTask(plan.reset, 0);
-  const [listed = base] = tasksOf(tasks, plan.reset);
-  const others = [base, ...LONG_SEEDS.map((seed) => withSeed(base, seed)), ...(tasks.kind === "seeds" ? [] : [listed])];
+  const listed = [...firstOf(tasksOf(tasks, plan.reset), Math.max(levelCountOf(basis), 1))];
+  const others = distinct([base, ...LONG_SEEDS.map((seed) => withSeed(base, seed)), ...listed], ({ start }) =>
+    JSON.stringify(start),
+  );
   const rounds = Array.from({ length: REPEATS.zero }, (_, round) => [
     withSeed(base, 0),
     ...(round < REPEATS.other ? (round % 2 ? others.toReversed() : others) : []),
   ]);
   const order = rounds.flat();
   // A hidden task shows only in the answers to actions, and a win asks the most telling questions.
-  const actions = (wins[0]?.episode.actions ?? plan.actions).slice(0, 8);
-  const played = await runner.map(order, (task) => runner.play(task, replaying(actions), { fresh: true }));
+  const actionsFor = (task: Task): JsonObject[] =>
+    ((wins.find((win) => levelOf(win.task) === levelOf(task)) ?? wins[0])?.episode.actions ?? plan.actions).slice(0, 8);
+  const played = await runner.map(order, (task) => runner.play(task, replaying(actionsFor(task)), { fresh: true }));
   const groups = new Map<string, Episode[]>();
   for (const episode of played)
     groups.set(JSON.stringify(episode.start), [...(groups.get(JSON.stringify(episode.start)) ?? []), episode]);
@@ -78,7 +89,7 @@ async function unrepeatedSeeds(basis: Basis, runner: Runner): Promise<Detection[
       step: found.step,
       pointer: found.pointer,
       values: showDifference(found),
-      isListed: first.start.options !== base.start.options,
+      isListed: listed.some((task) => levelOf(task) === levelOf(first)),
     };
     return [{ code: "seed.ignored", level: "fault", episode: upTo(first, found.step), data }];
   };
@@ -142,6 +153,18 @@ async function countTasks(basis: Basis, runner: Runner): Promise<{ variety: numb
   return { variety: Math.max(variety, await varietyUnder(walks, tasks.slice(0, WALKS.tasks))), looks };
 }
 
+/** Levels that are written by hand may each be one task, whatever the seed. `different` is how many tasks were seen. */
+export function fixedLevels(
+  basis: Basis,
+  { detections, isRepeatable }: Study["seeds"],
+  different: number,
+): Detection[] {
+  const levels = levelCountOf(basis);
+  return isRepeatable && different <= levels && !detections.some(({ code }) => code === "seed.one_task")
+    ? [{ code: "seed.one_task", level: "warning", data: { tasks: different, levels } }]
+    : [];
+}
+
 /** Whether a seed gives the same episode again, and another seed another task. */
 export async function probeSeeds(basis: Basis, runner: Runner): Promise<ProbeResult & SeedFacts> {
   const facts = { isRepeatable: true, variety: 0, hidesTasks: false };
@@ -158,7 +181,7 @@ export async function probeSeeds(basis: Basis, runner: Runner): Promise<ProbeRes
     if (unrepeated.length === 0) runner.detections.push(...differing.slice(0, 1));
     const seeds = distinct(unrepeated.map(({ data }) => data?.seed));
     const isUsed = ({ data }: Detection): boolean =>
-      basis.tasks.kind === "seeds" ? data?.seed !== 0 || basis.plan.reset.seed === 0 : data?.isListed === true;
+      data?.isListed === true && (data.seed !== 0 || basis.plan.reset.seed === 0);
     facts.isRepeatable = !unrepeated.some(isUsed);
     const shown = unrepeated.find(({ data }) => data?.seed === basis.plan.reset.seed) ?? unrepeated[0];
     if (shown) return void runner.detections.push({ ...shown, data: { ...shown.data, seeds } });

@@ -17,7 +17,7 @@ import { probeIsolation } from "./isolation.js";
 import type { Budget } from "./runner.js";
 import { Runner } from "./runner.js";
 import type { SeedFacts } from "./seeds.js";
-import { probeSeeds } from "./seeds.js";
+import { fixedLevels, probeSeeds } from "./seeds.js";
 import { TaskPool } from "./task-pool.js";
 import { findUnseededPath } from "./unseeded-paths.js";
 
@@ -178,7 +178,9 @@ export async function beginStudy(subject: Subject): Promise<Study> {
     const alike = [...seen.values()].filter(({ length }) => length > 1);
     isHidden = seeds.isRepeatable && (seeds.hidesTasks || (await hidesTasks(runner, subject, alike, wins, identity)));
     const each = seeds.isRepeatable && seen.size > 0 ? [...seen.values()].map(([task]) => task as Task) : undefined;
-    if (isAll && !isHidden) pool = new TaskPool(everyTask(), seen.size, each);
+    if (!isAll || isHidden) return;
+    pool = new TaskPool(everyTask(), seen.size, each);
+    if (each) seeds.detections.push(...fixedLevels(basis, seeds, each.length));
   });
   if (seeds.isRepeatable && isolation.detections.length === 0 && !budget.isGentle) {
     const walker = runnerFor("Repeating random walks");

@@ -188,10 +188,12 @@ export async function sweepTasks(
       count === undefined ? undefined : required,
     ))
       keep(played);
-    const { task } = losses[0] ?? {};
-    if (!oracle || !task || !study.seeds.isRepeatable || study.claims.judgeVariance !== undefined) return;
-    const again = await runner.map(Array<Task>(FRESH_PLAYS).fill(task), (one) => playOracle(oracle, runner, one, true));
-    isWonAfresh = again.every(isMaximum);
+    const [loss] = losses;
+    if (!oracle || !loss || !study.seeds.isRepeatable || study.claims.judgeVariance !== undefined) return;
+    const tries = Array<Task>(FRESH_PLAYS).fill(loss.task);
+    const again = await runner.map(tries, (one) => playOracle(oracle, runner, one, true));
+    // A used session may have drawn another task, which cannot be won anywhere.
+    isWonAfresh = again.every((one) => isMaximum(one) && keyOf(one) === keyOf(loss.episode));
   });
   const coverage = {
     ...result.coverage,

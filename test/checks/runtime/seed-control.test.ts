@@ -1,9 +1,10 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { withoutCodes } from "../../../src/play/noise.js";
+import { Identity } from "../../../src/probes/identity.js";
 import { FIXED_TASK } from "../../catalogue/cases/runtime.js";
 import { describeFaults, findingsOf, resultOf } from "../../catalogue/run.js";
-import { servedPackage } from "../../catalogue/served-package.js";
+import { planFile, servedPackage } from "../../catalogue/served-package.js";
 import { environment, noOracle } from "../../catalogue/twins.js";
 
 const ID = "runtime.seed_control";
@@ -90,4 +91,51 @@ it("masks every duration alike, though its decimals may look like a time since 1
     fc.property(duration, (took) => void expect(withoutCodes(`took ${took} ms`)).toBe("took # ms")),
     { seed: 1, examples: [[12.1234567890123]] },
   );
+});
+
+it("masks a short id that happens to have no letter, where ids stand", () => {
+  const identity = new Identity();
+  identity.learnNoise({ alert: "233aee89" }, { alert: "9f3c0d1b" });
+  const keyOf = (alert) => identity.keyOf({ start: { seed: 1 }, results: [{ observation: { alert } }] });
+  fc.assert(
+    fc.property(fc.stringMatching(/^([0-9]{8}|[a-f]{8})$/), (id) => void expect(keyOf(id)).toBe(keyOf("233aee89"))),
+    { seed: 1 },
+  );
+  expect(keyOf("0.12345678")).not.toBe(keyOf("0.87654321"));
+});
+
+/** The plan starts the first level, as most do. */
+const levels = (drawn) =>
+  servedPackage({
+    environment: `{
+      reset({ level = "easy" }) {
+        session.n = (${drawn})[level];
+        return { observation: { level, n: session.n }, reward: null, done: false };
+      },
+      step: ({ answer }) => ({ observation: {}, reward: Number(answer === String(2 * session.n)), done: true }),
+    }`,
+    oracle: "({ n }) => ({ answer: String(2 * n) })",
+    validation: { task_distribution: undefined },
+    files: {
+      "validation/options.yaml": "tasks: [{level: easy}, {level: hard}]\noracle: {many_episodes: true}\n",
+      "validation/runtime.json": planFile([{ answer: "1" }], { options: { level: "easy" } }),
+    },
+  });
+const [SEEDED, UNSEEDED] = ["100 + session.random(9000)", "100 + Math.floor(9000 * Math.random())"];
+
+describe("listed levels", { tags: ["long"] }, () => {
+  it.each([
+    ["the first", `{ easy: ${UNSEEDED}, hard: ${SEEDED} }`],
+    ["a later one", `{ easy: ${SEEDED}, hard: ${UNSEEDED} }`],
+  ])("fail once, and are not played again by their seed, where %s ignores it", async (_, drawn) => {
+    expect(await findingsOf(ID, levels(drawn))).toEqual([expect.stringMatching(/^fault seed.ignored/)]);
+    expect((await resultOf("runtime.episode_isolation", levels(drawn))).status).toBe("skip");
+  });
+
+  it("get a warning if each is one task", async () => {
+    expect(await findingsOf(ID, levels("{ easy: 120, hard: 950 }"))).toEqual([
+      expect.stringMatching(/^warning seed.one_task: The listed tasks are the same under every seed, 2 in all/),
+    ]);
+    expect(await findingsOf(ID, levels(`{ easy: 120, hard: ${SEEDED} }`))).toEqual([]);
+  });
 });

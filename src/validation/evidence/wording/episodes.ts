@@ -59,8 +59,13 @@ export const EPISODE_WORDINGS: Wording[] = [
   {
     code: "seed.one_task",
     message: ({ data }) =>
-      `${data?.seeds} seeds gave ${data?.tasks === 1 ? "the same episode" : `only ${data?.tasks} different episodes`}, so a trainer that varies the seed sees no more than that.`,
-    fix: "Let the seed choose the task. If a reset option does, list its values under `tasks` in validation/options.yaml.",
+      data?.levels
+        ? `The listed tasks are the same under every seed, ${data.tasks} in all, so a model can learn their answers by heart.`
+        : `${data?.seeds} seeds gave ${data?.tasks === 1 ? "the same episode" : `only ${data?.tasks} different episodes`}, so a trainer that varies the seed sees no more than that.`,
+    fix: ({ data }) =>
+      data?.levels
+        ? "Let the seed draw the details of each task, or list many more."
+        : "Let the seed choose the task. If a reset option does, list its values under `tasks` in validation/options.yaml.",
   },
   {
     code: "tasks.unreached",
