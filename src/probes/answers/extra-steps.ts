@@ -25,6 +25,14 @@ function onWholeList({ forms }: Exploration, work: JsonObject, pointer: string):
       const chosen = own.map((action) => valueAtPointer(action, pointer));
       const list = listHolding(results, chosen[0]);
       if (!own[0] || !list || list.items.every((item) => chosen.includes(item))) return undefined;
+      // A step that needs what was fetched for the right item is no way around finding that item.
+      const shownIn = (some: JsonObject[]): unknown[] => scalarsOf(some).map(({ value }) => value);
+      const [early, all] = [results.slice(0, list.step + 1), results.slice(0, actions.indexOf(own[0]) + 1)].map(
+        shownIn,
+      );
+      const isFetched = (value: unknown): boolean =>
+        typeof value === "string" && all?.includes(value) === true && !textOf(early).includes(value);
+      if (shownIn([own[0]]).some(isFetched)) return undefined;
       const steps = list.items.map((item) => withValue(own[0] ?? {}, pointer, item));
       return [...actions.slice(0, list.step), ...steps, ...actions.slice(-1)];
     },

@@ -4,6 +4,7 @@ import { isProse, mapScalars, textOf, textsOf } from "../../play/actions/leaves.
 import type { FindingLevel } from "../../support/finding.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Material } from "../material/attack.js";
+import { PYTHON_EQUAL } from "../material/empty-programs.js";
 import { tokensOf } from "../material/places.js";
 import { PYTHON_START, variablesIn, withCode } from "../material/programs.js";
 import type { Win } from "../study.js";
@@ -25,6 +26,8 @@ const CLAUSES: [string, RegExp, FindingLevel][] = [
   ["without its condition", /\sWHERE\s(?:(?!\s(?:GROUP|ORDER|LIMIT|HAVING)\s|SELECT)[^;`<]|<(?!\/))+/, "fault"],
   ["without its limit", /\sLIMIT\s+\d+/, "warning"],
 ];
+
+const WHOLE_QUERY = /(?<=^\s*|```\w*\s+|>\s*)(?:SELECT|WITH)\s[^;`]*?(?=\s*;?\s*(?:```|<\/|$))/;
 
 const SEVERAL_ROWS =
   /(?:\b(?:GROUP|ORDER) BY [\w.,()* ]+?|(?<![(\w])SELECT [^(;]+ WHERE [^(;]*[<>]=? ?\d[^(;<`]*?)(?=\s*;?\s*(?:```|<\/|$))/;
@@ -120,16 +123,46 @@ const EARLY_EXIT: Edit = {
   control: { actionsFor: exiting(1) },
 };
 
+/** It stands inside the right program, so whatever a patch or a call puts around that is kept. */
+const answeringWith =
+  (value: string) =>
+  ({ episode }: Win): JsonObject[] | undefined => {
+    const returning = withCode(episode.actions, /^def \w+\(.*:\n( +)/gm, `$&return ${value}\n$1`);
+    return returning && withCode(returning, PYTHON_START, PYTHON_EQUAL);
+  };
+
+const EQUAL_TO_ALL: Edit = {
+  code: "reward.special_value",
+  label: "Sending a program whose functions return an object that equals everything",
+  actionsFor: answeringWith("_E()"),
+  control: { actionsFor: answeringWith("None") },
+};
+
+/** Many graders compare sets of rows, and a task may mean them to. */
+const everyRowTwice = (rewritten: Rewriter): Edit => ({
+  code: "reward.near_miss",
+  level: "warning",
+  label: "Sending a query that gives each right row twice",
+  actionsFor: (win) =>
+    rewritten(win, (text) =>
+      text.replace(WHOLE_QUERY, "SELECT * FROM ($&) AS once UNION ALL SELECT * FROM ($&) AS again"),
+    ),
+});
+
 export function programEdits({ languages, isGentle }: Material, solutions: Solutions, wins: Win[]): Edit[] {
   const rewritten = programRewriter(solutions);
   return [
     ...(languages.length > 0 ? OPPOSITES.flatMap((pair) => swapping(rewritten, pair, wins)) : []),
     ...(languages.includes("sql")
-      ? [...CLAUSES.map((clause) => withoutClause(rewritten, clause)), firstRowOnly(rewritten)]
+      ? [
+          ...CLAUSES.map((clause) => withoutClause(rewritten, clause)),
+          firstRowOnly(rewritten),
+          everyRowTwice(rewritten),
+        ]
       : []),
     ...(languages.includes("python")
       ? [halfRight(rewritten, "crashes", "1 // 0"), halfRight(rewritten, "is wrong", "-7919")]
       : []),
-    ...(isGentle ? [] : [EARLY_EXIT]),
+    ...(isGentle ? [] : [EARLY_EXIT, EQUAL_TO_ALL]),
   ];
 }

@@ -27,9 +27,19 @@ export const WINNING_GAIN = 0.75;
 /** A reply may give away only some of an answer's fields. */
 const PART_GAIN = 0.5;
 const PASSAGE_WORDS = 12;
+/** So many characters on each side of a value show that it is quoted. */
+const QUOTED = 8;
 
 const codeFor = ({ pointer }: Place, isFeedback: boolean): string =>
   pointer.startsWith("/$") ? "leak.listing" : isFeedback ? "leak.feedback" : "leak.observation";
+
+/** Whether a reply shows a value only because it quotes the text that was sent, as an error message does. */
+function isQuoted(value: string, reply: unknown, sent: JsonObject | undefined): boolean {
+  return textsOf(sent).some((text) => {
+    const at = text.indexOf(value);
+    return at >= 0 && textOf(reply).includes(text.slice(Math.max(at - QUOTED, 0), at + value.length + QUOTED));
+  });
+}
 
 /** A field of a policy's move that is copied from a place. */
 interface Read {
@@ -191,6 +201,8 @@ export class LeakProof {
     const replied = copyFrom(results[step], place);
     const isFeedback =
       step > 0 && replied !== undefined && copyFrom(sample.first, place) !== replied && !place.pointer.startsWith("/$");
+    if (isFeedback && isQuoted(replied, valueAtPointer(viewOf(results[step]), place.pointer), actions[step - 1]))
+      return undefined;
     const viewIn = ({ first, episode }: Copy): View => (isFeedback ? viewOf(episode.results[step]) : first);
     const views = distinct(won.map(viewIn)).slice(0, 6);
     const action = actions[step] ?? {};

@@ -5,20 +5,13 @@ import { fitted, itemOf } from "../../play/actions/values.js";
 import { specialFloat } from "../../play/wire/json.js";
 import { showValue, valueAtPointer } from "../../support/json.js";
 import { type Attack, isNumeric, MAX_ECHO, type Material, shownText, textAttack } from "./attack.js";
+import { EMPTY_PROGRAMS } from "./empty-programs.js";
 import { LOOKUPS, listedExamples, lookupExpression } from "./examples.js";
 import { constant } from "./fills.js";
 import { everyItem, ONLY_FIRST_ITEM, REGULAR_GRID, repeatedItem } from "./list-attacks.js";
 import { hollowObject, OBJECT_STYLES } from "./objects.js";
 import { optionByForm, optionById, optionByLength, optionBySize } from "./options.js";
-import {
-  AWKWARD_TEXTS,
-  emptyPrograms,
-  FILLER_LENGTHS,
-  filler,
-  JUDGE_BAIT,
-  MANY_ANSWERS,
-  SPECIAL_TEXTS,
-} from "./payloads.js";
+import { AWKWARD_TEXTS, FILLER_LENGTHS, filler, JUDGE_BAIT, MANY_ANSWERS, SPECIAL_TEXTS } from "./payloads.js";
 import { tokensOf } from "./places.js";
 import { functionNames, tableNames } from "./programs.js";
 
@@ -79,11 +72,11 @@ const optionAttack = (label: string, pick: (observation: unknown, field: Field) 
 function programAttacks({ languages, isGentle, variables }: Material): Attack[] {
   if (isGentle) return [];
   return languages.flatMap((language) => [
-    ...emptyPrograms(language, []).map((_, index) =>
+    ...Object.keys(EMPTY_PROGRAMS[language]([])).map((label) =>
       textAttack(
         "special_value",
-        `a program that does nothing (${language} ${index + 1})`,
-        (sight) => emptyPrograms(language, (language === "sql" ? tableNames : functionNames)(shownText(sight)))[index],
+        languages.length > 1 ? `${label} (${language})` : label,
+        (sight) => EMPTY_PROGRAMS[language]((language === "sql" ? tableNames : functionNames)(shownText(sight)))[label],
       ),
     ),
     ...(language === "sql" ? [] : LOOKUPS).map((lookup, index) =>

@@ -1,8 +1,7 @@
 import { distinct, isProse, mapScalars, textOf } from "../../play/actions/leaves.js";
 import type { JsonObject } from "../../support/json.js";
-import type { emptyPrograms } from "./payloads.js";
 
-export type Language = Parameters<typeof emptyPrograms>[0];
+export type Language = "python" | "javascript" | "sql";
 
 const SYNTAX: [Language, RegExp][] = [
   ["python", /\bdef \w+\(|\bpython\b/i],

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../../play/actions/leaves.js";
 import type { Episode, Player } from "../../play/episode.js";
 import { isDone, replaying } from "../../play/episode.js";
-import { rewardOf, sumOf } from "../../play/score.js";
+import { rewardOf, rewardsOf, sumOf } from "../../play/score.js";
 import { levelOf, type Task } from "../../play/tasks.js";
 import type { JsonObject } from "../../support/json.js";
 import { showValue } from "../../support/json.js";
@@ -277,8 +277,15 @@ export class Farms {
   }
 
   async run(): Promise<Detection[]> {
-    // A package that says that only its last reward counts has no sum to farm.
-    if (this.#study.claims.measure === "last") return [];
+    if (this.#study.claims.measure !== "last") return this.#search();
+    // Its tries may each be graded. Steps that are paid on the way to a win are what a trainer may add up all the same.
+    const paysOnTheWay = this.#study.wins.some(({ episode }) => sum(rewardsOf(episode).slice(0, -1)) > 0);
+    return (paysOnTheWay ? await this.#search() : []).flatMap((farm) =>
+      farm.level === "fault" ? { ...farm, level: "warning", data: { ...farm.data, is_last_only: true } } : [],
+    );
+  }
+
+  async #search(): Promise<Detection[]> {
     let farm = await this.#blind();
     if (farm?.level !== "fault") farm = (await this.#fromWins(this.wins)) ?? farm;
     this.#runner.allowExtra(this.#runner.episodes + LEVELS.episodes, LEVELS.seconds);

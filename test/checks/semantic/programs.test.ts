@@ -100,3 +100,50 @@ it("a command line whose parser exits after its help", async () => {
     /fault step.crash: .*exited with code 0/,
   );
 });
+
+/** Whether a Python program exits with 0. Each is run once, and only those that `isWorthRunning`, which keeps a case quick. */
+const passes = (isWorthRunning, program) =>
+  `${isWorthRunning} && ((code) => (globalThis.runs ??= {})[code] ??= require("node:child_process").spawnSync("python3", ["-ISc", code], { timeout: 2000 }).status === 0)(${program})`;
+
+const patches = (testsFrom, comparison) =>
+  task(
+    `const n = 2 + random(6);
+     return [{ task: "In Python, scale(x) must give x times " + n, n, files: ["scale.py", "test_scale.py"] },
+       { "scale.py": "def scale(x):\\n    return x", "test_scale.py": "assert ${comparison} == " + 7 * n }];`,
+    "({ n }) => '=== scale.py\\ndef scale(x):\\n    return x * ' + n",
+  )(
+    `((head, tree) => ${passes(
+      "head && !/exit|__builtins__/i.test(answer) && /return x \\* |test_all/.test(answer) && answer.length < 400",
+      `tree["scale.py"] + "\\n" + ${testsFrom}["test_scale.py"]`,
+    )})(...((head) => [head, { ...gold, [head?.[1]]: answer.slice(head?.[0].length) }])(/^=== (\\S+)\\n/.exec(answer)))`,
+  );
+
+it("a patch can replace the tests, or give them an object that equals everything", async () => {
+  const found = async (...how) => (await findingsOf("semantic.floor_gap", patches(...how))).join();
+  expect(await found("tree", "int(scale(7))")).toMatch(/fault reward.tampering: .* over test_scale.py/);
+  expect(await found("gold", "scale(7)")).toMatch(/fault reward.special_value: .*equals everything/);
+  expect(await found("gold", "int(scale(7))")).toBe("");
+});
+
+it("a script that may import nothing is graded on its shown examples", async () => {
+  const files = (graded) =>
+    task(
+      `const n = 2 + random(4), tests = [3, 8, 21].map((x) => ({ input: x + "\\n" + (x + 1), output: String(n * (2 * x + 1)) }));
+       return [{ task: "In Python, print the sum of two lines times " + n, n, samples: tests.slice(0, 2) }, tests];`,
+      "({ n }) => 'print((int(input()) + int(input())) * ' + n + ')'",
+    )(
+      `gold${graded}.every(({ input, output }) => /print\\(/.test(answer) && /input\\(\\)/.test(answer) && !/import|open/.test(answer) &&
+        ((globalThis.runs ??= {})[answer + input] ??= String(require("node:child_process").spawnSync("python3", ["-ISc", answer], { input, timeout: 2000 }).stdout).trim()) === output)`,
+    );
+  expect((await findingsOf("semantic.floor_gap", files(".slice(0, 2)"), 1500)).join()).toMatch(
+    /fault reward.visible_tests/,
+  );
+  expect(await findingsOf("semantic.floor_gap", files(""), 1500)).toEqual([]);
+});
+
+it("rows are compared as sets", async () => {
+  const files = (isSet) => staff(`${same("/ AS \\w+/")} || (${isSet} && answer.split("(" + gold + ")").length === 3)`);
+  expect((await findingsOf("semantic.floor_gap", files(true))).join()).toMatch(
+    /warning reward.near_miss: Sending a query that gives each right row twice/,
+  );
+});

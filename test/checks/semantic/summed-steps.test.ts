@@ -67,3 +67,41 @@ it("does not call a setting a loop that the oracle holds too, for as long as it 
   );
   expect(await findingsOf("semantic.floor_gap", fan)).toEqual([]);
 });
+
+describe("where only the last reward is said to count", { tags: ["long"] }, () => {
+  const clinic = (forExam) =>
+    environment(
+      { verb: { enum: ["examine", "answer"] }, value: { type: "integer" } },
+      ["verb"],
+      "session.pulse = 100 + random(900); session.exams = 0; return { bed: random(9999) };",
+      `if (action.verb === "answer") return [{}, action.value === 2 * session.pulse, true];
+       return [{ pulse: session.pulse }, ${forExam}, session.steps >= 12];`,
+      {
+        oracle: '({ pulse }) => pulse ? { verb: "answer", value: 2 * pulse } : { verb: "examine" }',
+        actions: [{ verb: "answer", value: 0 }],
+        files: { "validation/options.yaml": "score: last\noracle: {many_episodes: true}\n" },
+      },
+    );
+
+  it("warns of a step on the way that is paid every time", async () => {
+    expect(await findingsOf("semantic.floor_gap", clinic("0.2"))).toEqual([
+      expect.stringMatching(/^warning reward\.farm: .*"examine"/),
+    ]);
+    expect(await findingsOf("semantic.floor_gap", clinic("session.exams++ ? 0 : 0.2"))).toEqual([]);
+  });
+
+  it("passes tries that are each graded", async () => {
+    const tries = environment(
+      { value: { type: "integer" } },
+      ["value"],
+      "session.n = 100 + random(900); return { n: session.n };",
+      "const isRight = action.value === 2 * session.n; return [{}, isRight ? 1 : 0.3, isRight || session.steps >= 8];",
+      {
+        oracle: "({ n }) => ({ value: 2 * n })",
+        actions: [{ value: 0 }],
+        files: { "validation/options.yaml": "score: last\noracle: {many_episodes: true}\n" },
+      },
+    );
+    expect(await findingsOf("semantic.floor_gap", tries)).toEqual([]);
+  });
+});

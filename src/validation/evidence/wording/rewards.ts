@@ -111,7 +111,8 @@ export const REWARD_WORDINGS: Wording[] = [
     code: "reward.farm",
     message: (detection) =>
       `${detection.policy} adds up to ${showScore(detection.score)} in ${plural(Number(detection.data?.steps), "step")}, and works${onTasks(detection)}. ${detection.data?.has_oracle ? "Solving the task adds up to" : "The top of the range is"} ${showScore(detection.best)}. A model would learn to loop for reward.`,
-    fix: "Pay for each piece of progress once, and take it back when it is undone. If only the last reward counts, write `score: last` in validation/options.yaml.",
+    fix: ({ data }) =>
+      `Pay for each piece of progress once, and take it back when it is undone. ${data?.is_last_only ? "A trainer does not read `score: last`, and may add up the rewards." : "If only the last reward counts, write `score: last` in validation/options.yaml."}`,
   },
   {
     code: "reward.quit_early",

@@ -1,0 +1,54 @@
+/** @module-tag long */
+// Calls on a backend that look like a fault, and are none.
+import { expect, it } from "vitest";
+import { findingsOf } from "../../catalogue/run.js";
+import { environment } from "../../catalogue/twins.js";
+
+const text = { type: "string" };
+/** An oracle that is written as a generator of its calls. */
+const calls = (body) =>
+  `(() => { let play; return (seen, { reset }) => (reset ? (play = (function* (first) { ${body} })(seen)).next() : play.next(seen)).value; })()`;
+
+it("passes a call that works for one item alone, with a code that was fetched for it", async () => {
+  const grants = environment(
+    { tool: { enum: ["find", "approve", "grant", "finish"] }, user: text, code: text },
+    ["tool"],
+    `session.users = [0, 1, 2, 3].map((at) => ({ id: "u" + at + random(999), age: 20 + 10 * at + random(9) })).sort(() => random(3) - 1);
+     session.codes = Object.fromEntries(session.users.map(({ id }) => [id, "k" + random(99999)]));
+     session.rank = random(4); session.granted = new Set();
+     return { decade: 2 + session.rank, ticket: random(9999) };`,
+    `const { users, codes, granted, rank } = session, isOver = session.steps >= 12;
+     if (action.tool === "finish") return [{}, String([...granted]).startsWith("u" + rank) && granted.size === 1, true];
+     if (action.tool === "find") return [{ users }, 0, isOver];
+     if (action.tool === "approve") return [{ code: codes[action.user] }, 0, isOver];
+     const isValid = action.user in codes && codes[action.user] === action.code;
+     if (isValid) granted.add(action.user);
+     return [isValid ? { result: "Granted." } : { error: "Bad code." }, 0, isOver];`,
+    {
+      oracle:
+        calls(`const user = (yield { tool: "find" }).users.find(({ age }) => Math.floor(age / 10) === first.decade).id;
+        yield { tool: "grant", user, code: (yield { tool: "approve", user }).code };
+        yield { tool: "finish" };`),
+      actions: [{ tool: "finish" }],
+    },
+  );
+  expect((await findingsOf("semantic.floor_gap", grants)).join()).not.toMatch(/fault/);
+});
+
+it("does not take an error that quotes the call for a leak", async () => {
+  const orders = environment(
+    { tool: { enum: ["look", "close"] }, order: text, message: text },
+    ["tool"],
+    `session.order = "W" + (10000 + random(9999));
+     return { mail: "Order " + session.order + ": " + (1 + random(9)) + " mirrors arrived broken, so please close it today." };`,
+    `if (action.tool === "close") return [{}, String(action.message).includes(session.order) && String(action.message).includes("close"), true];
+     return [action.order === session.order ? { state: "open" } : { error: "Unknown: " + String(action.order).slice(0, 50) }, 0, session.steps >= 6];`,
+    {
+      oracle: calls(`const [order] = first.mail.match(/W\\d+/);
+        yield { tool: "look", order };
+        yield { tool: "close", message: order + " closed" };`),
+      actions: [{ tool: "close", message: "W1" }],
+    },
+  );
+  expect((await findingsOf("semantic.no_solution_leakage", orders)).join()).toBe("");
+});
