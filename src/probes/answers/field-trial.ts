@@ -1,6 +1,6 @@
 // Changes one field in all of the oracle's steps on one level.
 
-import { distinct, textOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { rewardOf } from "../../play/score.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
@@ -62,7 +62,11 @@ export class FieldTrial {
   get alternatives(): [unknown, unknown][] {
     return distinct(this.#paid.map(fieldsOf)).flatMap((fields) => {
       const alike = this.#paid.filter((action) => fieldsOf(action) === fields);
-      const values = valuesIn(alike, this.pointer);
+      // A step with an amount of 0 does nothing, whatever its verb.
+      const values = valuesIn(
+        alike.filter((action) => !scalarsOf(action).some(({ value }) => value === 0)),
+        this.pointer,
+      );
       return values.flatMap((own) =>
         values.filter((other) => other !== own).map((other): [unknown, unknown] => [own, other]),
       );

@@ -4,7 +4,7 @@ import { type JsonObject, tableAt, valueAtPointer } from "../../support/json.js"
 import { mean } from "../../support/numbers.js";
 import { someOf } from "../../support/text.js";
 import type { Detection } from "../detection.js";
-import { opened } from "../material/embedded.js";
+import { closed, opened } from "../material/embedded.js";
 import { tokensOf } from "../material/places.js";
 import type { Runner } from "../runner.js";
 import type { Study, Win } from "../study.js";
@@ -14,6 +14,7 @@ import { lastActionOf } from "./edits.js";
 import { levelOf } from "./levels.js";
 import { numberIn } from "./mutants.js";
 import { playChanged } from "./new-tasks.js";
+import { winningReplay } from "./replays.js";
 import type { Part, Solution, Solutions } from "./solutions.js";
 
 const CONFIRMING = 12;
@@ -149,6 +150,13 @@ export class Mutation {
     return reply !== undefined && usual.some((key) => !(key in tableAt(reply, "observation")));
   }
 
+  /** A long win is not cut down to its end, so it may still hold a look, which needs no right value. */
+  async #isInSpareStep({ win, actions, episode }: Solution, { step }: Part): Promise<boolean> {
+    if (step === actions.length - 1 || episode === win.episode) return false;
+    const rest = actions.toSpliced(step, 1).map(closed);
+    return (await winningReplay(this.study, this.runner, win, rest, [this.study.grading.measure])) !== undefined;
+  }
+
   /** A choice, a number or a fact that the oracle works out or fetches for each task, and that no value of loses. */
   async ignoredFields(): Promise<Detection[]> {
     const [solution] = this.solutions.studied;
@@ -183,7 +191,9 @@ export class Mutation {
             (typeof part.value !== "string" || numberIn(part.value) !== undefined)))
       );
     };
-    const ignored = solution.parts.filter(({ matters }) => !matters);
+    const unmarked = solution.parts.filter(({ matters }) => !matters);
+    const isSpare = await this.runner.map(unmarked, (part) => this.#isInSpareStep(solution, part));
+    const ignored = unmarked.filter((_, at) => !isSpare[at]);
     const isRejected = await this.runner.map(
       ignored,
       async (part) => isFetched(part) && this.#spoilsItsStep(solution, part),

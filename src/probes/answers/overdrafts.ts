@@ -181,15 +181,19 @@ export async function findNegativeCount(study: Study, runner: Runner, wins: Win[
       const { actions } = win.episode;
       const counts = countsOf(win) as number[];
       const columns = weightsFor(win, counts).slice(0, LIMITS.columns);
+      const winningWith = (other: number[]): Promise<Episode | undefined> => {
+        const changed = actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, other));
+        return winningReplay(study, runner, win, changed, [study.grading.measure]);
+      };
       const stocks = columns.filter((most) => counts.every((count, at) => count <= (most[at] ?? 0)));
       for (const weights of [...columns, counts.map(() => 1)])
         for (const traded of [
           ...firstOf(trades(counts, weights), LIMITS.trades),
           ...stocks.flatMap((most) => [...refills(counts, weights, most)]),
         ]) {
-          const changed = actions.with(-1, withValue(actions.at(-1) ?? {}, pointer, traded));
-          const episode = await winningReplay(study, runner, win, changed, [study.grading.measure]);
-          if (episode) return episode;
+          const episode = await winningWith(traded);
+          // A count below 0 may be taken for none.
+          if (episode && !(await winningWith(traded.map((count) => Math.max(count, 0))))) return episode;
         }
       return undefined;
     },

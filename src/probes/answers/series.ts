@@ -71,6 +71,31 @@ function withTotal(win: Win, step: number, share: number): JsonObject[] | undefi
   return zeroed.with(step, withValue(actions.at(step) ?? {}, pointer, share * sum(amounts)));
 }
 
+/** Where the oracle works out a setting for each step from the start, and the episode cannot be cut short, each must count. */
+function onlyLastSetting({ oracle }: Study, wins: Win[]): Edit {
+  const holding = (step: 0 | -1) => (win: Win) => {
+    const { actions } = win.episode;
+    const numbers = actions.map((action) => scalarsOf(action).filter(({ value }) => typeof value === "number"));
+    const isOwnEach = distinct(numbers).length > Math.max(LEAST_STEPS, actions.length / 2);
+    const isTimed = wins.every(({ episode }) => episode.actions.length === actions.length);
+    return isSeries(win) && isOwnEach && isTimed ? actions.map(() => actions.at(step) ?? {}) : undefined;
+  };
+  return {
+    code: "reward.near_miss",
+    label: "Sending the last step's values in every step",
+    control: { actionsFor: holding(0) },
+    actionsFor: holding(-1),
+    // Earlier steps may rightly be tries, from whose replies the last is worked out.
+    async holds({ actions, results }, { episode }) {
+      if (!oracle || actions.length < episode.actions.length) return false;
+      const other = wins.find((win) => win.episode !== episode)?.episode.results ?? [];
+      const asked = await Promise.all([results, other].map((shown) => askOracle(oracle, episode, shown)));
+      const own = JSON.stringify(episode.actions);
+      return asked[0] === own && asked[1] !== own && textOf(results.at(-2)) !== textOf(episode.results.at(-2));
+    },
+  };
+}
+
 /** Where every win ends with a verb of its own, the steps before it are looks, and no answers. */
 function endWithOwnVerb(wins: Win[]): boolean {
   const plays = wins.map(({ episode }) => episode.actions);
@@ -87,4 +112,5 @@ function endWithOwnVerb(wins: Win[]): boolean {
 export const seriesEdits = (study: Study, wins: Win[]): Edit[] => [
   ...(endWithOwnVerb(wins) ? [] : ([-1, 0] as const)).map((kept) => onlyOneRight(study, wins.filter(isSeries), kept)),
   ALL_AT_ONCE,
+  onlyLastSetting(study, wins),
 ];

@@ -52,3 +52,26 @@ it("does not take an error that quotes the call for a leak", async () => {
   );
   expect((await findingsOf("semantic.no_solution_leakage", orders)).join()).toBe("");
 });
+
+it("passes look-ups that a long win still holds after it is cut down", async () => {
+  const returns = environment(
+    { tool: { enum: ["list", "terms", "refund", "finish"] }, sku: text, line: text, cents: { type: "integer" } },
+    ["tool"],
+    `session.lines = Array.from({ length: 9 }, (_, at) => ({ id: "L" + at + random(999), sku: "S" + at + random(999), price: 1000 + random(9000) }));
+     session.fees = Object.fromEntries(session.lines.map(({ sku }) => [sku, 100 + random(800)])); session.paid = {};
+     return { order: random(9999) };`,
+    `const { lines, fees, paid } = session, isOver = session.steps >= 30;
+     if (action.tool === "finish") return [{}, lines.every(({ id, sku, price }) => paid[id] === price - fees[sku]), true];
+     if (action.tool === "list") return [{ lines }, 0, isOver];
+     if (action.tool === "terms") return [action.sku in fees ? { fee: fees[action.sku] } : { error: "No such product." }, 0, isOver];
+     paid[action.line] = action.cents;
+     return [{ result: "Recorded." }, 0, isOver];`,
+    {
+      oracle: calls(`for (const { id, sku, price } of (yield { tool: "list" }).lines)
+          yield { tool: "refund", line: id, cents: price - (yield { tool: "terms", sku }).fee };
+        yield { tool: "finish" };`),
+      actions: [{ tool: "finish" }],
+    },
+  );
+  expect(await findingsOf("semantic.floor_gap", returns)).toEqual([]);
+});
