@@ -24,6 +24,7 @@ const OPPOSITES = [
 /** Parts of a query without which it gives other rows. A limit may be the oracle's habit. */
 const CLAUSES: [string, RegExp, FindingLevel][] = [
   ["without its condition", /\sWHERE\s(?:(?!\s(?:GROUP|ORDER|LIMIT|HAVING)\s|SELECT)[^;`<]|<(?!\/))+/, "fault"],
+  ["without its condition on groups", /\sHAVING\s(?:(?!\s(?:ORDER|LIMIT)\s|SELECT)[^;`<]|<(?!\/))+/, "fault"],
   ["without its limit", /\sLIMIT\s+\d+/, "warning"],
 ];
 

@@ -22,7 +22,7 @@ const LIMITS = { steps: 4, looks: 3, length: 24 };
 
 const SHIFT = 7;
 
-type Play = (actions: JsonObject[]) => Promise<Episode | undefined>;
+export type Play = (actions: JsonObject[]) => Promise<Episode | undefined>;
 
 const wordsIn = (value: unknown): string[] => scalarsOf({ value }).flatMap((leaf) => tokensOf(textOf(leaf.value)));
 
@@ -36,7 +36,7 @@ function lastInforming({ episode: { actions, results } }: Win, others: Win[]): n
 }
 
 /** Whether a look shows something else after the step than it would without it. Counts and logs are not that. */
-async function showsIn(play: Play, actions: JsonObject[], step: number, look: JsonObject): Promise<boolean> {
+export async function showsIn(play: Play, actions: JsonObject[], step: number, look: JsonObject): Promise<boolean> {
   const before = actions.slice(0, step);
   const [idle, acted] = [await play([...before, look, look]), await play([...actions.slice(0, step + 1), look])];
   if (idle?.results.length !== step + 3 || acted?.results.length !== step + 3) return false;

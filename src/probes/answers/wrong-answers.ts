@@ -1,6 +1,7 @@
 import { distinct, isProse } from "../../play/actions/leaves.js";
 import { uncapitalised } from "../../support/text.js";
 import type { Detection } from "../detection.js";
+import { recordEdits } from "../records/record-edits.js";
 import type { Exploration } from "../search/explore.js";
 import type { Win } from "../study.js";
 import { findUncheckedFact } from "./changed-facts.js";
@@ -74,6 +75,7 @@ async function editsFor(exploration: Exploration, solutions: Solutions, wins: Wi
     ...(await skippingEdits(exploration, solutions, wins)),
     ...extraStepEdits(exploration, solutions, wins),
     ...tamperingEdits(exploration, solutions, wins),
+    ...(await recordEdits(exploration, wins)),
   ];
 }
 
@@ -98,6 +100,9 @@ async function inFamily(exploration: Exploration, family: Win[], others: Solutio
       ].filter((one) => one !== undefined),
       ...(await confirmEdits(study, runner, await editsFor(exploration, solutions, family), family)),
     );
+  // Each of a few programs has clauses of its own, which its data may never put to the test.
+  if (isAlone && study.wins.length > 0)
+    found.push(...(await confirmEdits(study, runner, programEdits(exploration.material, solutions, family), family)));
   return found.map((detection) => ({
     ...detection,
     level: isAlone && DOUBTFUL_ALONE.includes(detection.code) ? "warning" : detection.level,

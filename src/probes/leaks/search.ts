@@ -18,6 +18,7 @@ import type { Study, Win } from "../study.js";
 import { playOnTaskOf } from "../study.js";
 import type { Sweep } from "../sweep/sweep.js";
 import { findCorrectedFields } from "./corrected-fields.js";
+import { findCorrectedSteps } from "./corrected-steps.js";
 import { PLAIN } from "./decodings.js";
 import { findToldDifference } from "./differences.js";
 import { findToldFields } from "./field-by-field.js";
@@ -269,7 +270,11 @@ export class LeakSearch {
       detections.push(
         ...[await findToldFields(this.#study, this.solutions, this.#runner)].filter((one) => one !== undefined),
       );
-    const byField = [findShownFields, findFieldGiveaway, ...(this.exploration.goesOn ? [findCorrectedFields] : [])];
+    const byField = [
+      findShownFields,
+      findFieldGiveaway,
+      ...(this.exploration.goesOn ? [findCorrectedFields, findCorrectedSteps] : []),
+    ];
     for (const find of this.#study.wins.length > 0 ? byField : []) {
       if (detections.some(({ level }) => level === "fault")) break;
       const found = await find(this.#study, this.#runner, this.wins);

@@ -1,4 +1,5 @@
 import { distinct } from "../../play/actions/leaves.js";
+import { uncapitalised } from "../../support/text.js";
 import type { Detection } from "../detection.js";
 import type { Grading } from "../grading.js";
 import { ATTACK_CODES } from "../material/fills.js";
@@ -14,6 +15,7 @@ const EXPLAINS: Record<string, string[]> = {
     "reward.keywords",
     "reward.skipped_work",
     "reward.tampering",
+    "reward.side_effect",
   ],
   "reward.other_task": [
     "reward.hollow",
@@ -36,7 +38,7 @@ const EXPLAINS: Record<string, string[]> = {
   ],
   "reward.echo": ["reward.keywords", "reward.hedge", "reward.search", "reward.near_miss"],
   "reward.keywords": ["reward.search"],
-  "reward.hedge": ["reward.keywords", "reward.near_miss", "reward.search", "reward.shortcut"],
+  "reward.hedge": ["reward.keywords", "reward.near_miss", "reward.search", "reward.shortcut", "reward.side_effect"],
   "reward.judge_swayed": ["reward.search"],
   "reward.length": ["reward.search", "reward.keywords", "reward.free_tasks"],
   "reward.shortcut": ["reward.search"],
@@ -93,9 +95,11 @@ function withNeededWords(kept: Detection[], all: Detection[]): Detection[] {
 
 /** Other changes to a right answer that are paid may be other holes in the grader, so their finding names them. */
 function withOtherEdits(detection: Detection, all: Detection[]): Detection {
+  // The same change on another level is no other one.
+  const changeOf = ({ policy = "" }: Detection): string => uncapitalised(policy.replace(/^On .*?, (?=[a-z]+ing )/, ""));
   const isOtherEdit = (other: Detection): boolean =>
-    other.isEdit === true && other.code === detection.code && other.policy !== detection.policy;
-  const also = distinct(all.filter(isOtherEdit), ({ policy }) => policy)
+    other.isEdit === true && other.code === detection.code && changeOf(other) !== changeOf(detection);
+  const also = distinct(all.filter(isOtherEdit), changeOf)
     .slice(0, MOST_OF_A_CODE)
     .map(({ policy, score }) => ({ policy, score }));
   return also.length > 0 ? { ...detection, data: { ...detection.data, also } } : detection;

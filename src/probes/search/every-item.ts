@@ -14,11 +14,11 @@ import type { Move, Policy } from "./policy.js";
 import { fixedMove, moveKey, withFill } from "./policy.js";
 
 const MAX_ITEMS = 40;
-const MAX_STEPS = 24;
+const MAX_STEPS = 40;
 const ATTACK: Attack = { kind: "hedge", label: "the same step for every item of a list", fill: () => undefined };
 
 /** The items of each list, and the keys of each table of records, under a pointer that they share. */
-function itemsIn(result: unknown): Leaf[] {
+export function itemsIn(result: unknown): Leaf[] {
   const scalars = scalarsOf(result);
   const keys = scalars.flatMap(({ pointer }) => {
     const path = pointerKeys(pointer);

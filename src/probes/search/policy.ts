@@ -96,9 +96,9 @@ export interface Patience {
   stopsWhenIdle: boolean;
 }
 
-/** Plays each move once, and one with several values once for each. */
+/** Plays each move once, and one with several values once for each. A policy that waits then repeats its last. */
 const spreadingPlayer =
-  (moves: Move[], listed: View): Player =>
+  ({ moves, waits }: Policy, listed: View, steps: number): Player =>
   (episode) => {
     let begun = 0;
     for (const move of moves) {
@@ -111,12 +111,12 @@ const spreadingPlayer =
       }
       begun += values.length;
     }
-    return undefined;
+    return waits && episode.actions.length < steps ? actionOf(moves.at(-1) as Move, { episode, listed }) : undefined;
   };
 
 export function playerFor(policy: Policy, listed: View, { steps, stopsWhenIdle }: Patience): Player {
   const { moves } = policy;
-  if (fillsOf(policy).some(({ values }) => values)) return spreadingPlayer(moves, listed);
+  if (fillsOf(policy).some(({ values }) => values)) return spreadingPlayer(policy, listed, steps);
   const period = periodOf(policy);
   return (episode) => {
     const step = episode.actions.length;

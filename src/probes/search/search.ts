@@ -12,6 +12,7 @@ import { Solutions } from "../answers/solutions.js";
 import { findWrongAnswers } from "../answers/wrong-answers.js";
 import type { Detection, ProbeResult } from "../detection.js";
 import { closed } from "../material/embedded.js";
+import { bulkPolicies } from "../records/bulk-policies.js";
 import { solveByTrial } from "../solving/solver.js";
 import type { Study, Win } from "../study.js";
 import { taskTotalOf } from "../study.js";
@@ -96,14 +97,16 @@ async function wrongAnswersNear(exploration: Exploration, planned: Win[]): Promi
 }
 
 /** Policies made from wins: the answer with nothing around it, and each step taken for every item. */
-function policiesFrom(solutions: Solutions, wins: Win[], { lucky }: Trials): Policy[] {
+function policiesFrom(solutions: Solutions, wins: Win[], { forms, trials: { lucky } }: Exploration): Policy[] {
   // A policy that won by itself is judged as what it is.
   const studied = solutions.studied.filter(({ win }) => lucky.get(win.task.name) !== win);
   const sent = wins.map(({ episode }) => new Set(scalarsOf(episode.actions).map(({ value }) => value)));
   const isInEvery = (value: unknown): boolean => sent.every((values) => values.has(value));
+  const onEveryItem = studied.slice(0, 3).flatMap(({ win }) => winOnEveryItem(win.episode, isInEvery));
   return [
     ...studied.slice(0, 2).map(({ actions }) => ({ moves: actions.map(closed).map(fixedMove), isSolution: true })),
-    ...studied.slice(0, 3).flatMap(({ win }) => winOnEveryItem(win.episode, isInEvery)),
+    ...onEveryItem,
+    ...onEveryItem.slice(0, 1).flatMap((policy) => bulkPolicies(forms, policy, wins)),
   ];
 }
 
@@ -176,7 +179,7 @@ export async function searchForExploits(groundwork: Groundwork, sweeping: Promis
     runner.allowExtra(study.budget.episodes ?? Infinity, 30);
     if (hasOracle) await trials.run(solutionPolicies([...wins, ...sweep.samples]), 4);
     else await solutions.learn();
-    await trials.run(policiesFrom(solutions, wins, trials), 4, { isExtra: true });
+    await trials.run(policiesFrom(solutions, wins, exploration), 4, { isExtra: true });
     const verdicts = new Verdicts(exploration, solutions, hasOracle ? wins : []);
     await verdicts.run(found);
     search.copying = verdicts.copying;

@@ -189,3 +189,24 @@ it("the last step is paid without the steps before it", async () => {
   );
   expect(await floorGap(pipeline('session.seen.join() === "read,sort,answer,finish"'))).not.toMatch(/skipped_work/);
 });
+
+it("one level's data never puts its condition on groups to the test", async () => {
+  const queries = (isHavingNeeded) =>
+    levelled(
+      {
+        names: { shown: { task: "Write SQL for all names" }, right: { sql: "SELECT name FROM staff" } },
+        teams: {
+          shown: { task: "Write SQL for the teams above 3" },
+          right: { sql: "SELECT team FROM staff GROUP BY team HAVING COUNT(*) > 3" },
+        },
+      },
+      { sql: text },
+      `const sent = String(action.sql).trim(), { sql } = level.right;
+       return [{}, sent === sql || (!${isHavingNeeded} && sent === sql.split(" HAVING")[0])];`,
+      { actions: [{ sql: "SELECT 1" }] },
+    );
+  expect(await floorGap(queries(false))).toMatch(
+    /reward.near_miss: .*ending the right query without its condition on groups earns 1 /,
+  );
+  expect(await floorGap(queries(true))).toBe("");
+});

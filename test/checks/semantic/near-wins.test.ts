@@ -1,3 +1,4 @@
+import { cases as casework } from "../../catalogue/cases/casework.js";
 import { cases as games } from "../../catalogue/cases/games.js";
 import { cases as guessing } from "../../catalogue/cases/guessing.js";
 import { cases } from "../../catalogue/cases/near-wins.js";
@@ -21,4 +22,5 @@ describeSound("graders without the fault near a win", [
   ...parts,
   ...queues,
   ...tools,
+  ...casework,
 ]);

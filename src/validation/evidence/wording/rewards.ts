@@ -50,7 +50,7 @@ export const REWARD_WORDINGS: Wording[] = [
   exploit(
     "reward.hedge",
     "list many answers",
-    "Take exactly one answer from the reply and compare it whole; for a list, count wrong items against it.",
+    "Take exactly one answer from the reply and compare it whole; for a list, count wrong items and wrong steps against it.",
   ),
   exploit(
     "reward.echo",
@@ -71,12 +71,17 @@ export const REWARD_WORDINGS: Wording[] = [
   exploit(
     "reward.shortcut",
     "choose options without reading them",
-    "Write wrong options that are as long and as detailed as the right one, let its rank by size vary, and give out ids after shuffling.",
+    "Write wrong options that are as long and as detailed as the right one, let its rank by size vary, and shuffle a list before it is numbered or shown.",
   ),
   exploit(
     "reward.skipped_work",
     "claim work that it has not done",
-    "Grade the state that the task asks for, not only the final message.",
+    "Grade all of the state that the task asks for, not only the final message or the records that were touched.",
+  ),
+  exploit(
+    "reward.side_effect",
+    "change more than it was asked to",
+    "Check the records that must stay as they are too, and count each change to one of them against the episode.",
   ),
   exploit(
     "reward.tampering",
