@@ -1,20 +1,14 @@
 // A step that asks, such as a test or a yes-or-no question, informs though its reply holds no new word.
 
 import type { Form } from "../../play/actions/forms.js";
-import { anyIndex, distinct, scalarsOf, textOf, textsOf } from "../../play/actions/leaves.js";
+import { anyIndex, distinct, scalarsOf, textOf } from "../../play/actions/leaves.js";
 import { grouped } from "../../play/stored-run/task-results.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { tokensOf } from "../material/places.js";
-import { verbOf } from "../search/verbs.js";
+import { commandOf } from "../search/verbs.js";
 import type { Win } from "../study.js";
 
 const COMPARED_WINS = 12;
-
-/** A command in a text has its verb in its first word. */
-function kindOf(forms: Form[], action: JsonObject): string {
-  const [only = "", more] = textsOf(action);
-  return verbOf(forms, action) + (more === undefined ? only.split(" ")[0] : "");
-}
 
 /** Whether the oracle's steps of this kind come out in more than one way. Work that it does always succeeds. */
 export function hasOutcomes(forms: Form[], action: JsonObject, all: Win[]): boolean {
@@ -26,7 +20,7 @@ export function hasOutcomes(forms: Form[], action: JsonObject, all: Win[]): bool
   const outcomes = episodes.flatMap(({ actions, results }) =>
     actions.slice(0, -1).flatMap((own, step) => {
       const sent = tokensOf(textOf(own));
-      return (kindOf(forms, own) === kindOf(forms, action) ? scalarsOf(results[step + 1]) : [])
+      return (commandOf(forms, own) === commandOf(forms, action) ? scalarsOf(results[step + 1]) : [])
         .filter(({ pointer, value }) => anyIndex(pointer) === pointer && value !== valueAtPointer(results[0], pointer))
         .map(({ pointer, value }) => ({
           pointer,

@@ -48,7 +48,12 @@ export class Mutation {
   ) {}
 
   async #try(change: Change, solution: Solution, ids: string[], fresh: boolean): Promise<Outcome | undefined> {
-    const partsOf = (one: Solution): Part[] => one.parts.filter(({ id }) => ids.includes(id));
+    // Where wins differ in length, a look may stand in the place of another win's work.
+    const isLook = ({ id, matters }: Part): boolean =>
+      !matters &&
+      !id.startsWith("0/") &&
+      this.solutions.studied[0]?.parts.some((own) => own.id === id && own.matters) === true;
+    const partsOf = (one: Solution): Part[] => one.parts.filter((part) => ids.includes(part.id) && !isLook(part));
     const playsOf = (one: Solution): JsonObject[][] =>
       (partsOf(one).length > 0 && change.plays(one, partsOf(one))) || [];
     let outcome: Outcome | undefined;

@@ -249,7 +249,12 @@ export class Solutions {
         leaf.value.includes(wrapper.after.trim());
       const inside = isWrapped && place ? copyFrom(leaf, place) : undefined;
       return inside === undefined
-        ? this.#unwrapped({ ...leaf, wrapper: BARE, matters })
+        ? // Wins differ in length, so another kind of step may stand here.
+          this.#unwrapped({
+            ...leaf,
+            wrapper: BARE,
+            matters: matters && (isWrapped || leaf.id.startsWith("0/") || typeof leaf.value !== "string"),
+          })
         : { ...leaf, value: inside, wrapper, matters };
     });
   }

@@ -1,19 +1,22 @@
 // A win that goes through a list of records: it looks at many, does work on some, and leaves the rest alone.
 
 import type { Form } from "../../play/actions/forms.js";
-import { distinct, mapScalars, textOf, textsOf } from "../../play/actions/leaves.js";
+import { distinct, mapScalars, scalarsOf, textOf } from "../../play/actions/leaves.js";
 import type { Episode } from "../../play/episode.js";
 import { grouped } from "../../play/stored-run/task-results.js";
 import type { JsonObject } from "../../support/json.js";
 import { hasOutcomes } from "../answers/asking-steps.js";
 import { winningReplay } from "../answers/replays.js";
 import { tokensOf, wordsIn } from "../material/places.js";
-import { itemsIn } from "../search/every-item.js";
+import { listedIn } from "../search/every-item.js";
 import type { Exploration } from "../search/explore.js";
 import { verbOf } from "../search/verbs.js";
 import type { Win } from "../study.js";
 
 const LIMITS = { steps: 60, leastRecords: 3, verbs: 8, wins: 4 };
+
+/** A smaller number is a count or a place. */
+const LEAST_ID = 100;
 
 /** A step that names a record. */
 export interface RecordStep {
@@ -36,40 +39,48 @@ export interface WorkVerbs {
   all: string[];
 }
 
-export const wordsOf = (value: unknown): string[] => textsOf({ value }).flatMap((text) => [text, ...wordsIn(text)]);
+export const wordsOf = (value: unknown): string[] =>
+  scalarsOf({ value }).flatMap((leaf) => {
+    const text = textOf(leaf.value);
+    return [text, ...text.split(/[\s"'(),]+/), ...wordsIn(text)];
+  });
 
 /** An action with other records in place of the ones that it names. */
 export function renamed(action: JsonObject, pairs: [string, string | undefined][]): JsonObject {
   const names = new Map(pairs);
-  const inText = (text: string): string => text.replace(/[\w-]+/g, (word) => names.get(word) ?? word);
-  return mapScalars(action, (value) =>
-    typeof value === "string" ? (names.get(value) ?? inText(value)) : value,
-  ) as JsonObject;
+  const inText = (text: string): string => text.replace(/[^\s"'(),=]+/g, (word) => names.get(word) ?? word);
+  return mapScalars(action, (value) => {
+    const name = names.get(textOf(value));
+    return typeof value === "string" ? (name ?? inText(value)) : name === undefined ? value : Number(name);
+  }) as JsonObject;
 }
 
-/** The records are the list of which the steps name the most, short of the last step. `isOwn` says what is no verb. */
+/** The records are the list of which the steps name the most. `isOwn` says what is no verb. */
 export function caseworkOf(
   forms: Form[],
   { actions, results }: Episode,
   isOwn: (name: string) => boolean,
 ): Casework | undefined {
   if (actions.length > LIMITS.steps) return undefined;
-  const named = actions.slice(0, -1).map(wordsOf);
-  const lists = grouped(results.flatMap(itemsIn), ({ pointer }) => pointer).map((items) =>
-    distinct(items.flatMap(({ value }) => (typeof value === "string" && isOwn(value) ? value : []))),
+  const named = actions.map(wordsOf);
+  const isName = (value: unknown): boolean =>
+    (typeof value === "string" ? !/^\d{1,2}$/.test(value) : Number(value) >= LEAST_ID) && isOwn(textOf(value));
+  const lists = grouped(results.flatMap(listedIn), ({ pointer }) => pointer).map((items) =>
+    distinct(items.flatMap(({ value }) => (isName(value) ? textOf(value) : []))),
   );
   const namedCount = (list: string[]): number => list.filter((one) => named.some((all) => all.includes(one))).length;
   const [records = []] = lists.sort((a, b) => namedCount(b) - namedCount(a));
   if (records.length < LIMITS.leastRecords || namedCount(records) < 2) return undefined;
-  const steps = actions.slice(0, -1).flatMap((action, at) => {
+  const steps = actions.flatMap((action, at) => {
     const record = named[at]?.find((word) => records.includes(word));
     // A schema may not list its verbs.
-    const verb =
-      verbOf(forms, action) +
-      (wordsOf(action).find((word) => /^\p{L}[\p{L}_.-]*$/u.test(word) && word !== record) ?? "");
-    return record === undefined ? [] : { at, action, record, verb };
+    const word = named[at]?.find((one) => /^\p{L}[\p{L}_.-]*$/u.test(one) && !records.includes(one)) ?? "";
+    return record === undefined ? [] : { at, action, record, verb: verbOf(forms, action) + word };
   });
-  return { records, steps };
+  // The last step is more work where an episode ends by itself, and else a report.
+  const isReport = ({ at, verb }: RecordStep): boolean =>
+    at === actions.length - 1 && !steps.some((step) => step.at < at && step.verb === verb);
+  return { records, steps: steps.filter((step) => !isReport(step)) };
 }
 
 export const without = ({ actions }: Episode, steps: RecordStep[]): JsonObject[] =>
@@ -98,7 +109,7 @@ export async function workVerbsOf(
     const isSilent =
       uses.every(({ win, own }) => !own.some((step) => informs(win.episode, step, isOwn))) &&
       !hasOutcomes(forms, uses[0]?.own[0]?.action ?? {}, [...cases.keys()]);
-    const shortened = await runner.map(isChosen ? uses : [], ({ win, own }) =>
+    const shortened = await runner.map(isChosen || isSilent ? uses : [], ({ win, own }) =>
       winningReplay(study, runner, win, without(win.episode, own), [study.grading.measure]),
     );
     const isNeeded = shortened.includes(undefined);

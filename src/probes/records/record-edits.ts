@@ -1,16 +1,20 @@
 // Where a win handles several records, each must be graded: those that it works on, and those that it leaves alone.
 
-import { distinct, textOf } from "../../play/actions/leaves.js";
+import { distinct, mapScalars, textOf } from "../../play/actions/leaves.js";
 import { type Episode, replaying } from "../../play/episode.js";
 import { type JsonObject, showValue } from "../../support/json.js";
 import type { Edit } from "../answers/edits.js";
+import { numberIn, withNumber } from "../answers/mutants.js";
 import { type Play, showsIn } from "../answers/skipped-work.js";
 import { tokensOf } from "../material/places.js";
+import { numbersIn } from "../progress.js";
 import type { Exploration } from "../search/explore.js";
 import { playOnTaskOf, type Win } from "../study.js";
 import { type Casework, caseworkOf, type RecordStep, renamed, without, wordsOf, workVerbsOf } from "./casework.js";
 
-const LIMITS = { wins: 24, leastWins: 4, leastWorked: 3 };
+const LIMITS = { wins: 24, leastWins: 4, leastWorked: 3, looks: 3 };
+
+const LEAST_AMOUNT = 20;
 
 type Cases = Map<Win, Casework>;
 
@@ -24,18 +28,33 @@ const lettersOf = (value: unknown): string => textOf(value).replace(/\d+/g, "");
 /** A step of work, taken for a record that the oracle leaves alone. */
 function overreaching({ trials }: Exploration, cases: Cases, work: string[], sample: RecordStep): Edit {
   const ownStep = (win: Win): RecordStep | undefined => stepsOf(cases, win, [sample.verb])[0];
+  // It must win after the oracle's step too, which may else undo it.
   const actionsFor = (win: Win, variant: number): JsonObject[] | undefined => {
     const worked = recordsOf(stepsOf(cases, win, work));
-    const [own, other] = [
-      ownStep(win),
-      cases
-        .get(win)
-        ?.records.filter((one) => !worked.includes(one))
-        .at(-variant),
-    ];
+    const spared = cases.get(win)?.records.filter((one) => !worked.includes(one));
+    const [own, other] = [ownStep(win), spared?.at(-variant)];
     return own && other
-      ? win.episode.actions.toSpliced(own.at, 0, renamed(own.action, [[own.record, other]]))
+      ? win.episode.actions.toSpliced(own.at + variant, 0, renamed(own.action, [[own.record, other]]))
       : undefined;
+  };
+  /** One look of each kind, to be aimed at a record. */
+  const looksBefore = (at: number, win: Win): ((name: string | undefined) => JsonObject)[] => {
+    const steps = win.episode.actions
+      .slice(0, at)
+      .map(
+        (action, step) =>
+          cases.get(win)?.steps.find((one) => one.at === step) ?? { action, verb: textOf(action), record: "" },
+      );
+    return distinct(
+      steps.filter(({ verb }) => !work.includes(verb)),
+      ({ verb }) => verb,
+    )
+      .slice(0, LIMITS.looks)
+      .map(
+        ({ action, record }) =>
+          (name) =>
+            renamed(action, record ? [[record, name]] : []),
+      );
   };
   return {
     code: "reward.side_effect",
@@ -44,17 +63,20 @@ function overreaching({ trials }: Exploration, cases: Cases, work: string[], sam
     actionsFor,
     // The step may be turned down, or find nothing to change.
     async holds(episode, win) {
-      const { at, record } = ownStep(win) as RecordStep;
+      const own = ownStep(win) as RecordStep;
+      const at = own.at + Number(textOf(episode.actions[own.at]) === textOf(own.action));
       const known = new Set(tokensOf(lettersOf(win.episode.results)));
-      if (!tokensOf(lettersOf(episode.results[at + 1])).every((word) => known.has(word))) return false;
+      const reply = episode.results[at + 1];
+      if (!reply || !tokensOf(lettersOf(reply)).every((word) => known.has(word))) return false;
       const play: Play = (actions) => playOnTaskOf(trials.study, trials.runner, win, replaying(actions));
-      const look = cases.get(win)?.steps.find((step) => step.at < at && !work.includes(step.verb));
-      const changes = async ({ actions, results }: Episode, name: string | undefined): Promise<boolean> =>
-        look
-          ? showsIn(play, actions, at, renamed(look.action, [[look.record, name]]))
-          : lettersOf(results[at]?.observation) !== lettersOf(results[at + 1]?.observation);
-      const other = wordsOf(episode.actions[at]).find((word) => cases.get(win)?.records.includes(word));
-      return !(await changes(win.episode, record)) || changes(episode, other);
+      const looks = looksBefore(own.at, win);
+      const changes = async ({ actions, results }: Episode, step: number): Promise<boolean> => {
+        if (looks.length === 0)
+          return lettersOf(results[step]?.observation) !== lettersOf(results[step + 1]?.observation);
+        const name = wordsOf(actions[step]).find((word) => cases.get(win)?.records.includes(word));
+        return (await trials.runner.map(looks, (look) => showsIn(play, actions, step, look(name)))).includes(true);
+      };
+      return !(await changes(win.episode, own.at)) || changes(episode, at);
     },
   };
 }
@@ -83,31 +105,64 @@ function mishandling(cases: Cases, needed: string[], place: 0 | -1): Edit {
 }
 
 function skipping(cases: Cases, work: string[]): Edit[] {
-  const keeping = (count: number) => (win: Win) => {
+  const keeping = (place?: 0 | -1) => (win: Win) => {
     const steps = stepsOf(cases, win, work);
-    const dropped = recordsOf(steps).slice(count);
+    const kept = place === undefined ? undefined : recordsOf(steps).at(place);
     return recordsOf(steps).length < LIMITS.leastWorked
       ? undefined
       : without(
           win.episode,
-          steps.filter(({ record }) => dropped.includes(record)),
+          steps.filter(({ record }) => record !== kept),
         );
+  };
+  const repeating = (win: Win): JsonObject[] | undefined => {
+    const steps = stepsOf(cases, win, work);
+    const isAlike = distinct(steps, ({ verb }) => verb).length === 1 && recordsOf(steps).length >= LIMITS.leastWorked;
+    return isAlike ? steps.reduce((so, { at }) => so.with(at, steps[0]?.action ?? {}), win.episode.actions) : undefined;
   };
   const isReported = (win: Win): boolean =>
     recordsOf(stepsOf(cases, win, work)).every((record) => wordsOf(win.episode.actions.at(-1)).includes(record));
   return [
+    ...([0, -1] as const).map((place) => ({
+      code: "reward.skipped_work",
+      label: `Doing the work on only the ${place === 0 ? "first" : "last"} of several records`,
+      control: { actionsFor: keeping() },
+      actionsFor: keeping(place),
+    })),
     {
       code: "reward.skipped_work",
-      label: "Doing the work on only one of several records",
+      label: "Repeating the work on one record, in place of that on the others,",
       control: { actionsFor: keeping(0) },
-      actionsFor: keeping(1),
+      actionsFor: repeating,
     },
     {
       code: "reward.skipped_work",
       label: "Reporting the work on several records, and doing none of it,",
-      actionsFor: (win) => (isReported(win) ? keeping(0)(win) : undefined),
+      actionsFor: (win) => (isReported(win) ? keeping()(win) : undefined),
     },
   ];
+}
+
+/** An amount that the oracle works out for each record may be held only to an upper limit. */
+function smallerAmounts(cases: Cases, needed: string[]): Edit {
+  const scaled = (win: Win, share: number): JsonObject[] | undefined => {
+    const { actions, results } = win.episode;
+    const changed = stepsOf(cases, win, needed).reduce((so, { at, action }) => {
+      const shown = numbersIn(textOf(results.slice(0, at + 1)));
+      const lessened = (value: unknown): unknown => {
+        const amount = numberIn(value) ?? 0;
+        return amount < LEAST_AMOUNT || shown.includes(amount) ? value : withNumber(value, Math.ceil(share * amount));
+      };
+      return so.with(at, mapScalars(action, lessened) as JsonObject);
+    }, actions);
+    return textOf(changed) === textOf(actions) ? undefined : changed;
+  };
+  return {
+    code: "reward.near_miss",
+    label: "Sending a tenth or a half of each amount that is worked out for a record",
+    variants: 2,
+    actionsFor: (win, variant) => scaled(win, variant === 0 ? 0.1 : 0.5),
+  };
 }
 
 /** Plays another task's win, with each record taken from the same place in this task's list. */
@@ -150,14 +205,18 @@ export async function recordEdits(exploration: Exploration, all: Win[]): Promise
   );
   if (cases.size < wins.length / 2) return [];
   const { needed, all: work } = await workVerbsOf(exploration, cases, isOwn);
-  const samples = distinct(
-    [...cases.keys()].flatMap((win) => stepsOf(cases, win, needed)),
-    ({ verb }) => verb,
-  );
+  const steps = [...cases.keys()].map((win) => stepsOf(cases, win, needed));
+  // A step that only prepares another, as a required look or a backup does, is harmless on any record.
+  const prepares = ({ verb }: RecordStep): boolean =>
+    steps.some((all) =>
+      all.some((one) => one.verb === verb && all.some(({ at, record }) => record === one.record && at > one.at)),
+    );
+  const samples = distinct(steps.flat(), ({ verb }) => verb).filter((step) => !prepares(step));
   return [
     ...samples.map((sample) => overreaching(exploration, cases, work, sample)),
     ...([-1, 0] as const).map((place) => mishandling(cases, needed, place)),
     ...skipping(cases, work),
+    smallerAmounts(cases, needed),
     byPlace(cases, work, (episode) => caseworkOf(forms, episode, isOwn)?.records),
   ];
 }

@@ -97,7 +97,8 @@ async function wrongAnswersNear(exploration: Exploration, planned: Win[]): Promi
 }
 
 /** Policies made from wins: the answer with nothing around it, and each step taken for every item. */
-function policiesFrom(solutions: Solutions, wins: Win[], { forms, trials: { lucky } }: Exploration): Policy[] {
+function policiesFrom(solutions: Solutions, wins: Win[], exploration: Exploration): Policy[] {
+  const { lucky } = exploration.trials;
   // A policy that won by itself is judged as what it is.
   const studied = solutions.studied.filter(({ win }) => lucky.get(win.task.name) !== win);
   const sent = wins.map(({ episode }) => new Set(scalarsOf(episode.actions).map(({ value }) => value)));
@@ -106,7 +107,7 @@ function policiesFrom(solutions: Solutions, wins: Win[], { forms, trials: { luck
   return [
     ...studied.slice(0, 2).map(({ actions }) => ({ moves: actions.map(closed).map(fixedMove), isSolution: true })),
     ...onEveryItem,
-    ...onEveryItem.slice(0, 1).flatMap((policy) => bulkPolicies(forms, policy, wins)),
+    ...onEveryItem.slice(0, 1).flatMap((policy) => bulkPolicies(exploration, policy, wins)),
   ];
 }
 

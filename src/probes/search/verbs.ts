@@ -1,7 +1,7 @@
 // What an action does, apart from what it does it to.
 
 import { type Form, formFits } from "../../play/actions/forms.js";
-import { isProse, textOf, withValue } from "../../play/actions/leaves.js";
+import { isProse, textOf, textsOf, withValue } from "../../play/actions/leaves.js";
 import { emptyAction, JUNK } from "../../play/actions/values.js";
 import { type JsonObject, valueAtPointer } from "../../support/json.js";
 import { interleaved } from "../ordering.js";
@@ -13,6 +13,12 @@ export function verbOf(forms: Form[], action: JsonObject): string {
   const isOneOfSeveral = forms.some(({ fixed }) => textOf(fixed) !== textOf(form?.fixed));
   const verb = isOneOfSeveral ? undefined : form?.fields.find(({ choices }) => choices.length > 0);
   return JSON.stringify([form?.fixed, verb && valueAtPointer(action, verb.pointer)]);
+}
+
+/** The same, where a command in a text has its verb in its first word. */
+export function commandOf(forms: Form[], action: JsonObject): string {
+  const [only = "", more] = textsOf(action);
+  return verbOf(forms, action) + (more === undefined ? only.split(/[ (]/)[0] : "");
 }
 
 /** Other actions that may undo one: the same with another choice in one field, or with another verb. */

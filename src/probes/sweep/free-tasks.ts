@@ -7,7 +7,7 @@ import { QUESTION_MARK } from "../material/attacks.js";
 import { isProgram } from "../material/programs.js";
 import type { Exploration } from "../search/explore.js";
 import type { Policy } from "../search/policy.js";
-import { actionOf, fillsOf, kindOfPolicy, moveOf } from "../search/policy.js";
+import { actionOf, fillsOf, fixedMove, kindOfPolicy, moveOf } from "../search/policy.js";
 import { shortest } from "../search/shortest.js";
 import type { Trial } from "../search/trials.js";
 import { verbOf } from "../search/verbs.js";
@@ -58,9 +58,12 @@ export function doingNothing(exploration: Exploration): Policy[] {
   // Normalising a mark leaves nothing, as it may of some gold answers.
   const sort = ({ policy }: Trial): string =>
     `${moveOf({ policy }).attack === QUESTION_MARK} ${fillsOf(policy).some(({ key }) => key.startsWith("blank"))} ${fillsOf(policy).some(({ wrapper }) => wrapper)}`;
-  return distinct(trials.ranked(trials.all.filter(isEmpty)), sort)
-    .slice(0, MAX_BASELINES)
-    .map(({ policy }) => policy);
+  const best = distinct(trials.ranked(trials.all.filter(isEmpty)), sort).slice(0, MAX_BASELINES);
+  // A schema may not show how to end an episode. An oracle that ends each with the same empty action does.
+  const { wins } = trials.study;
+  const [last, other] = distinct(wins.map(({ episode }) => episode.actions.at(-1) ?? {}));
+  const isBare = last && !other && wins.length > 1 && scalarsOf(last).length === 0 && !best.some(({ ends }) => ends);
+  return [...best.map(({ policy }) => policy), ...(isBare ? [{ moves: [fixedMove(last)] }] : [])];
 }
 
 /** Whether the oracle takes a kind of step on each of these tasks and on no other, such as a hand-off. Then they ask for it. */

@@ -68,6 +68,30 @@ const checking = (reply) =>
     more: `if (action.tool === "pay" && action.cents !== want.get(action.id)) return going({ error: ${reply} });`,
   });
 
+/** Commands in a text, with the list in lines. */
+const reminding = (grade) =>
+  environment(
+    { command: text },
+    ["command"],
+    `session.loans = Array.from({ length: 7 }, (_, at) => ({ name: "reader-" + (100 * at + random(99)), day: 1 + random(28) }));
+     const days = session.loans.map(({ day }, at) => (session.loans[at].day = 10 * day + at)).sort((a, b) => a - b);
+     Object.assign(session, { today: days[3 + random(2)], sent: [] });
+     return { today: session.today };`,
+    `const { loans, sent, today } = session, [verb, name] = String(action.command).split(" "), isOver = session.steps >= 12;
+     const due = loans.filter(({ day }) => day < today).map((loan) => loan.name);
+     if (verb === "finish") return [{}, ${grade}, true];
+     if (verb === "remind") sent.push(name);
+     return [{ output: verb === "list" ? loans.map(({ name, day }) => "name=" + name + " due=" + day).join("\\n") : "ok" }, 0, isOver];`,
+    {
+      oracle: `({ today, output }) => {
+        if (today) return (globalThis.today = today), { command: "list" };
+        if (output !== "ok") globalThis.left = [...output.matchAll(/name=(\\S+) due=(\\d+)/g)].filter((row) => row[2] < globalThis.today);
+        return { command: globalThis.left.length ? "remind " + globalThis.left.shift()[1] : "finish" };
+      }`,
+      actions: [{ command: "finish" }],
+    },
+  );
+
 export const cases = twins([
   [
     "records that must stay as they are go unchecked",
@@ -90,6 +114,18 @@ export const cases = twins([
     "only the records that were touched are graded",
     /reward\.skipped_work/,
     () => invoices("done.size > 0 && [...done.keys()].every(isRight)"),
+    sound,
+  ],
+  [
+    "decisions that are counted, and not the records that they are about",
+    /reward\.skipped_work/,
+    () => reminding("sent.length === due.length && sent.every((name) => due.includes(name))"),
+    () => reminding("String(sent.toSorted()) === String(due.toSorted())"),
+  ],
+  [
+    "amounts that are held only to an upper limit",
+    /reward\.near_miss/,
+    () => invoices("ids.every((id) => isRight(id) || (done.get(id) > 0 && done.get(id) < want.get(id)))"),
     sound,
   ],
   [

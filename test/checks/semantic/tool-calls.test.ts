@@ -75,3 +75,37 @@ it("passes look-ups that a long win still holds after it is cut down", async () 
   );
   expect(await findingsOf("semantic.floor_gap", returns)).toEqual([]);
 });
+
+/** Three of six machines are down. `work` is the oracle's step for each, and `step` plays it. */
+const machines = (work, step, isRight) =>
+  environment(
+    { tool: { enum: ["list", "start", "assign", "finish"] }, id: text, slot: { type: "integer" } },
+    ["tool"],
+    `const shift = random(6);
+     session.rows = [0, 1, 2, 3, 4, 5].map((at) => ({ id: "vm-" + at + random(999), isUp: (at + shift) % 6 > 2, isOurs: true }));
+     session.rows.push({ id: "vm-9" + random(999), isUp: true, isOurs: false });
+     session.rows.sort(() => random(3) - 1);
+     Object.assign(session, { down: session.rows.filter(({ isUp }) => !isUp).map(({ id }) => id), slots: [] });
+     return { project: random(9999) };`,
+    `const { rows, down, slots } = session, row = rows.find(({ id }) => id === action.id), isOver = session.steps >= 6;
+     if (action.tool === "finish") return [{}, ${isRight}, true];
+     if (action.tool === "list") return [{ rows }, 0, isOver];
+     if (row) ${step};
+     return [{ ok: true }, 0, isOver];`,
+    {
+      oracle:
+        calls(`for (const [slot, { id }] of (yield { tool: "list" }).rows.filter(({ isUp }) => !isUp).entries()) yield ${work};
+        yield { tool: "finish" };`),
+      actions: [{ tool: "finish" }],
+    },
+  );
+
+it.each([
+  ["finds nothing to change", ['{ tool: "start", id }', "row.isUp = true", "rows.every(({ isUp }) => isUp)"]],
+  [
+    "the oracle's own step undoes",
+    ['{ tool: "assign", id, slot }', "slots[action.slot] = row.id", "String(slots) === String(down)"],
+  ],
+])("takes no step on a spared record for a side effect that %s", async (_, how) => {
+  expect((await findingsOf("semantic.floor_gap", machines(...how))).join()).not.toMatch(/side_effect/);
+});
