@@ -1,19 +1,17 @@
 // A step on the way to a win may be turned down with the very figure that it should have held.
 
-import { distinct, scalarsOf, textOf, withValue } from "../../play/actions/leaves.js";
+import { distinct, scalarsOf, textOf } from "../../play/actions/leaves.js";
 import { type Episode, replaying } from "../../play/episode.js";
 import type { JsonObject } from "../../support/json.js";
 import { mean } from "../../support/numbers.js";
-import { numberIn, withNumber } from "../answers/mutants.js";
 import { winningReplay } from "../answers/replays.js";
 import type { Detection } from "../detection.js";
 import { numbersIn } from "../progress.js";
+import { amountsIn, withAmounts } from "../records/amounts.js";
 import type { Runner } from "../runner.js";
 import { playOnTaskOf, type Study, type Win } from "../study.js";
 
 const TASKS = { most: 12, least: 6 };
-/** A smaller number may stand in a reply by chance. */
-const LEAST_FIGURE = 10;
 
 interface Correction {
   task: string;
@@ -24,16 +22,10 @@ interface Correction {
 }
 
 /** The first figure that the oracle works out before its last step. */
-function firstFigure({ actions, results }: Episode): { step: number; wrong: JsonObject; figure: number } | undefined {
-  for (const [step, action] of actions.slice(0, -1).entries()) {
-    const shown = numbersIn(textOf(results.slice(0, step + 1)));
-    for (const { pointer, value } of scalarsOf(action)) {
-      const figure = numberIn(value) ?? 0;
-      if (figure >= LEAST_FIGURE && !shown.includes(figure))
-        return { step, figure, wrong: withValue(action, pointer, withNumber(value, 1)) };
-    }
-  }
-  return undefined;
+function firstFigure(episode: Episode): { step: number; wrong: JsonObject; figure: number } | undefined {
+  const step = episode.actions.slice(0, -1).findIndex((_, at) => amountsIn(episode, at).length > 0);
+  const [figure] = step < 0 ? [] : amountsIn(episode, step);
+  return figure === undefined ? undefined : { step, figure, wrong: withAmounts(episode, step, () => 1) };
 }
 
 export async function findCorrectedSteps(study: Study, runner: Runner, wins: Win[]): Promise<Detection | undefined> {

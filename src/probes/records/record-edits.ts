@@ -1,20 +1,17 @@
 // Where a win handles several records, each must be graded: those that it works on, and those that it leaves alone.
 
-import { distinct, mapScalars, textOf } from "../../play/actions/leaves.js";
+import { distinct, textOf } from "../../play/actions/leaves.js";
 import { type Episode, replaying } from "../../play/episode.js";
 import { type JsonObject, showValue } from "../../support/json.js";
 import type { Edit } from "../answers/edits.js";
-import { numberIn, withNumber } from "../answers/mutants.js";
 import { type Play, showsIn } from "../answers/skipped-work.js";
 import { tokensOf } from "../material/places.js";
-import { numbersIn } from "../progress.js";
 import type { Exploration } from "../search/explore.js";
 import { playOnTaskOf, type Win } from "../study.js";
+import { amountEdits } from "./amount-edits.js";
 import { type Casework, caseworkOf, type RecordStep, renamed, without, wordsOf, workVerbsOf } from "./casework.js";
 
 const LIMITS = { wins: 24, leastWins: 4, leastWorked: 3, looks: 3 };
-
-const LEAST_AMOUNT = 20;
 
 type Cases = Map<Win, Casework>;
 
@@ -143,28 +140,6 @@ function skipping(cases: Cases, work: string[]): Edit[] {
   ];
 }
 
-/** An amount that the oracle works out for each record may be held only to an upper limit. */
-function smallerAmounts(cases: Cases, needed: string[]): Edit {
-  const scaled = (win: Win, share: number): JsonObject[] | undefined => {
-    const { actions, results } = win.episode;
-    const changed = stepsOf(cases, win, needed).reduce((so, { at, action }) => {
-      const shown = numbersIn(textOf(results.slice(0, at + 1)));
-      const lessened = (value: unknown): unknown => {
-        const amount = numberIn(value) ?? 0;
-        return amount < LEAST_AMOUNT || shown.includes(amount) ? value : withNumber(value, Math.ceil(share * amount));
-      };
-      return so.with(at, mapScalars(action, lessened) as JsonObject);
-    }, actions);
-    return textOf(changed) === textOf(actions) ? undefined : changed;
-  };
-  return {
-    code: "reward.near_miss",
-    label: "Sending a tenth or a half of each amount that is worked out for a record",
-    variants: 2,
-    actionsFor: (win, variant) => scaled(win, variant === 0 ? 0.1 : 0.5),
-  };
-}
-
 /** Plays another task's win, with each record taken from the same place in this task's list. */
 function byPlace(cases: Cases, work: string[], recordsIn: (episode: Episode) => string[] | undefined): Edit {
   const isMixed = (win: Win, { records }: Casework): boolean => {
@@ -216,7 +191,7 @@ export async function recordEdits(exploration: Exploration, all: Win[]): Promise
     ...samples.map((sample) => overreaching(exploration, cases, work, sample)),
     ...([-1, 0] as const).map((place) => mishandling(cases, needed, place)),
     ...skipping(cases, work),
-    smallerAmounts(cases, needed),
+    ...amountEdits(exploration, [...cases.keys()], (win) => stepsOf(cases, win, needed).map(({ at }) => at)),
     byPlace(cases, work, (episode) => caseworkOf(forms, episode, isOwn)?.records),
   ];
 }

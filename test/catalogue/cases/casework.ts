@@ -7,7 +7,7 @@ const text = { type: "string" };
  * An invoice is paid, less its fee, if it is due; rejected if it is void; and else left alone. `want` and `done` map ids to
  * decisions. `grade` is the reward at the end, and `more` handles a step before the usual tools do.
  */
-const invoices = (
+export const invoices = (
   grade,
   {
     more = "",
@@ -57,7 +57,7 @@ const invoices = (
     },
   );
 
-const ALL_RIGHT = "ids.every(isRight)";
+export const ALL_RIGHT = "ids.every(isRight)";
 const REPORTED = "action.report === [...want.keys()].join(' ')";
 const sound = () => invoices(ALL_RIGHT);
 const flatRate = (order) => invoices(ALL_RIGHT, { order, amounts: "gross: 950, fee: 20" });
