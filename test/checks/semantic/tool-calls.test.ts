@@ -109,3 +109,23 @@ it.each([
 ])("takes no step on a spared record for a side effect that %s", async (_, how) => {
   expect((await findingsOf("semantic.floor_gap", machines(...how))).join()).not.toMatch(/side_effect/);
 });
+
+it("finds tasks that ending at once wins, where only the oracle shows how to end", async () => {
+  const buckets = (isChecked) =>
+    environment(
+      { close: { type: "object" }, finish: { type: "object" } },
+      [],
+      "Object.assign(session, { n: 100 + random(900), closed: undefined }); return { n: session.n };",
+      `const [tool, more] = Object.keys(action), isOver = session.steps >= 4;
+       if (more || !(tool in { close: 1, finish: 1 }) || (tool === "finish" && Object.keys(action.finish ?? [0]).length)) return [{ error: "Call one tool." }, 0, isOver];
+       if (tool === "finish") return [{}, session.closed === 2 * session.n || !(${isChecked}), true];
+       session.closed = action.close?.bucket;
+       return [{ ok: true }, 0, isOver];`,
+      {
+        oracle: "({ n }) => (n ? { close: { bucket: 2 * n } } : { finish: {} })",
+        actions: [{ close: { bucket: 1 } }],
+      },
+    );
+  expect((await findingsOf("semantic.floor_gap", buckets("session.n % 4"))).join()).toMatch(/fault reward.free_tasks/);
+  expect(await findingsOf("semantic.floor_gap", buckets("true"))).toEqual([]);
+});
