@@ -143,6 +143,8 @@ function skipping(cases: Cases, work: string[]): Edit[] {
 /** Plays another task's win, with each record taken from the same place in this task's list. */
 function byPlace(cases: Cases, work: string[], recordsIn: (episode: Episode) => string[] | undefined): Edit {
   const isMixed = (win: Win, { records }: Casework): boolean => {
+    // Numbers may be values that the task asks to have copied.
+    if (records.some((record) => Number.isFinite(Number(record)))) return false;
     const steps = stepsOf(cases, win, work);
     const verbsFor = (record: string): string[] => steps.flatMap((step) => (step.record === record ? step.verb : []));
     return recordsOf(steps).length > 1 && distinct(records.map(verbsFor)).length > 1;
